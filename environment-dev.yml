@@ -1,0 +1,25 @@
+# Added to environment.yml when ./dev first tests, lints, benchmarks or executes a command.
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  # Tests and lint
+  - clang-format=21.1.8
+  - clang-tools=21.1.8
+  - gtest=1.18
+  - hypothesis=6.170
+  - mypy=1.20
+  - pytest=9.1
+  - ruff=0.16
+  - scipy=1.18
+  # Optional partners, and the peers in bench/
+  - matplotlib-base=3.11
+  - optuna=4.8
+  - pandas=3.0
+  - pytorch-cpu=2.8
+  - ray-core=2.54
+  # Ray Tune needs these beside ray-core.
+  - fsspec
+  - pyarrow
+  - pydantic
+  - tensorboardx

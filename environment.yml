@@ -1,0 +1,33 @@
+# What it takes to build chronofleet and run a study. ./dev creates it in .dev/env.
+name: chronofleet
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  # Physics. Chrono leaves Eigen unpinned, but must match the one it was built with.
+  - chrono=10.0.0
+  - pychrono=10.0.0
+  - eigen=5.0.1
+  # Toolchain
+  - gxx=15.3
+  - sysroot_linux-64=2.28
+  - cmake=4.4
+  - ninja=1.13
+  - ccache=4.14
+  # C++ libraries
+  - cli11=2.7
+  - fmt=12.2
+  - libboost-headers=1.91
+  - libsqlite=3.54
+  - muparser=2.3.5
+  - nlohmann_json=3.12
+  - nlopt=2.11
+  - tomlplusplus=3.3
+  - xxhash=0.8.3
+  # Python
+  - python=3.12
+  - cloudpickle=3.1
+  - nanobind=2.12
+  - numpy=2.5
+  - pip=26.2
+  - scikit-build-core=1.1

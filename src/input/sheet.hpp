@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace chronofleet::detail {
+
+struct Cell {
+  /// UTF-8, unquoted and trimmed.
+  std::string text;
+  /// Set if the text is a finite number, as this file writes numbers.
+  std::optional<double> number;
+  /// Blank, or a mark for a missing number ("NaN", "N/A", ...) in a column of numbers.
+  bool missing = false;
+};
+
+struct Column {
+  /// Without its unit.
+  std::string name;
+  /// From the header, "force (N)", or from a row of units. Often empty.
+  std::string unit;
+  /// One for each row.
+  std::vector<Cell> cells;
+};
+
+/// A table of text as people and their programs save it.
+struct Sheet {
+  /// The file's name, for messages.
+  std::string file;
+  std::size_t header_line = 1;
+  /// The line on which each row starts.
+  std::vector<std::size_t> lines;
+  std::vector<Column> columns;
+};
+
+/// Throws InputError, as "FILE:LINE: cause. Remedy.", unless there is a header and a row.
+[[nodiscard]] Sheet read_sheet(const std::filesystem::path& path);
+
+}  // namespace chronofleet::detail
