@@ -18,7 +18,7 @@ struct Cell {
 };
 
 struct Column {
-  /// Without its unit.
+  /// Without its unit. "column 3" if the third column has cells but no name.
   std::string name;
   /// From the header, "force (N)", or from a row of units. Often empty.
   std::string unit;
@@ -37,6 +37,7 @@ struct Sheet {
 };
 
 /// Throws InputError, as "FILE:LINE: cause. Remedy.", unless there is a header and a row.
+/// docs/data-files.md lists the forms that are read and those that are refused.
 [[nodiscard]] Sheet read_sheet(const std::filesystem::path& path);
 
 }  // namespace chronofleet::detail
