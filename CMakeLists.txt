@@ -1,0 +1,37 @@
+cmake_minimum_required(VERSION 3.25)
+project(chronofleet VERSION 0.1.0 LANGUAGES CXX)
+
+option(CHRONOFLEET_DEVELOP "Build the tests and benchmarks, and treat warnings as errors" OFF)
+option(CHRONOFLEET_CHRONO "Build the built-in models if Chrono is found" ON)
+
+if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux")
+  message(FATAL_ERROR "chronofleet runs on Linux. On Windows, use WSL 2.")
+endif()
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+# No -march or -mavx2: Chrono is built with 16-byte Eigen alignment, and a mismatch corrupts the heap.
+add_compile_options(-Wall -Wextra -Wconversion -Wshadow $<$<CONFIG:Release>:-O2>)
+
+# The build tree has the layout of an installation, so the helper programs are found alike in both.
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+set(CMAKE_INSTALL_RPATH $ORIGIN $ORIGIN/.. $ORIGIN/../lib)
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
+set(CMAKE_BUILD_WITH_INSTALL_RPATH ON)
+
+include(cmake/layers.cmake)
+add_subdirectory(src)
+include(cmake/package.cmake)
+
+if(CHRONOFLEET_DEVELOP)
+  enable_testing()
+  add_subdirectory(tests)
+  add_subdirectory(bench)
+endif()
