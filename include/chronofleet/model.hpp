@@ -92,6 +92,6 @@ bool register_model(const char* name) noexcept {
 }  // namespace chronofleet
 
 /// At namespace scope: offers the class `Type` as the model `name`.
-#define CHRONOFLEET_MODEL(name, Type)                        \
+#define CHRONOFLEET_MODEL(name, Type)                         \
   [[maybe_unused]] static const bool chronofleet_has_##name = \
       ::chronofleet::detail::register_model<Type>(#name)

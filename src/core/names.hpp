@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <chronofleet/error.hpp>
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>

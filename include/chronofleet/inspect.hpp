@@ -1,0 +1,37 @@
+#pragma once
+
+// Single runs of a model, outside any study. Bad input throws InputError.
+
+#include <chronofleet/record.hpp>
+#include <chronofleet/study.hpp>
+
+namespace chronofleet {
+
+[[nodiscard]] Named<ModelInfo> built_in_models();
+
+/// Runs the study's model once, with `values` in place of its parameters, and any other that varies
+/// in the middle of its range. The model shares our standard input and error.
+[[nodiscard]] TrialRecord evaluate(const Study& study, const Config& values);
+
+struct Replay {
+  TrialRecord recorded;
+  TrialRecord repeated;
+  bool model_changed = false;
+  /// A sentence for each difference in status or outputs.
+  std::vector<std::string> differences{};
+};
+
+/// Runs a stored trial again, as `evaluate` does. Its files go to replays/<number> in `dir`.
+[[nodiscard]] Replay replay(const std::filesystem::path& dir, std::int64_t number);
+
+struct Checkup {
+  /// A run in the middle of the ranges. If it is not complete, nothing else was tried.
+  TrialRecord trial;
+  /// A sentence each on repeatability, the time step and the cost.
+  std::vector<std::string> findings{};
+};
+
+/// Validates a study, and tries its model up to four times.
+[[nodiscard]] Checkup check(const Study& study);
+
+}  // namespace chronofleet

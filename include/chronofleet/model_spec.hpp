@@ -1,0 +1,36 @@
+#pragma once
+
+#include <chronofleet/model.hpp>
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace chronofleet {
+
+/// Which model a study runs.
+struct ModelSpec {
+  ModelSpec() = default;
+  /// "lander", "plugin:libmine.so:rover" or "python:sim.py:simulate".
+  ModelSpec(std::string model) : name(std::move(model)) {}
+  ModelSpec(const char* model) : name(model) {}
+
+  std::string name;
+  /// In place of a name: a program and its arguments, which may hold {input}, {output}, {seed},
+  /// {trial} and {dir}. No shell reads them.
+  std::vector<std::string> command;
+  /// "trial" runs the command in the trial's folder; "study", in the study's directory.
+  std::string cwd = "study";
+};
+
+/// The model `name` that this very program defines with CHRONOFLEET_MODEL.
+/// Its `main` must begin with `serve_if_worker()`.
+[[nodiscard]] ModelSpec linked_model(const std::string& name);
+
+namespace detail {
+void serve_linked_models(const ModelRegistry& registry);
+}
+
+/// If this process was started as a worker, runs trials and exits. Otherwise does nothing.
+inline void serve_if_worker() { detail::serve_linked_models(detail::model_registry()); }
+
+}  // namespace chronofleet

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <chronofleet/record.hpp>
+#include <filesystem>
+#include <iosfwd>
+#include <string>
+#include <vector>
+
+namespace chronofleet {
+
+/// A study as it stands in its folder. Trials are read when asked for, and may throw StoreError.
+struct Result {
+  /// Absolute.
+  std::filesystem::path dir;
+  /// What summary.json holds.
+  Table summary;
+
+  /// Those that have ended, in order. Without `arrays`, each array among the outputs is left empty.
+  [[nodiscard]] std::vector<TrialRecord> trials(bool arrays = true) const;
+  /// Throws InputError unless that trial has ended.
+  [[nodiscard]] TrialRecord trial(std::int64_t number) const;
+
+  /// A row for each trial, without arrays.
+  void write_csv(std::ostream& out) const;
+  /// A list with an object for each trial, with everything that is stored of it.
+  void write_json(std::ostream& out) const;
+};
+
+/// Reads a study, finished or not, and runs none of its code.
+/// Throws InputError if the folder holds no study that this version can read.
+[[nodiscard]] Result load(const std::filesystem::path& dir);
+
+}  // namespace chronofleet

@@ -1,0 +1,95 @@
+#pragma once
+
+// What a study is. Each field is the study file's key of the same name; docs/study-file.md has
+// more.
+
+#include <chronofleet/model_spec.hpp>
+#include <chronofleet/space.hpp>
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+namespace chronofleet {
+
+/// How trials are run.
+struct RunOptions {
+  /// Unset: the cores that this process may use, divided by `cpus`.
+  std::optional<std::int64_t> workers{};
+  /// Cores for each trial. A worker's OpenMP and BLAS threads are capped to it.
+  double cpus = 1;
+  /// Seconds a trial.
+  std::optional<double> timeout{};
+  /// Further attempts, with the same seed, at a trial that fails, crashes or times out.
+  std::int64_t retries = 0;
+  /// Trials after which a worker is replaced. One that grows by 256 MB is replaced anyway.
+  std::optional<std::int64_t> recycle_after{};
+  /// Makes a search give the same trials for any number of workers, by running it in batches.
+  bool reproducible = false;
+  /// Seconds after which no more trials start. It holds for one run, and is not stored.
+  std::optional<double> max_time{};
+  /// Files, folders or patterns that the model needs. They are part of its fingerprint.
+  std::vector<std::string> inputs{};
+};
+
+enum class Rule : std::uint8_t { ls, mle, map };
+
+/// Finds the parameters with which the outputs match measurements.
+struct EstimateOptions {
+  /// A number or a list of numbers for each output. A list named "time" gives the others' times.
+  Table targets{};
+  /// In place of `targets`: a CSV file with a column for each output.
+  std::string data{};
+  Rule rule = Rule::ls;
+  /// The measurements' standard deviation: a number, or a table with an entry for each output.
+  Value sigma{};
+  std::string search = "auto";
+  /// Unset: 20 for each free parameter, and at least 50.
+  std::optional<std::int64_t> trials{};
+};
+
+enum class Design : std::uint8_t { factorial, lhs, sobol };
+
+/// Runs a design of experiments.
+struct DoeOptions {
+  /// Unset: factorial, or lhs if `trials` is given and `levels` is not.
+  std::optional<Design> design{};
+  /// The size of an lhs or sobol design. It cuts a factorial design or a list of cases short.
+  std::optional<std::int64_t> trials{};
+  /// For factorial: a count for every range, or a table of counts by parameter.
+  Value levels{};
+  /// In place of a design: the name of a CSV file, or a list of tables.
+  Value cases{};
+};
+
+/// Where a study was written, so that an error can name the line.
+struct Source {
+  std::string file{};
+  std::string text{};
+  /// By key, such as "parameters.fy".
+  Named<std::int64_t> lines{};
+};
+
+struct Study {
+  ModelSpec model{};
+  Space parameters{};
+  /// Comparisons of parameters, such as "kappa < lambda".
+  std::vector<std::string> constraints{};
+  std::int64_t seed = 0;
+  std::variant<DoeOptions, EstimateOptions> workflow{};
+  RunOptions run{};
+
+  /// Where relative paths start and workers run. Empty: the current directory.
+  std::filesystem::path directory{};
+  Source source{};
+};
+
+/// Throws InputError, with the line.
+[[nodiscard]] Study read_study(const std::filesystem::path& file);
+
+/// From a table shaped like a study file. Throws InputError.
+[[nodiscard]] Study parse_study(const Table& table);
+
+}  // namespace chronofleet

@@ -1,0 +1,77 @@
+#include "exec/fingerprint.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <chronofleet/error.hpp>
+#include <cstring>
+#include <fstream>
+#include <utility>
+
+#include "core/hash.hpp"
+
+namespace chronofleet::detail {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string hash_file(const fs::path& path) {
+  std::ifstream file(path, std::ios::binary);
+  if (!file)
+    throw InputError(fmt::format("cannot read {}: {}.", path.string(), std::strerror(errno)));
+  std::string block(std::size_t{1} << 18U, '\0');
+  std::uint64_t hash = 0;
+  while (file.read(block.data(), std::ssize(block)).gcount() > 0) {
+    hash = hash_bytes({block.data(), static_cast<std::size_t>(file.gcount())}, hash);
+  }
+  return to_hex(hash);
+}
+
+}  // namespace
+
+void Fingerprint::add_text(const std::string& name, std::string text) {
+  parts_.set(name, std::move(text));
+}
+
+void Fingerprint::add_file(const fs::path& file) {
+  const fs::path path = fs::absolute(file).lexically_normal();
+  const fs::path relative = path.lexically_relative(fs::current_path());
+  const std::string name = *relative.begin() == ".." ? path.filename() : relative;
+  std::string hash = hash_file(path);
+  const bool known = std::ranges::find(files_, path, &File::path) != files_.end();
+  if (known) return;
+  // Two files from outside the directory may share a name.
+  const std::string unique = parts_.contains(name) ? relative.string() : name;
+  parts_.set(unique, std::move(hash));
+  files_.push_back({unique, path, fs::last_write_time(path)});
+}
+
+void Fingerprint::refresh() {
+  for (File& file : files_) {
+    std::error_code missing;
+    const auto modified = fs::last_write_time(file.path, missing);
+    if (!missing && std::exchange(file.modified, modified) != modified) {
+      parts_.set(file.name, hash_file(file.path));
+    }
+  }
+}
+
+std::string digest(const Table& parts) {
+  std::uint64_t sum = 0;  // A sum, so that the order of the parts does not matter.
+  for (const auto& [name, hash] : parts) sum += hash_bytes(hash.text(), hash_bytes(name));
+  return to_hex(sum);
+}
+
+std::vector<std::string> changed_parts(const Table& before, const Table& after) {
+  std::vector<std::string> changed;
+  for (const auto& [name, hash] : after) {
+    const Value* old = before.find(name);
+    if (old == nullptr || *old != hash) changed.push_back(name);
+  }
+  for (const auto& entry : before) {
+    if (!after.contains(entry.name)) changed.push_back(entry.name);
+  }
+  return changed;
+}
+
+}  // namespace chronofleet::detail

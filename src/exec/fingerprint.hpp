@@ -1,0 +1,39 @@
+#pragma once
+
+#include <chronofleet/value.hpp>
+#include <filesystem>
+#include <string>
+#include <vector>
+
+namespace chronofleet::detail {
+
+/// Tells one version of a model from another, by the hashes of its parts.
+class Fingerprint {
+ public:
+  void add_text(const std::string& name, std::string text);
+  /// Named by its path from the working directory, so that a project can move.
+  /// Throws InputError if it cannot be read.
+  void add_file(const std::filesystem::path& file);
+  /// Hashes again any file that was modified since.
+  void refresh();
+
+  [[nodiscard]] const Table& parts() const { return parts_; }
+
+ private:
+  struct File {
+    std::string name;
+    std::filesystem::path path;
+    std::filesystem::file_time_type modified;
+  };
+
+  Table parts_;
+  std::vector<File> files_;
+};
+
+/// One short hash of all the parts.
+[[nodiscard]] std::string digest(const Table& parts);
+
+/// The names of the parts that differ, or that only one has.
+[[nodiscard]] std::vector<std::string> changed_parts(const Table& before, const Table& after);
+
+}  // namespace chronofleet::detail

@@ -1,0 +1,97 @@
+#include "exec/native_model.hpp"
+
+#include <dlfcn.h>
+#include <fmt/format.h>
+
+#include <cstdlib>
+#include <fstream>
+#include <iterator>
+
+#include "core/names.hpp"
+#include "exec/command_model.hpp"
+#include "exec/installation.hpp"
+#include "exec/model_name.hpp"
+
+namespace chronofleet {
+namespace detail {
+namespace {
+
+namespace fs = std::filesystem;
+
+const ModelRegistry& open_plugin(const fs::path& file) {
+  if (!fs::exists(file)) {
+    throw InputError(
+        fmt::format("there is no file {}. Build the plugin, or correct its path.", file.string()));
+  }
+  void* library = dlopen(file.c_str(), RTLD_NOW | RTLD_LOCAL);
+  if (library == nullptr) throw InputError(fmt::format("cannot load the plugin: {}.", dlerror()));
+  void* entry = dlsym(library, "chronofleet_models_v1");
+  if (entry == nullptr) {
+    throw InputError(
+        fmt::format("{} offers no model to this version of chronofleet. Add "
+                    "CHRONOFLEET_MODEL(name, Type) to it, and build it again.",
+                    file.string()));
+  }
+  return *static_cast<const ModelRegistry*>(reinterpret_cast<const void* (*)()>(entry)());
+}
+
+LoadedModel load_from(const ModelRegistry& registry, const ModelName& name, const fs::path& file) {
+  const auto* make = registry.find(name.member);
+  if (make == nullptr) {
+    throw InputError(fmt::format("{} has no model '{}'. {}", name.file, name.member,
+                                 suggest(name.member, registry.names())));
+  }
+  LoadedModel loaded{(*make)()};
+  loaded.fingerprint.add_file(file);
+  return loaded;
+}
+
+LoadedModel load_built_in(const std::string& name) {
+  const std::vector<std::string> names = built_in_names();
+  if (std::ranges::find(names, name) == names.end()) {
+    throw InputError(fmt::format(
+        "there is no built-in model '{}'. {} Your own model is \"python:FILE:FUNCTION\", "
+        "\"plugin:FILE:NAME\" or {{ command = [...] }}.",
+        name,
+        names.empty() ? "This chronofleet was built without Chrono, so it has none."
+                      : suggest(name, names)));
+  }
+  LoadedModel loaded{open_plugin(helper_file("models.so")).at(name)()};
+  loaded.fingerprint.add_text("the version of " + name, loaded.model->info().version);
+  return loaded;
+}
+
+}  // namespace
+
+std::vector<std::string> built_in_names() {
+  std::ifstream list(helper_file("models.txt"));
+  return {std::istream_iterator<std::string>(list), {}};
+}
+
+LoadedModel load_native_model(const ModelSpec& model) {
+  const ModelName name = parse_model(model);
+  if (name.kind == ModelName::Kind::command) return load_command(model);
+  if (name.kind == ModelName::Kind::built_in) return load_built_in(name.member);
+  const fs::path file = fs::absolute(name.file).lexically_normal();
+  return load_from(open_plugin(file), name, file);
+}
+
+void serve_linked_models(const ModelRegistry& registry) {
+  if (!started_as_worker()) return;
+  std::exit(serve([&registry](const ModelSpec& model) {
+    return load_from(registry, parse_model(model), fs::read_symlink("/proc/self/exe"));
+  }));
+}
+
+}  // namespace detail
+
+ModelSpec linked_model(const std::string& name) {
+  if (detail::started_as_worker()) {
+    // Otherwise each worker would start the study again, without end.
+    throw InputError("call chronofleet::serve_if_worker() at the start of main().");
+  }
+  return fmt::format("program:{}:{}", std::filesystem::read_symlink("/proc/self/exe").string(),
+                     name);
+}
+
+}  // namespace chronofleet

@@ -1,0 +1,203 @@
+#include "exec/process_pool.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/clock.hpp"
+
+namespace chronofleet::detail {
+namespace {
+
+// Started before there is work, so that they load the model side by side. More start on demand.
+constexpr std::size_t started_early = 4;
+constexpr double seconds_to_leave = 1;
+constexpr std::int64_t tolerated_growth_bytes = std::int64_t{256} << 20U;
+
+}  // namespace
+
+ProcessPool::ProcessPool(PoolOptions options) : options_(std::move(options)) {
+  while (workers_.size() < std::min(options_.workers, started_early)) start_worker();
+}
+
+ProcessPool::~ProcessPool() {
+  for (Worker& worker : workers_) {
+    if (worker.state == State::idle) {
+      dismiss(worker);
+    } else if (worker.state != State::leaving) {
+      worker.process.kill();
+      worker.state = State::leaving;
+    }
+  }
+  const double deadline = steady_seconds() + seconds_to_leave;
+  while (!workers_.empty() && steady_seconds() < deadline) exchange(deadline - steady_seconds());
+}
+
+void ProcessPool::start_worker() {
+  std::int64_t id = 0;
+  const auto has_id = [&id](const Worker& w) { return w.id == id && w.state != State::leaving; };
+  while (std::ranges::any_of(workers_, has_id)) ++id;
+  Worker& worker = workers_.emplace_back(options_.launch);
+  worker.id = id;
+  // Loading gets far longer than a trial, but a user who set a limit never wants an endless wait.
+  if (options_.timeout) worker.deadline = steady_seconds() + 300 + *options_.timeout;
+  worker.process.channel().send(options_.setup);
+}
+
+void ProcessPool::submit(Job job) {
+  waiting_.push_back(std::move(job));
+  dispatch();
+}
+
+void ProcessPool::dispatch() {
+  std::size_t loading = 0;
+  std::size_t active = 0;
+  for (Worker& worker : workers_) {
+    loading += worker.state == State::loading ? 1 : 0;
+    active += worker.state != State::leaving ? 1 : 0;
+    if (worker.state != State::idle || waiting_.empty()) continue;
+    Job& job = waiting_.front();
+    worker.state = State::busy;
+    worker.trial = {
+        .number = job.number, .seed = job.seed, .worker = worker.id, .started = calendar_seconds()};
+    worker.trial_start = steady_seconds();
+    if (options_.timeout) worker.deadline = worker.trial_start + *options_.timeout;
+    worker.process.channel().send(std::move(job));
+    waiting_.pop_front();
+  }
+  for (; loading < waiting_.size() && active < options_.workers; ++loading, ++active)
+    start_worker();
+}
+
+std::vector<TrialRecord> ProcessPool::poll(double seconds) {
+  exchange(seconds);
+  dispatch();
+  return std::exchange(ended_, {});
+}
+
+void ProcessPool::exchange(double seconds) {
+  std::vector<WorkerProcess::Watched> watched;
+  watched.reserve(workers_.size());
+  const double start = steady_seconds();
+  for (const Worker& worker : workers_) {
+    watched.push_back(worker.process.watched());
+    if (worker.deadline) seconds = std::min(seconds, *worker.deadline - start);
+  }
+  ::poll(watched.empty() ? nullptr : watched.front().data(),
+         watched.size() * WorkerProcess::Watched().size(),
+         static_cast<int>(std::ceil(std::max(seconds, 0.0) * 1000)));
+
+  auto ready = watched.begin();
+  for (Worker& worker : workers_) {
+    worker.process.serve(*ready++);
+    try {
+      while (worker.state != State::leaving && !worker.verdict) {
+        auto message = worker.process.channel().next();
+        if (!message) break;
+        handle(worker, std::move(*message));
+      }
+    } catch (const ProtocolError& error) {
+      worker.verdict = {Status::crashed,
+                        fmt::format("the worker's reply is garbled: {}", error.what())};
+      worker.process.kill();
+    }
+    if (worker.process.ended()) {
+      handle_end(worker);
+    } else if (worker.deadline && start >= *worker.deadline) {
+      // Judged by the time before the poll, so that a reply which is waiting always counts.
+      handle_deadline(worker);
+    }
+  }
+  workers_.remove_if([](const Worker& worker) { return worker.process.ended(); });
+}
+
+void ProcessPool::handle(Worker& worker, Message message) {
+  const bool loading = worker.state == State::loading;
+  const bool busy = worker.state == State::busy;
+  if (auto* card = std::get_if<ModelCard>(&message); card != nullptr && loading) {
+    if (!card_) card_ = std::move(*card);
+    load_failures_ = 0;
+    worker.state = State::idle;
+    worker.deadline.reset();
+    (void)worker.process.take_output();
+  } else if (const auto* failure = std::get_if<LoadFailure>(&message);
+             failure != nullptr && loading) {
+    dismiss(worker);
+    fail_to_load(failure->error);
+  } else if (auto* report = std::get_if<Report>(&message); report != nullptr && busy) {
+    worker.trial.reports.push_back(std::move(*report));
+  } else if (auto* outcome = std::get_if<Outcome>(&message); outcome != nullptr && busy) {
+    worker.trial.status = outcome->status;
+    worker.trial.outputs = std::move(outcome->outputs);
+    worker.trial.error = std::move(outcome->error);
+    worker.trial.fingerprint = std::move(outcome->fingerprint);
+    end_trial(worker);
+    if (worn_out(worker, outcome->resident_bytes)) dismiss(worker);
+  } else {
+    throw ProtocolError("a message came out of turn");
+  }
+}
+
+void ProcessPool::handle_deadline(Worker& worker) {
+  worker.deadline.reset();
+  if (worker.state == State::busy) {
+    worker.verdict = {Status::timeout,
+                      fmt::format("still running at the time limit of {} s", *options_.timeout)};
+  } else if (worker.state == State::loading) {
+    worker.verdict = {Status::timeout, "it had not loaded after five minutes"};
+  }
+  worker.process.kill();
+}
+
+void ProcessPool::handle_end(Worker& worker) {
+  const auto [status, error] =
+      worker.verdict.value_or(std::pair(Status::crashed, "the worker " + worker.process.cause()));
+  const State state = std::exchange(worker.state, State::leaving);
+  if (state == State::busy) {
+    worker.trial.status = status;
+    worker.trial.error = error;
+    end_trial(worker);
+  } else if (state == State::loading) {
+    fail_to_load(
+        fmt::format("the model did not load: {}.\n{}", error, worker.process.take_output()));
+  }
+}
+
+void ProcessPool::end_trial(Worker& worker) {
+  worker.trial.seconds = steady_seconds() - worker.trial_start;
+  worker.trial.log = worker.process.take_output();
+  ended_.push_back(std::move(worker.trial));
+  worker.state = State::idle;
+  worker.deadline.reset();
+}
+
+void ProcessPool::fail_to_load(const std::string& error) {
+  // A model that has loaded before gets more chances: the cause may be passing.
+  if (!card_ || ++load_failures_ >= 3) throw InputError("model", error);
+}
+
+bool ProcessPool::worn_out(Worker& worker, std::int64_t resident_bytes) const {
+  // The first trial fills caches and imports libraries, so growth is measured from there.
+  if (++worker.trials_run == 1) worker.first_resident_bytes = resident_bytes;
+  return resident_bytes - worker.first_resident_bytes > tolerated_growth_bytes ||
+         worker.trials_run == options_.recycle_after;
+}
+
+void ProcessPool::dismiss(Worker& worker) {
+  worker.process.dismiss();
+  worker.state = State::leaving;
+  worker.deadline = steady_seconds() + seconds_to_leave;
+}
+
+void ProcessPool::cancel(std::int64_t number) {
+  std::erase_if(waiting_, [number](const Job& job) { return job.number == number; });
+  for (Worker& worker : workers_) {
+    if (worker.state == State::busy && worker.trial.number == number) {
+      worker.process.kill();
+      worker.state = State::leaving;
+    }
+  }
+}
+
+}  // namespace chronofleet::detail

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <deque>
+#include <list>
+#include <optional>
+
+#include "exec/executor.hpp"
+#include "exec/worker_process.hpp"
+
+namespace chronofleet::detail {
+
+struct PoolOptions {
+  Launch launch{};
+  Setup setup{};
+  std::size_t workers = 1;
+  /// Seconds a trial, not counting the time to load the model.
+  std::optional<double> timeout{};
+  /// Trials after which a worker is replaced, whether or not it has grown.
+  std::optional<std::int64_t> recycle_after{};
+};
+
+/// Persistent workers on this machine. One that crashes, hangs or grows is replaced.
+class ProcessPool final : public Executor {
+ public:
+  explicit ProcessPool(PoolOptions options);
+  ~ProcessPool() override;
+
+  [[nodiscard]] const ModelCard* card() const override { return card_ ? &*card_ : nullptr; }
+  [[nodiscard]] std::size_t slots() const override { return options_.workers; }
+  void submit(Job job) override;
+  std::vector<TrialRecord> poll(double seconds) override;
+  void cancel(std::int64_t number) override;
+
+ private:
+  enum class State : std::uint8_t { loading, idle, busy, leaving };
+  struct Worker {
+    explicit Worker(const Launch& launch) : process(launch) {}
+
+    WorkerProcess process;
+    std::int64_t id = 0;
+    State state = State::loading;
+    std::optional<double> deadline;
+    /// Why we killed it, if we did.
+    std::optional<std::pair<Status, std::string>> verdict;
+    TrialRecord trial;
+    double trial_start = 0;
+    std::int64_t trials_run = 0;
+    std::int64_t first_resident_bytes = 0;
+  };
+
+  void start_worker();
+  void dispatch();
+  void exchange(double seconds);
+  void handle(Worker& worker, Message message);
+  void handle_deadline(Worker& worker);
+  void handle_end(Worker& worker);
+  void end_trial(Worker& worker);
+  void fail_to_load(const std::string& error);
+  [[nodiscard]] bool worn_out(Worker& worker, std::int64_t resident_bytes) const;
+  static void dismiss(Worker& worker);
+
+  PoolOptions options_;
+  std::list<Worker> workers_;
+  std::deque<Job> waiting_;
+  std::vector<TrialRecord> ended_;
+  std::optional<ModelCard> card_;
+  int load_failures_ = 0;
+};
+
+}  // namespace chronofleet::detail

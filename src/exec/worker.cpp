@@ -1,0 +1,199 @@
+#include "exec/worker.hpp"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <cstdio>
+#include <cstdlib>
+#include <iostream>
+#include <mutex>
+
+#include "exec/channel.hpp"
+
+namespace chronofleet::detail {
+namespace {
+
+namespace fs = std::filesystem;
+
+class RunningTrial final : public Trial {
+ public:
+  RunningTrial(const Job& job, const Setup& setup, Channel& channel)
+      : job_(job), setup_(setup), channel_(channel) {}
+  RunningTrial(const RunningTrial&) = delete;
+  RunningTrial& operator=(const RunningTrial&) = delete;
+  ~RunningTrial() override {
+    // Succeeds only if the trial wrote nothing.
+    if (!dir_.empty()) rmdir(dir_.c_str());
+  }
+
+  [[nodiscard]] std::int64_t number() const override { return job_.number; }
+  [[nodiscard]] std::uint32_t seed() const override { return job_.seed; }
+
+  const fs::path& dir() override {
+    const std::scoped_lock lock(mutex_);
+    if (dir_.empty()) {
+      const fs::path folder = fs::path(setup_.trials_folder) / std::to_string(job_.number);
+      fs::remove_all(folder);  // Left by an attempt that was killed before it was recorded.
+      fs::create_directories(folder);
+      dir_ = folder;
+    }
+    return dir_;
+  }
+
+  void report(double step, const Named<double>& metrics) override {
+    if (!std::isfinite(step))
+      throw std::invalid_argument("report: the step must be a finite number");
+    const std::scoped_lock lock(mutex_);
+    channel_.send(Report{step, metrics});
+  }
+
+ private:
+  const Job& job_;
+  const Setup& setup_;
+  Channel& channel_;
+  std::mutex mutex_;
+  fs::path dir_;
+};
+
+// A model that declares its parameters gets exactly those: defaults added, labels left out.
+Config declared_config(const ModelInfo& info, const Config& given) {
+  Config config;
+  for (const ParameterInfo& parameter : info.parameters) {
+    const Value* value = given.find(parameter.name);
+    config.set(parameter.name, value != nullptr ? *value : parameter.fallback);
+  }
+  return config;
+}
+
+std::string find_divergence(const Outputs& outputs) {
+  const auto name_of = [](double x) { return std::isnan(x) ? "NaN" : "infinite"; };
+  for (const auto& [name, output] : outputs) {
+    if (const auto* number = std::get_if<double>(&output)) {
+      if (!std::isfinite(*number)) return fmt::format("output '{}' is {}", name, name_of(*number));
+      continue;
+    }
+    const auto& array = std::get<std::vector<double>>(output);
+    const auto bad = std::ranges::find_if_not(array, [](double x) { return std::isfinite(x); });
+    if (bad != array.end()) {
+      return fmt::format("output '{}' is {} at index {}", name, name_of(*bad), bad - array.begin());
+    }
+  }
+  return {};
+}
+
+Outcome run_model(Model& model, const Config& config, Trial& trial) {
+  try {
+    Outputs outputs = model.simulate(config, trial);
+    if (std::string error = find_divergence(outputs); !error.empty()) {
+      return {.status = Status::failed, .error = std::move(error)};
+    }
+    return {.outputs = std::move(outputs)};
+  } catch (const Reject& reject) {
+    return {.status = Status::rejected, .error = reject.what()};
+  } catch (const ModelCrash& crash) {
+    return {.status = Status::crashed, .error = crash.what()};
+  } catch (const std::exception& error) {
+    return {.status = Status::failed, .error = error.what()};
+  } catch (...) {
+    return {.status = Status::failed,
+            .error = "the model threw something that is no std::exception"};
+  }
+}
+
+std::int64_t resident_bytes(const Descriptor& statm) {
+  std::array<char, 128> text{};
+  if (pread(statm.get(), text.data(), text.size() - 1, 0) <= 0) return 0;
+  char* second_field = nullptr;
+  (void)std::strtoll(text.data(), &second_field, 10);
+  return std::strtoll(second_field, nullptr, 10) * getpagesize();
+}
+
+void flush_output() {
+  std::cout.flush();
+  std::fflush(stdout);
+}
+
+void run_jobs(Channel& channel, const Setup& setup, LoadedModel& loaded, const ModelInfo& info) {
+  const Descriptor statm(open("/proc/self/statm", O_RDONLY | O_CLOEXEC));
+  const fs::path directory = fs::current_path();
+  const pid_t self = getpid();
+  std::string fingerprint = digest(loaded.fingerprint.parts());
+  while (const auto message = channel.receive()) {
+    const Job& job = std::get<Job>(*message);
+    if (loaded.rereads_files) {
+      loaded.fingerprint.refresh();
+      fingerprint = digest(loaded.fingerprint.parts());
+    }
+    Outcome outcome;
+    {
+      RunningTrial trial(job, setup, channel);
+      outcome = info.parameters.empty()
+                    ? run_model(*loaded.model, job.config, trial)
+                    : run_model(*loaded.model, declared_config(info, job.config), trial);
+      flush_output();
+      // A copy of us that the model forked must not answer too.
+      if (getpid() != self) _exit(0);
+    }
+    // The model may have moved, and the next trial's relative paths must still work.
+    std::error_code ignored;
+    fs::current_path(directory, ignored);
+    outcome.fingerprint = fingerprint;
+    outcome.resident_bytes = resident_bytes(statm);
+    try {
+      channel.send(std::move(outcome));
+    } catch (const ProtocolError& error) {
+      channel.send(Outcome{
+          .status = Status::failed,
+          .error = fmt::format("the outputs are too large: {}. Write them to the trial's folder.",
+                               error.what()),
+          .fingerprint = fingerprint});
+    }
+  }
+}
+
+}  // namespace
+
+bool started_as_worker() { return std::getenv("CHRONOFLEET_WORKER") != nullptr; }
+
+int serve(const ModelLoader& load) {
+  if (!started_as_worker()) {
+    std::fputs("chronofleet starts this program itself; it is not run by hand.\n", stderr);
+    return 2;
+  }
+  unsetenv("CHRONOFLEET_WORKER");
+  // Moved out of the way, and closed to any program that the model starts.
+  Channel channel(Descriptor(fcntl(channel_descriptor, F_DUPFD_CLOEXEC, 100)));
+  close(channel_descriptor);
+  // By lines, so that a crash does not take the last output with it.
+  static std::array<char, BUFSIZ> buffer;
+  std::setvbuf(stdout, buffer.data(), _IOLBF, buffer.size());
+
+  const auto first = channel.receive();
+  if (!first) return 0;
+  const Setup& setup = std::get<Setup>(*first);
+  LoadedModel loaded;
+  ModelInfo info;
+  try {
+    if (setup.version != protocol_version) {
+      throw InputError(
+          fmt::format("the worker speaks protocol {} and the driver {}. Use one version of "
+                      "chronofleet for both.",
+                      protocol_version, setup.version));
+    }
+    loaded = load(setup.model);
+    info = loaded.model->info();
+    for (const std::string& input : setup.inputs) loaded.fingerprint.add_file(input);
+  } catch (const std::exception& error) {
+    channel.send(LoadFailure{error.what()});
+    return 1;
+  }
+  flush_output();
+  channel.send(ModelCard{info, loaded.fingerprint.parts()});
+  run_jobs(channel, setup, loaded, info);
+  return 0;
+}
+
+}  // namespace chronofleet::detail

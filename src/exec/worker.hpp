@@ -1,0 +1,35 @@
+#pragma once
+
+#include <chronofleet/model_spec.hpp>
+#include <functional>
+#include <memory>
+#include <stdexcept>
+
+#include "exec/fingerprint.hpp"
+
+namespace chronofleet::detail {
+
+struct LoadedModel {
+  std::unique_ptr<Model> model;
+  Fingerprint fingerprint{};
+  /// True if each trial reads the model's files anew, so that an edit takes effect at once.
+  bool rereads_files = false;
+};
+
+/// Thrown by a model that runs another process, when that process crashes.
+class ModelCrash : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+/// Throws if the model cannot be loaded; the message goes to the user.
+using ModelLoader = std::function<LoadedModel(const ModelSpec&)>;
+
+/// True if a driver started this process as a worker, and `serve` has not begun.
+[[nodiscard]] bool started_as_worker();
+
+/// The life of a worker: loads the model, then runs jobs until the driver has no more.
+/// Returns the process's exit status.
+int serve(const ModelLoader& load);
+
+}  // namespace chronofleet::detail

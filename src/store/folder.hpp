@@ -1,0 +1,32 @@
+#pragma once
+
+#include <filesystem>
+#include <string_view>
+
+namespace chronofleet::detail {
+
+/// The right to write a study's folder. The system takes it back when the process dies.
+class FolderLock {
+ public:
+  /// Throws InputError if another process, or another lock in this one, has it.
+  explicit FolderLock(const std::filesystem::path& folder);
+  FolderLock(const FolderLock&) = delete;
+  FolderLock& operator=(const FolderLock&) = delete;
+  ~FolderLock();
+
+  [[nodiscard]] static bool held(const std::filesystem::path& folder);
+
+  static constexpr const char* file = ".lock";
+
+ private:
+  int descriptor_;
+};
+
+/// False on a network file system, or on any that is not known to be local: SQLite's write-ahead
+/// log needs memory that all of its users share.
+[[nodiscard]] bool allows_write_ahead_log(const std::filesystem::path& folder);
+
+/// A reader sees the old file or the new one, never part of it. Throws StoreError.
+void replace_file(const std::filesystem::path& file, std::string_view content);
+
+}  // namespace chronofleet::detail

@@ -1,0 +1,99 @@
+#include "store/reader.hpp"
+
+#include <cstring>
+
+#include "core/json.hpp"
+
+namespace chronofleet::detail {
+namespace {
+
+Table table_at(const Statement& statement, int column) {
+  return parse_json(statement.bytes(column)).table();
+}
+
+Row read_row(const Statement& s) {
+  Row row{.pending = s.bytes(4) == "pending", .note = table_at(s, 13)};
+  row.trial = {.number = s.integer(0),
+               .point = s.integer(1),
+               .attempt = s.integer(2),
+               .seed = static_cast<std::uint32_t>(s.integer(3)),
+               .params = table_at(s, 5),
+               .objective = s.is_null(7) ? std::nullopt : std::optional(s.number(7)),
+               .error = s.text(8),
+               .log = s.text(14),
+               .fingerprint = s.text(9),
+               .worker = s.integer(10),
+               .started = s.number(11),
+               .seconds = s.number(12)};
+  if (!row.pending) row.trial.status = parse_status(s.bytes(4));
+  for (const auto& [name, value] : table_at(s, 6))
+    row.trial.outputs.set(name, to_output(value).value());
+  if (s.is_null(15)) return row;
+  const Value reports = parse_json(s.bytes(15));
+  for (const Value& pair : reports.list()) {
+    Report& report = row.trial.reports.emplace_back(Report{pair.list().at(0).number()});
+    for (const auto& [name, metric] : pair.list().at(1).table())
+      report.metrics.set(name, std::get<double>(to_output(metric).value()));
+  }
+  return row;
+}
+
+}  // namespace
+
+std::optional<std::string> StoreReader::meta(std::string_view key) const {
+  Statement select(database_, "SELECT value FROM meta WHERE key = ?");
+  return select.with(key).next() ? std::optional(select.text(0)) : std::nullopt;
+}
+
+std::vector<Run> StoreReader::runs() const {
+  Statement s(database_,
+              "SELECT started, seconds, version, budget, workers, fingerprint, stop_reason FROM "
+              "runs ORDER BY id");
+  std::vector<Run> runs;
+  while (s.next())
+    runs.push_back({s.number(0), s.number(1), s.text(2), s.integer(3), s.integer(4), table_at(s, 5),
+                    s.text(6)});
+  return runs;
+}
+
+std::vector<Row> StoreReader::read_rows(std::int64_t first, std::int64_t count, bool arrays) const {
+  Statement trials(
+      database_,
+      "SELECT number, point, attempt, seed, status, params, outputs, objective, error, "
+      "fingerprint, worker, "
+      "started, seconds, note, log, reports FROM trials LEFT JOIN reports ON trial = number "
+      "WHERE number >= ? ORDER BY number LIMIT ?");
+  Statement arrays_of(database_, "SELECT name, data FROM arrays WHERE trial = ?");
+  constexpr std::size_t most_bytes = std::size_t{8} << 20U;
+  std::size_t bytes = 0;
+  std::vector<Row> rows;
+  for (trials.with(first, count); bytes < most_bytes && trials.next();) {
+    TrialRecord& trial = rows.emplace_back(read_row(trials)).trial;
+    for (arrays_of.with(trial.number); arrays && arrays_of.next();) {
+      const std::string_view data = arrays_of.bytes(1);
+      std::vector<double> values(data.size() / sizeof(double));
+      if (!values.empty()) std::memcpy(values.data(), data.data(), values.size() * sizeof(double));
+      trial.outputs.set(arrays_of.bytes(0), std::move(values));
+      bytes += data.size();
+    }
+  }
+  return rows;
+}
+
+void StoreReader::scan(bool arrays, const std::function<void(Row&)>& visit) const {
+  // A few at a time: with a rollback journal, a commit has to wait for each read to end.
+  constexpr std::int64_t at_a_time = 256;
+  std::int64_t next = 0;
+  for (std::vector<Row> rows; !(rows = read_rows(next, at_a_time, arrays)).empty();) {
+    next = rows.back().trial.number + 1;
+    for (Row& row : rows) visit(row);
+  }
+}
+
+std::optional<Row> StoreReader::row(std::int64_t number) const {
+  std::vector<Row> rows = read_rows(number, 1, true);
+  return !rows.empty() && rows[0].trial.number == number ? std::optional(std::move(rows[0]))
+                                                         : std::nullopt;
+}
+
+}  // namespace chronofleet::detail

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <vector>
+
+#include "store/schema.hpp"
+
+namespace chronofleet::detail {
+
+/// Reads a store, also while it is written. No lock is held between calls, or during a visit.
+class StoreReader {
+ public:
+  explicit StoreReader(const std::filesystem::path& folder) : database_(open_store(folder)) {}
+
+  [[nodiscard]] std::optional<std::string> meta(std::string_view key) const;
+  [[nodiscard]] std::vector<Run> runs() const;
+
+  /// Visits every trial in order. Without `arrays`, each array among the outputs is left empty.
+  void scan(bool arrays, const std::function<void(Row&)>& visit) const;
+  [[nodiscard]] std::optional<Row> row(std::int64_t number) const;
+
+ private:
+  [[nodiscard]] std::vector<Row> read_rows(std::int64_t first, std::int64_t count,
+                                           bool arrays) const;
+
+  Database database_;
+};
+
+}  // namespace chronofleet::detail

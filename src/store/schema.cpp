@@ -1,0 +1,63 @@
+#include "store/schema.hpp"
+
+#include <fmt/format.h>
+
+namespace chronofleet::detail {
+namespace {
+
+constexpr std::int64_t application_id = 0x43684c74;
+
+// docs/store.md describes these.
+constexpr const char* tables = R"(
+CREATE TABLE meta (key TEXT PRIMARY KEY, value BLOB NOT NULL);
+CREATE TABLE runs (
+  id INTEGER PRIMARY KEY, started REAL NOT NULL, seconds REAL NOT NULL, version TEXT NOT NULL,
+  budget INTEGER NOT NULL, workers INTEGER NOT NULL, fingerprint TEXT NOT NULL,
+  stop_reason TEXT NOT NULL);
+CREATE TABLE trials (
+  number INTEGER PRIMARY KEY, point INTEGER NOT NULL, attempt INTEGER NOT NULL,
+  seed INTEGER NOT NULL, status TEXT NOT NULL, params TEXT NOT NULL, outputs TEXT NOT NULL,
+  objective REAL, error TEXT NOT NULL, fingerprint TEXT NOT NULL, worker INTEGER NOT NULL,
+  started REAL NOT NULL, seconds REAL NOT NULL, note TEXT NOT NULL, log TEXT NOT NULL,
+  run INTEGER NOT NULL);
+CREATE TABLE earlier_attempts AS SELECT * FROM trials;
+CREATE TABLE arrays (trial INTEGER NOT NULL, name TEXT NOT NULL, data BLOB NOT NULL,
+  PRIMARY KEY (trial, name));
+CREATE TABLE reports (trial INTEGER PRIMARY KEY, reports TEXT NOT NULL);
+)";
+
+std::int64_t read_pragma(const Database& database, const std::string& name) {
+  Statement statement(database, "PRAGMA " + name);
+  return statement.next() ? statement.integer(0) : 0;
+}
+
+}  // namespace
+
+void create_schema(const Database& database) {
+  database.execute(fmt::format("PRAGMA application_id = {}; PRAGMA user_version = {};{}",
+                               application_id, schema_version, tables));
+}
+
+Database open_store(const std::filesystem::path& folder) {
+  const std::filesystem::path file = folder / store_file;
+  if (std::error_code error; !std::filesystem::exists(file, error)) {
+    throw InputError(
+        fmt::format("{} holds no study. Name the folder that 'run' made: it has {} in it.",
+                    folder.string(), store_file));
+  }
+  Database database(file, Database::Mode::open);
+  if (read_pragma(database, "application_id") != application_id) {
+    throw InputError(
+        fmt::format("{} is empty or is not chronofleet's. Restore it from a copy.", file.string()));
+  }
+  if (const std::int64_t version = read_pragma(database, "user_version");
+      version > schema_version) {
+    throw InputError(fmt::format(
+        "{} is from a newer chronofleet: its format is {}, and this version reads up to {}. "
+        "Upgrade chronofleet.",
+        file.string(), version, schema_version));
+  }
+  return database;
+}
+
+}  // namespace chronofleet::detail

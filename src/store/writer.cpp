@@ -1,0 +1,228 @@
+#include "store/writer.hpp"
+
+#include <bit>
+#include <unordered_set>
+
+#include "core/clock.hpp"
+#include "core/json.hpp"
+#include "store/folder.hpp"
+
+namespace chronofleet::detail {
+namespace {
+
+static_assert(std::endian::native == std::endian::little,
+              "arrays are stored as they lie in memory");
+
+// With the commit itself, a trial is on disk within 50 ms of its end.
+constexpr std::chrono::milliseconds grouping{25};
+constexpr std::size_t most_queued_bytes = std::size_t{32} << 20U;
+
+std::size_t size_of(const Row& row) {
+  std::size_t bytes = 1024 + row.trial.log.size() + 128 * row.trial.reports.size();
+  for (const auto& entry : row.trial.outputs) {
+    if (const auto* array = std::get_if<std::vector<double>>(&entry.value))
+      bytes += array->size() * sizeof(double);
+  }
+  return bytes;
+}
+
+void put_meta(const Database& database, const Named<std::string>& meta) {
+  Statement insert(database, "INSERT OR REPLACE INTO meta VALUES (?, ?)");
+  for (const auto& [key, value] : meta)
+    insert.with(std::string_view(key), Blob{std::as_bytes(std::span(value))}).next();
+}
+
+// Moves aside the ended trials that `condition` picks with its one placeholder.
+template <class Key>
+void reopen(const Database& database, const std::string& condition, const Key& key) {
+  const std::string where = " WHERE status != 'pending' AND " + condition;
+  for (const std::string& sql :
+       {"INSERT INTO earlier_attempts SELECT * FROM trials" + where,
+        "DELETE FROM arrays WHERE trial IN (SELECT number FROM trials" + where + ")",
+        "DELETE FROM reports WHERE trial IN (SELECT number FROM trials" + where + ")",
+        "UPDATE trials SET status = 'pending', attempt = attempt + 1, outputs = '{}', objective = "
+        "NULL, error = '', log = ''" +
+            where}) {
+    Statement(database, sql).with(key).next();
+  }
+}
+
+class RowWriter {
+ public:
+  RowWriter(const Database& database, std::int64_t run)
+      : run_(run),
+        trials_(database,
+                "INSERT OR REPLACE INTO trials VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, "
+                "?, ?)"),
+        arrays_(database, "INSERT INTO arrays VALUES (?, ?, ?)"),
+        reports_(database, "INSERT INTO reports VALUES (?, ?)") {}
+
+  void write(const Row& row) {
+    using Text = std::string_view;
+    const TrialRecord& t = row.trial;
+    Table outputs;
+    for (const auto& [name, output] : t.outputs) {
+      const auto* array = std::get_if<std::vector<double>>(&output);
+      outputs.set(name, array != nullptr ? Value(List()) : to_value(output));
+      if (array != nullptr)
+        arrays_.with(t.number, Text(name), Blob{std::as_bytes(std::span(*array))}).next();
+    }
+    trials_
+        .with(t.number, t.point, t.attempt, std::int64_t{t.seed},
+              row.pending ? "pending" : to_string(t.status), Text(to_json(t.params)),
+              Text(to_json(std::move(outputs))), t.objective, Text(t.error), Text(t.fingerprint),
+              t.worker, t.started, t.seconds, Text(to_json(row.note)), Text(t.log), run_)
+        .next();
+    if (t.reports.empty()) return;
+    List reports;
+    for (const Report& report : t.reports)
+      reports.emplace_back(List{report.step, to_table(report.metrics)});
+    reports_.with(t.number, Text(to_json(std::move(reports)))).next();
+  }
+
+ private:
+  std::int64_t run_;
+  Statement trials_;
+  Statement arrays_;
+  Statement reports_;
+};
+
+}  // namespace
+
+void create_store(const std::filesystem::path& folder, const Named<std::string>& meta) {
+  const std::filesystem::path draft = folder / ".new.sqlite";
+  std::filesystem::remove(draft);
+  try {
+    const Database database(draft, Database::Mode::create);
+    database.execute("PRAGMA journal_mode = MEMORY");
+    Transaction transaction(database);
+    create_schema(database);
+    put_meta(database, meta);
+    transaction.commit();
+  } catch (...) {
+    std::filesystem::remove(draft);
+    throw;
+  }
+  // A journal left from a store that was deleted would be applied to this one.
+  for (const char* ending : {"-wal", "-shm", "-journal"})
+    std::filesystem::remove(folder / (std::string(store_file) + ending));
+  std::filesystem::rename(draft, folder / store_file);
+}
+
+StoreWriter::StoreWriter(const std::filesystem::path& folder, const Run& run,
+                         const Named<std::string>& meta, const std::vector<Status>& retry)
+    : database_(open_store(folder)), start_(steady_seconds() - run.seconds) {
+  database_.execute(allows_write_ahead_log(folder) ? "PRAGMA journal_mode = WAL"
+                                                   : "PRAGMA journal_mode = DELETE");
+  database_.execute("PRAGMA synchronous = FULL");
+  Transaction transaction(database_);
+  put_meta(database_, meta);
+  database_.execute("DELETE FROM meta WHERE key = 'summary'");
+  for (const Status status : retry) reopen(database_, "status = ?", to_string(status));
+  Statement insert(database_, "INSERT INTO runs VALUES (NULL, ?, ?, ?, ?, ?, ?, '') RETURNING id");
+  insert.with(run.started, run.seconds, std::string_view(run.version), run.budget, run.workers,
+              std::string_view(to_json(run.fingerprint)));
+  while (insert.next()) run_ = insert.integer(0);
+  transaction.commit();
+  thread_ = std::thread([this] { work(); });
+}
+
+StoreWriter::~StoreWriter() {
+  {
+    const std::scoped_lock lock(mutex_);
+    closing_ = true;
+  }
+  changed_.notify_all();
+  thread_.join();
+  // Leaves one file, which can be copied or read anywhere. A reader may prevent it, harmlessly.
+  database_.wait_at_most(200);
+  database_.attempt("PRAGMA journal_mode = DELETE");
+}
+
+void StoreWriter::put(std::vector<Row> rows) {
+  std::unique_lock lock(mutex_);
+  changed_.wait(lock, [this] { return failure_ || queue_bytes_ < most_queued_bytes; });
+  if (failure_) std::rethrow_exception(failure_);
+  const bool was_empty = queue_.empty();
+  for (Row& row : rows) {
+    queue_bytes_ += size_of(row);
+    queue_.push_back(std::move(row));
+  }
+  ++queued_;
+  if (was_empty || queue_bytes_ >= most_queued_bytes) changed_.notify_all();
+}
+
+std::uint64_t StoreWriter::durable() const {
+  const std::scoped_lock lock(mutex_);
+  if (failure_) std::rethrow_exception(failure_);
+  return durable_;
+}
+
+void StoreWriter::flush() {
+  std::unique_lock lock(mutex_);
+  urgent_ = true;
+  changed_.notify_all();
+  changed_.wait(lock, [this] { return failure_ || durable_ == queued_; });
+  urgent_ = false;
+  if (failure_) std::rethrow_exception(failure_);
+}
+
+void StoreWriter::work() {
+  std::unique_lock lock(mutex_);
+  while (true) {
+    changed_.wait(lock, [this] { return closing_ || durable_ < queued_; });
+    changed_.wait_for(lock, grouping,
+                      [this] { return closing_ || urgent_ || queue_bytes_ >= most_queued_bytes; });
+    if (durable_ == queued_) return;
+    const std::uint64_t included = queued_;
+    {
+      const std::vector<Row> rows = std::exchange(queue_, {});
+      queue_bytes_ = 0;
+      lock.unlock();
+      try {
+        commit(rows);
+      } catch (...) {
+        lock.lock();
+        failure_ = std::current_exception();
+        changed_.notify_all();
+        return;
+      }
+    }
+    lock.lock();
+    durable_ = included;
+    changed_.notify_all();
+  }
+}
+
+void StoreWriter::commit(const std::vector<Row>& rows) {
+  std::unordered_set<std::int64_t> ended;
+  for (const Row& row : rows) {
+    if (!row.pending) ended.insert(row.trial.number);
+  }
+  Transaction transaction(database_);
+  RowWriter writer(database_, run_);
+  for (const Row& row : rows) {
+    if (row.pending && row.trial.attempt > 1) {
+      reopen(database_, "number = ?", row.trial.number);
+    } else if (!row.pending || !ended.contains(row.trial.number)) {
+      writer.write(row);
+    }
+  }
+  Statement(database_, "UPDATE runs SET seconds = ? WHERE id = ?")
+      .with(steady_seconds() - start_, run_)
+      .next();
+  transaction.commit();
+}
+
+void StoreWriter::finish(const std::string& stop_reason, double seconds,
+                         const std::string& summary) {
+  flush();  // The thread is idle from here on, so the connection is ours.
+  Transaction transaction(database_);
+  Statement(database_, "UPDATE runs SET seconds = ?, stop_reason = ? WHERE id = ?")
+      .with(seconds, std::string_view(stop_reason), run_)
+      .next();
+  put_meta(database_, {{"summary", summary}});
+  transaction.commit();
+}
+
+}  // namespace chronofleet::detail

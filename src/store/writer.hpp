@@ -1,0 +1,59 @@
+#pragma once
+
+#include <condition_variable>
+#include <exception>
+#include <mutex>
+#include <thread>
+#include <vector>
+
+#include "store/schema.hpp"
+
+namespace chronofleet::detail {
+
+/// Makes a store with these entries in its meta table, whole or not at all.
+void create_store(const std::filesystem::path& folder, const Named<std::string>& meta);
+
+/// Records one run of a study; the caller holds the FolderLock. Trials are committed in groups by a
+/// thread of its own, so that no worker waits for the disk. After a failure, every call throws it.
+class StoreWriter {
+ public:
+  /// Adds the run, replaces these meta entries, drops the summary, and makes the trials with a
+  /// status in `retry` pending, all in one transaction.
+  StoreWriter(const std::filesystem::path& folder, const Run& run, const Named<std::string>& meta,
+              const std::vector<Status>& retry = {});
+  StoreWriter(const StoreWriter&) = delete;
+  StoreWriter& operator=(const StoreWriter&) = delete;
+  ~StoreWriter();
+
+  /// Queues rows that reach the disk together. A pending row for a trial that has ended moves the
+  /// ended attempt aside. Blocks only if the disk is far behind.
+  void put(std::vector<Row> rows);
+  /// Calls of `put` so far, and how many of them are on disk.
+  [[nodiscard]] std::uint64_t queued() const { return queued_; }
+  [[nodiscard]] std::uint64_t durable() const;
+  /// Waits until everything is on disk.
+  void flush();
+
+  void finish(const std::string& stop_reason, double seconds, const std::string& summary);
+
+ private:
+  void work();
+  void commit(const std::vector<Row>& rows);
+
+  Database database_;
+  double start_;
+  std::int64_t run_ = 0;
+
+  mutable std::mutex mutex_;
+  std::condition_variable changed_;
+  std::vector<Row> queue_;
+  std::size_t queue_bytes_ = 0;
+  std::uint64_t queued_ = 0;
+  std::uint64_t durable_ = 0;
+  bool urgent_ = false;
+  bool closing_ = false;
+  std::exception_ptr failure_;
+  std::thread thread_;
+};
+
+}  // namespace chronofleet::detail
