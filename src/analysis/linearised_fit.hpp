@@ -1,0 +1,26 @@
+#pragma once
+
+#include <vector>
+
+#include "numerics/local_model.hpp"
+
+namespace chronofleet::detail {
+
+/// What the slopes of weighted residuals at a best fit say about its parameters, in coordinates.
+struct LinearisedFit {
+  /// False if the slopes are too uncertain to tell a flat direction from a sloping one. The rest is
+  /// then incomplete.
+  bool conclusive = true;
+  /// Directions in which the residuals do not change, with zeros for parameters that take no part.
+  std::vector<Vector> flat{};
+  /// For residuals of unit variance. NaN for a parameter that neither data nor prior fixes.
+  Matrix covariance{};
+};
+
+/// `group_sizes` are the residuals of each output. `prior_precision` has an entry for each
+/// parameter.
+[[nodiscard]] LinearisedFit linearise_fit(const LocalModel& model,
+                                          const std::vector<std::size_t>& group_sizes,
+                                          const Vector& prior_precision);
+
+}  // namespace chronofleet::detail

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <chronofleet/study.hpp>
+#include <vector>
+
+#include "analysis/target.hpp"
+#include "core/domain.hpp"
+
+namespace chronofleet::detail {
+
+/// An estimation rule applied to targets: from outputs to residuals, and on to the objective.
+/// The residuals are the targets' in order and then, for `map`, one for each informative prior.
+class Misfit {
+ public:
+  /// Either every target has sigmas or none has. Throws InputError if the rule needs them.
+  Misfit(std::vector<Target> targets, Rule rule, const Domain& domain);
+
+  /// Throws Mismatch.
+  [[nodiscard]] std::vector<double> residuals(const Outputs& outputs, const Point& point) const;
+  /// ls: the sum of squares. mle: the negative log-likelihood. map: that, less the log of the
+  /// prior density, up to a constant.
+  [[nodiscard]] double objective(const std::vector<double>& residuals) const;
+  /// A factor for each residual: 1, or 1 / the noise level where the rule estimates that.
+  [[nodiscard]] std::vector<double> weights(const std::vector<double>& residuals) const;
+
+  [[nodiscard]] const std::vector<Target>& targets() const { return targets_; }
+  [[nodiscard]] std::vector<std::size_t> group_sizes() const;
+  /// The number of measured values.
+  [[nodiscard]] std::size_t size() const { return noise_group_.size(); }
+  [[nodiscard]] bool knows_noise() const { return !targets_.front().sigmas.empty(); }
+  /// The prior's curvature along an axis, in coordinates; 0 unless the rule is `map`.
+  [[nodiscard]] double prior_precision(const Axis& axis) const;
+
+ private:
+  [[nodiscard]] bool estimates_noise() const { return rule_ != Rule::ls && !knows_noise(); }
+  [[nodiscard]] std::vector<double> variances(const std::vector<double>& residuals) const;
+
+  std::vector<Target> targets_;
+  Rule rule_;
+  const Domain& domain_;
+  // For each value, the group with which it shares an estimated noise level.
+  std::vector<std::size_t> noise_group_;
+  double log_sigmas_ = 0;
+};
+
+}  // namespace chronofleet::detail

@@ -1,0 +1,81 @@
+#include "analysis/target.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/names.hpp"
+
+namespace chronofleet::detail {
+namespace {
+
+using Array = std::vector<double>;
+
+Array interpolate(const Target& target, const Array& times, const Array& values) {
+  if (times.size() != values.size() || times.empty()) {
+    throw Mismatch(
+        fmt::format("output '{}' has {} values and output 'time' has {}. Return one for each time.",
+                    target.name, values.size(), times.size()));
+  }
+  if (!std::ranges::is_sorted(times))
+    throw Mismatch("output 'time' goes backwards. Return it in order.");
+  // Sums of time steps, and times saved with few digits, fall a little short of the end.
+  const double slack = 1e-6 * (times.back() - times.front());
+  Array result;
+  result.reserve(target.times.size());
+  for (const double time : target.times) {
+    if (time < times.front() - slack || time > times.back() + slack) {
+      throw Mismatch(fmt::format(
+          "'{}' was measured at time {:g}, but the model's time runs from {:g} to {:g}. "
+          "Simulate that span too, or trim the data; times are in seconds.",
+          target.name, time, times.front(), times.back()));
+    }
+    const auto after =
+        static_cast<std::size_t>(std::ranges::lower_bound(times, time) - times.begin());
+    if (after == 0 || after == times.size()) {
+      result.push_back(after == 0 ? values.front() : values.back());
+    } else {
+      result.push_back(std::lerp(values[after - 1], values[after],
+                                 (time - times[after - 1]) / (times[after] - times[after - 1])));
+    }
+  }
+  return result;
+}
+
+Array predictions(const Target& target, const Outputs& outputs) {
+  const Output* output = outputs.find(target.name);
+  if (output == nullptr) {
+    throw Mismatch(fmt::format("the model did not return '{}'. {}", target.name,
+                               suggest(target.name, outputs.names())));
+  }
+  if (const auto* number = std::get_if<double>(output)) return Array(target.values.size(), *number);
+  const auto& array = std::get<Array>(*output);
+  if (const auto* times = std::get_if<Array>(outputs.find("time"));
+      times != nullptr && !target.times.empty()) {
+    return interpolate(target, *times, array);
+  }
+  if (array.size() != target.length) {
+    throw Mismatch(fmt::format(
+        "output '{}' has {} values, but its target has {}. Make them equal, or give both "
+        "the model and the data a 'time'.",
+        target.name, array.size(), target.length));
+  }
+  Array picked;
+  picked.reserve(target.positions.size());
+  for (const std::size_t position : target.positions) picked.push_back(array[position]);
+  return picked;
+}
+
+}  // namespace
+
+void append_residuals(const Target& target, const Outputs& outputs,
+                      std::vector<double>& residuals) {
+  const Array predicted = predictions(target, outputs);
+  for (std::size_t i = 0; i < predicted.size(); ++i) {
+    residuals.push_back((predicted[i] - target.values[i]) /
+                        (target.sigmas.empty() ? 1 : target.sigmas[i]));
+  }
+}
+
+}  // namespace chronofleet::detail

@@ -1,0 +1,170 @@
+#include "numerics/local_model.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <numeric>
+
+namespace chronofleet::detail {
+namespace {
+
+// Quadratic and cubic terms with independent coefficients.
+Matrix curvature_covariance(const Matrix& a, const Matrix& b) {
+  const Eigen::ArrayXXd products = a * b.transpose();
+  return products.square() * (1 + products);
+}
+
+// Generalised least squares for one level of noise.
+struct Regression {
+  Regression(const Matrix& offsets, const Eigen::ArrayXd& doubts, double noise_distance)
+      : factor(curvature_covariance(offsets, offsets)) {
+    // What no polynomial follows: kinks nearby, and everything far away.
+    constexpr double kinks = 1e-3;
+    const Eigen::ArrayXd fourth_power = offsets.rowwise().squaredNorm().array().square();
+    factor.diagonal().array() += fourth_power * (kinks + fourth_power + doubts);
+    // The centre's own noise is in every change.
+    const double noise = std::pow(noise_distance, 4);
+    factor.array() += noise;
+    factor.diagonal().array() += noise;
+    usable = factorise(factor);
+    design = whiten(factor, offsets);
+    Spectrum spectrum = singular_spectrum(design);
+    // A direction that no run has moved in gets a huge variance rather than an infinite one.
+    spectrum.values = spectrum.values.cwiseMax(std::max(1e-12 * spectrum.values[0], 1e-6));
+    root = spectrum.vectors * spectrum.values.cwiseInverse().asDiagonal();
+    basis = design * root;
+    log_determinant =
+        2 * (factor.diagonal().array().log().sum() + spectrum.values.array().log().sum());
+  }
+
+  [[nodiscard]] Matrix unexplained(const Matrix& whitened) const {
+    return whitened - basis * (basis.transpose() * whitened);
+  }
+
+  Matrix factor;
+  bool usable = false;
+  Matrix design;
+  // root * rootᵀ is the covariance of the slopes; `basis` is orthonormal and spans `design`.
+  Matrix root;
+  Matrix basis;
+  double log_determinant = 0;
+};
+
+// A run that changed far more steeply than the nearest ones has met something that they have not,
+// such as an exponential taking off. This is the extra variance that keeps it from spoiling the
+// fit.
+Eigen::ArrayXd doubts_of(const Matrix& offsets, const Matrix& changes) {
+  const Eigen::ArrayXd slopes = changes.rowwise().norm().array() / offsets.rowwise().norm().array();
+  std::vector<double> nearest(slopes.begin(),
+                              slopes.begin() + std::min<Index>(slopes.size(), offsets.cols() + 1));
+  std::ranges::sort(nearest);
+  const double usual = 3 * nearest[nearest.size() / 2];
+  if (!(usual > 0)) return Eigen::ArrayXd::Zero(slopes.size());
+  return ((slopes / usual).min(1e30) - 1).max(0).square();
+}
+
+// The root mean square by which the nearest runs, and the centre, miss a plane through them.
+double scatter_of(const Matrix& offsets, const Matrix& changes, Index runs) {
+  Matrix design = Matrix::Zero(runs + 1, offsets.cols());
+  Matrix values = Matrix::Zero(runs + 1, changes.cols());
+  design.topRows(runs) = offsets.topRows(runs);
+  values.topRows(runs) = changes.topRows(runs);
+  design.rowwise() -= design.colwise().mean().eval();
+  values.rowwise() -= values.colwise().mean().eval();
+  const Spectrum spectrum = singular_spectrum(design);
+  const Matrix basis =
+      design * spectrum.vectors *
+      spectrum.values.cwiseMax(1e-9 * spectrum.values[0]).cwiseInverse().asDiagonal();
+  return (values - basis * (basis.transpose() * values)).norm() /
+         std::sqrt(static_cast<double>(runs - offsets.cols()));
+}
+
+// From afar, anything that wiggles looks like noise, so only a tight cluster of runs is evidence
+// of it. Their scatter is compared with the curvature that all the runs show.
+double estimate_noise_distance(const Matrix& offsets, const Eigen::ArrayXd& doubts,
+                               const Matrix& changes) {
+  const Index cluster = offsets.cols() + 2;
+  if (offsets.rows() <= cluster) return 0;
+  const double width = offsets.row(cluster - 1).norm();
+  constexpr double widest_cluster = 5e-3;
+  if (width > widest_cluster) return 0;
+  const double scatter = scatter_of(offsets, changes, cluster);
+  if (!(scatter > 0)) return 0;
+
+  // A longer distance leaves less to curvature, so the noise that it implies grows with it.
+  const auto freedom = static_cast<double>(offsets.rows() - offsets.cols());
+  double found = 0;
+  for (int doublings = 0; std::ldexp(3 * width, doublings) < 0.3; ++doublings) {
+    const double distance = std::ldexp(3 * width, doublings);
+    const Regression regression(offsets, doubts, distance);
+    const double curvature =
+        regression.unexplained(whiten(regression.factor, changes)).norm() / std::sqrt(freedom);
+    if (!regression.usable || curvature * distance * distance > 2 * scatter) break;
+    found = distance;
+  }
+  return found;
+}
+
+}  // namespace
+
+std::vector<Index> LocalModel::select(const Matrix& offsets) {
+  const Vector distances = offsets.rowwise().norm();
+  std::vector<Index> order(static_cast<std::size_t>(offsets.rows()));
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, {}, distances);
+
+  const Index at_each_scale = 3 * offsets.cols() + 3;
+  const Index most = 4 * offsets.cols() + 48;
+  std::vector<Index> chosen;
+  double scale_end = 0;
+  Index at_this_scale = 0;
+  for (const Index row : order) {
+    if (distances[row] > scale_end) {
+      scale_end = 4 * distances[row];
+      at_this_scale = 0;
+    }
+    // Nearer than this, an offset is mostly rounding error.
+    if (distances[row] > 1e-13 && ++at_this_scale <= at_each_scale) chosen.push_back(row);
+    if (std::ssize(chosen) == most) break;
+  }
+  return chosen;
+}
+
+LocalModel::LocalModel(Matrix offsets, const Matrix& changes) : offsets_(std::move(offsets)) {
+  const Eigen::ArrayXd doubts = doubts_of(offsets_, changes);
+  noise_distance_ = estimate_noise_distance(offsets_, doubts, changes);
+  const Index runs = offsets_.rows();
+  const Regression regression(offsets_, doubts, noise_distance_);
+  const Matrix whitening = whiten(regression.factor, Matrix::Identity(runs, runs));
+  influence_ = regression.root * (regression.basis.transpose() * whitening);
+  jacobian_ = (influence_ * changes).transpose();
+
+  const Matrix projection = regression.unexplained(whitening);
+  const Matrix misfit = projection * changes;
+  weights_ = projection.transpose() * misfit;
+  precision_ = projection.colwise().squaredNorm();
+  for (Index i = 0; i < runs; ++i) {
+    if (precision_[i] < 1e-20 * whitening.col(i).squaredNorm()) precision_[i] = 0;
+  }
+  const auto freedom = static_cast<double>(std::max<Index>(runs - offsets_.cols(), 1));
+  noise_ = misfit.colwise().norm() * (noise_distance_ * noise_distance_ / std::sqrt(freedom));
+}
+
+Vector LocalModel::bend(const Vector& offset) const {
+  return weights_.transpose() * curvature_covariance(offsets_, offset.transpose());
+}
+
+Matrix LocalModel::slope_covariance(const Matrix& offsets, double noise_distance) {
+  const Matrix root =
+      Regression(offsets, Eigen::ArrayXd::Zero(offsets.rows()), noise_distance).root;
+  return root * root.transpose();
+}
+
+Vector LocalModel::jackknife_error(const Vector& direction) const {
+  if ((precision_.array() <= 0).any())
+    return Vector::Constant(jacobian_.rows(), std::numeric_limits<double>::infinity());
+  const Vector shares = (influence_.transpose() * direction).cwiseQuotient(precision_);
+  return (shares.asDiagonal() * weights_).colwise().norm();
+}
+
+}  // namespace chronofleet::detail

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <vector>
+
+#include "numerics/linear.hpp"
+
+namespace chronofleet::detail {
+
+/// The slopes of a vector function at a centre, from runs scattered around it at any distances.
+///
+/// It is a Bayesian regression: change = J·offset + curvature + noise, with a flat prior on J and
+/// a random polynomial for the curvature. Near runs therefore count most, far ones serve to cancel
+/// curvature, and once the runs are so near that noise shows, they are averaged instead.
+/// Offsets should be scaled so that the function bends over a distance of about 1.
+class LocalModel {
+ public:
+  /// A row for each run: its offset from the centre (never zero), and its change from the centre's
+  /// values.
+  LocalModel(Matrix offsets, const Matrix& changes);
+
+  /// The rows worth fitting: the nearest few at each scale of distance.
+  [[nodiscard]] static std::vector<Index> select(const Matrix& offsets);
+
+  /// A row for each value, a column for each dimension.
+  [[nodiscard]] const Matrix& jacobian() const { return jacobian_; }
+  /// What curvature adds to `jacobian() * offset`.
+  [[nodiscard]] Vector bend(const Vector& offset) const;
+  /// The standard deviation of each value's noise; zero unless the runs show some.
+  [[nodiscard]] const Vector& noise() const { return noise_; }
+  /// The distance at which curvature and noise are equally large.
+  [[nodiscard]] double noise_distance() const { return noise_distance_; }
+
+  /// The covariance of a row of the Jacobian, for runs at these offsets and unit curvature.
+  /// One run at distance h along each axis gives h² times the identity.
+  [[nodiscard]] static Matrix slope_covariance(const Matrix& offsets, double noise_distance);
+  /// How far each value of `jacobian() * direction` moves when runs are left out in turn: an error
+  /// estimate that assumes nothing about the curvature. Infinite if some run is indispensable.
+  [[nodiscard]] Vector jackknife_error(const Vector& direction) const;
+
+ private:
+  Matrix offsets_;
+  double noise_distance_ = 0;
+  Matrix jacobian_;
+  Vector noise_;
+  // Each run's share in the Jacobian, its weight in the curvature, and its leave-one-out precision.
+  Matrix influence_;
+  Matrix weights_;
+  Vector precision_;
+};
+
+}  // namespace chronofleet::detail

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <vector>
+
+#include "search/searcher.hpp"
+
+namespace chronofleet::detail {
+
+/// How a fit's residuals are laid out and weighed.
+struct ResidualLayout {
+  /// How many residuals each output has, in order. Any that follow come from priors.
+  std::vector<std::size_t> group_sizes{};
+  /// A factor for each residual, such that near these residuals the objective falls as the weighted
+  /// sum of squares does. Unset if the factors are all 1.
+  std::function<std::vector<double>(const std::vector<double>& residuals)> weights{};
+};
+
+/// Derivative-free Gauss-Newton in a trust region, with restarts. docs/estimate.md has the method.
+/// `layout` must outlive the searcher, and be filled in before any sample is usable.
+[[nodiscard]] std::unique_ptr<Searcher> gauss_newton(const Domain& domain,
+                                                     const ResidualLayout& layout,
+                                                     std::uint64_t seed, std::int64_t budget);
+
+}  // namespace chronofleet::detail

@@ -1,0 +1,70 @@
+#include "search/history.hpp"
+
+#include <algorithm>
+
+#include "core/hash.hpp"
+
+namespace chronofleet::detail {
+namespace {
+
+std::uint64_t hash_of(const Point& point) {
+  return hash_bytes({reinterpret_cast<const char*>(point.data()), point.size() * sizeof(double)});
+}
+
+Point lattice_point(const Domain& domain, std::uint64_t index) {
+  Point point;
+  for (const Axis& axis : domain.axes()) {
+    const auto count = static_cast<std::uint64_t>(axis.count());
+    point.push_back(axis.coordinate(axis.level(static_cast<std::int64_t>(index % count))));
+    index /= count;
+  }
+  return point;
+}
+
+}  // namespace
+
+void Visited::insert(const Point& point) { hashes_.insert(hash_of(point)); }
+
+bool Visited::contains(const Point& point) const { return hashes_.contains(hash_of(point)); }
+
+void History::add(Point point, Table note) {
+  visited_.insert(point);
+  samples_.push_back({std::move(point), std::move(note)});
+}
+
+void History::complete(std::size_t number, double objective, std::vector<double> residuals) {
+  Sample& sample = samples_.at(number);
+  sample.state = Sample::State::usable;
+  sample.objective = objective;
+  sample.residuals = std::move(residuals);
+  if (!best_ || std::pair(objective, number) < std::pair(samples_[*best_].objective, *best_))
+    best_ = number;
+}
+
+void History::fail(std::size_t number) { samples_.at(number).state = Sample::State::failed; }
+
+bool History::admits(const Point& point) const {
+  // A continuous coordinate comes back from its stored value a little changed.
+  return !visited_.contains(domain_.point(domain_.config(point))) && domain_.feasible(point);
+}
+
+std::optional<Point> draw_point(const Domain& domain, Random& random,
+                                const std::function<bool(const Point&)>& accept) {
+  constexpr double most_scanned = 1e7;
+  const bool can_scan = domain.size() <= most_scanned;
+  for (int draws = can_scan ? 100 : 200'000; draws > 0; --draws) {
+    Point point(domain.dimensions());
+    std::ranges::generate(point, [&random] { return random.uniform(); });
+    point = domain.snap(domain.quantiles(std::move(point)));
+    if (accept(point)) return point;
+  }
+  if (!can_scan) return std::nullopt;
+  const auto size = static_cast<std::uint64_t>(domain.size());
+  const std::uint64_t start = random.below(size);
+  for (std::uint64_t i = 0; i < size; ++i) {
+    if (Point point = lattice_point(domain, (start + i) % size); accept(point)) return point;
+  }
+  return std::nullopt;
+}
+
+}  // namespace chronofleet::detail

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "numerics/local_model.hpp"
+#include "search/history.hpp"
+
+namespace chronofleet::detail {
+
+/// What the samples around a centre say about the residuals there, and where to go from it.
+/// Offsets have a component for each ordered axis; categories stay as they are at the centre.
+class Neighbourhood {
+ public:
+  /// `weights` multiply the residuals.
+  Neighbourhood(const History& history, std::size_t centre, std::vector<std::size_t> samples,
+                const Vector& weights);
+
+  /// False until the samples span every direction.
+  [[nodiscard]] bool has_slopes() const;
+  /// True if the slopes are as good as runs at this distance would make them.
+  [[nodiscard]] bool resolved(double distance, bool counting_pending) const;
+  [[nodiscard]] double noise_distance() const { return model_ ? model_->noise_distance() : 0; }
+  [[nodiscard]] const LocalModel& model() const { return *model_; }
+  [[nodiscard]] Vector offset_of(const Point& point) const;
+
+  struct Step {
+    Point point;
+    double length = 0;
+    /// The fall in the weighted sum of squares that the model expects.
+    double fall = 0;
+    /// True if the residuals should change by less than their noise.
+    bool lost_in_noise = false;
+  };
+  /// The best move within the radius that keeps to the bounds and constraints, and out of regions
+  /// that fail. It may be no move.
+  [[nodiscard]] Step step(double radius, Random& random) const;
+
+  /// A new point at this distance from `from`, in the direction whose slope there is least known.
+  [[nodiscard]] std::optional<Point> probe(const Point& from, double distance) const;
+
+  /// A new point along one axis, on the side of `sign` if there is room.
+  [[nodiscard]] std::optional<Point> along_axis(const Point& from, Index axis, double distance,
+                                                int sign) const;
+  [[nodiscard]] Index dimensions() const { return std::ssize(axes_); }
+
+ private:
+  [[nodiscard]] Point moved(const Point& from, const Vector& offset) const;
+  [[nodiscard]] bool allowed(const Point& point) const;
+  [[nodiscard]] Vector reach(double distance) const;
+  [[nodiscard]] Matrix slope_covariance(const Vector& at, bool counting_pending) const;
+  [[nodiscard]] Vector solve(const Vector& residuals, double radius) const;
+  [[nodiscard]] Vector search_allowed(Vector blocked, double radius, Random& random) const;
+
+  const History& history_;
+  const Point& centre_;
+  std::vector<std::size_t> samples_;
+  std::vector<std::size_t> axes_;
+  Vector residuals_;
+  Matrix offsets_;
+  Matrix pending_;
+  std::optional<LocalModel> model_;
+};
+
+}  // namespace chronofleet::detail

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "numerics/linear.hpp"
+
+namespace chronofleet::detail {
+
+/// The step s that makes |residuals + jacobian·s| least, with |s| <= radius and lower <= s <=
+/// upper. The box must hold zero. Of equally good steps, it takes the shortest.
+[[nodiscard]] Vector trust_step(const Matrix& jacobian, const Vector& residuals, double radius,
+                                const Vector& lower, const Vector& upper);
+
+}  // namespace chronofleet::detail
