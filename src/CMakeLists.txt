@@ -1,0 +1,61 @@
+find_package(CLI11 CONFIG REQUIRED)
+find_package(Eigen3 CONFIG REQUIRED)
+find_package(fmt CONFIG REQUIRED)
+find_package(muparser CONFIG REQUIRED)
+find_package(nlohmann_json CONFIG REQUIRED)
+find_package(SQLite3 REQUIRED)
+find_package(Threads REQUIRED)
+find_package(tomlplusplus CONFIG REQUIRED)
+find_path(BOOST_HEADERS boost/random/sobol.hpp REQUIRED)
+find_path(XXHASH_HEADERS xxhash.h REQUIRED)
+include_directories(SYSTEM ${BOOST_HEADERS} ${XXHASH_HEADERS})
+if(NOT TARGET SQLite3::SQLite3) # Its name before CMake 4.3.
+  add_library(SQLite3::SQLite3 ALIAS SQLite::SQLite3)
+endif()
+set(CMAKE_COMPILE_WARNING_AS_ERROR ${CHRONOFLEET_DEVELOP})
+
+# chronofleet::model, for plugins: headers alone.
+add_library(chronofleet_model INTERFACE)
+target_include_directories(chronofleet_model INTERFACE
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>)
+target_compile_features(chronofleet_model INTERFACE cxx_std_20)
+set_target_properties(chronofleet_model PROPERTIES EXPORT_NAME model)
+install(TARGETS chronofleet_model EXPORT chronofleet)
+
+add_layer(core LIBRARIES muparser::muparser nlohmann_json::nlohmann_json)
+add_layer(input USES core LIBRARIES tomlplusplus::tomlplusplus)
+add_layer(numerics USES core LIBRARIES Eigen3::Eigen)
+add_layer(search USES numerics LIBRARIES Eigen3::Eigen)
+add_layer(exec USES input LIBRARIES ${CMAKE_DL_LIBS})
+add_layer(analysis USES numerics LIBRARIES Eigen3::Eigen)
+add_layer(store USES core LIBRARIES SQLite3::SQLite3 Threads::Threads)
+add_layer(report USES store)
+add_layer(study USES search analysis exec report)
+set_source_files_properties(report/text.cpp PROPERTIES COMPILE_DEFINITIONS CHRONOFLEET_VERSION="${PROJECT_VERSION}")
+
+# chronofleet::chronofleet, for programs that run studies.
+add_library(chronofleet INTERFACE)
+target_link_libraries(chronofleet INTERFACE chronofleet_study)
+install(TARGETS chronofleet EXPORT chronofleet)
+
+add_executable(chronofleet_cli cli/main.cpp cli/commands.cpp)
+target_link_libraries(chronofleet_cli PRIVATE chronofleet CLI11::CLI11)
+set_target_properties(chronofleet_cli PROPERTIES OUTPUT_NAME chronofleet)
+install(TARGETS chronofleet_cli DESTINATION bin)
+
+add_executable(chronofleet_keeper exec/keeper_main.cpp)
+target_include_directories(chronofleet_keeper PRIVATE .)
+place_helper(chronofleet_keeper keeper)
+
+add_executable(chronofleet_worker exec/worker_main.cpp)
+target_link_libraries(chronofleet_worker PRIVATE chronofleet_exec)
+place_helper(chronofleet_worker worker)
+
+if(CHRONOFLEET_CHRONO)
+  find_package(Chrono CONFIG QUIET)
+endif()
+if(TARGET Chrono::Chrono_core)
+  add_subdirectory(models)
+else()
+  message(STATUS "Building without Chrono, so without the built-in models")
+endif()

@@ -1,0 +1,145 @@
+#include <fmt/format.h>
+
+#include <array>
+#include <chronofleet/model.hpp>
+#include <cmath>
+#include <numbers>
+
+#include "models/lander_rig.hpp"
+
+namespace chronofleet::detail {
+namespace {
+
+constexpr double degree = std::numbers::pi / 180;
+constexpr double history_interval = 0.005;  // s
+
+struct Setting {
+  const char* name;
+  double LanderSettings::* field;
+  double fallback;
+  double least;
+  double most;
+  const char* unit;
+  const char* description;
+};
+
+using S = LanderSettings;
+constexpr double tiny = 1e-9;
+constexpr std::array<Setting, 14> settings{{
+    {"beta", &S::beta, 25 * degree, 0, 75 * degree, "rad",
+     "leg spread: primary strut from the vertical"},
+    {"alpha2", &S::alpha2, 20 * degree, 0, 75 * degree, "rad",
+     "secondary struts from the horizontal"},
+    {"fy", &S::fy, 4000, tiny, 1e9, "N", "yield force of each honeycomb"},
+    {"speed", &S::speed, 2, 0, 100, "m/s", "downward speed at touchdown"},
+    {"side_speed", &S::side_speed, 0, -100, 100, "m/s", "horizontal speed, downhill"},
+    {"slope", &S::slope, 0, -60 * degree, 60 * degree, "rad", "slope of the ground"},
+    {"heading", &S::heading, 0, -360 * degree, 360 * degree, "rad",
+     "0 has one leg downhill, pi/4 two"},
+    {"friction", &S::friction, 0.3, 0, 10, "", "between the pads and the ground"},
+    {"gravity", &S::gravity, 1.62, 0, 300, "m/s^2", "the Moon's by default"},
+    {"mass", &S::mass, 825, 1, 1e6, "kg", "of the body, without its four 5 kg pads"},
+    {"stiffness", &S::stiffness, 1e6, 1, 1e12, "N/m", "of a primary strut before it yields"},
+    {"damping", &S::damping, 1e3, 0, 1e9, "N s/m", "of a primary strut"},
+    {"step", &S::step, 1e-3, 1e-7, 0.01, "s", "time step"},
+    {"duration", &S::duration, 0.6, 1e-3, 600, "s", "simulated time"},
+}};
+
+LanderSettings read_settings(const Config& config) {
+  LanderSettings read{};
+  for (const Setting& setting : settings) {
+    const Value& value = config.at(setting.name);
+    if (!value.is_number())
+      throw std::invalid_argument(fmt::format("{} must be a number", setting.name));
+    if (value.number() < setting.least || value.number() > setting.most) {
+      const bool angle = std::string_view(setting.unit) == "rad";
+      throw Reject(fmt::format("{} is {}, outside {:.3g} to {:.3g} {}{}", setting.name,
+                               value.number(), setting.least, setting.most, setting.unit,
+                               angle ? " (angles are in radians)" : ""));
+    }
+    read.*setting.field = value.number();
+  }
+  return read;
+}
+
+class Lander final : public Model {
+ public:
+  [[nodiscard]] ModelInfo info() const override {
+    ModelInfo info{
+        .description =
+            "A four-legged lunar lander with honeycomb crush struts, dropped on rigid ground.",
+        .version = "1",
+        .outputs = {
+            {"peak_accel", "m/s^2", "largest upward acceleration of the body, filtered at 30 Hz"},
+            {"energy_absorbed", "J", "work done in crushing the honeycombs"},
+            {"stroke", "m", "largest shortening of a primary strut"},
+            {"pad_slide", "m", "largest outward travel of a pad along the ground"},
+            {"tilt", "rad", "largest angle of the body from the vertical"},
+            {"clearance", "m", "least height of the engine nozzle; negative is a strike"},
+            {"energy_lost", "J", "fall in kinetic, gravitational and elastic energy"},
+            {"energy_friction", "J", "part of it lost to friction"},
+            {"energy_impact", "J", "part of it lost as the pads hit the ground"},
+            {"energy_damping", "J", "part of it lost to the struts' damping"},
+            {"time", "s", "array: the times of the histories, about 5 ms apart"},
+            {"accel_history", "m/s^2", "array: filtered upward acceleration"},
+            {"stroke_history", "m", "array: shortening of the shortest strut"},
+            {"slide_history", "m", "array: outward travel of the furthest pad"},
+            {"tilt_history", "rad", "array: angle from the vertical"},
+        }};
+    for (const Setting& s : settings)
+      info.parameters.push_back({s.name, s.fallback, s.unit, s.description});
+    return info;
+  }
+
+  Outputs simulate(const Config& config, Trial& /*trial*/) override {
+    const LanderSettings given = read_settings(config);
+    const auto steps = std::max(1L, std::lround(given.duration / given.step));
+    const auto stride = std::max(1L, std::lround(history_interval / given.step));
+    LanderRig rig(given);
+    LanderReading extreme = rig.reading();
+    std::vector<double> time, accel, stroke, slide, tilt;
+    for (long step = 0; step <= steps; ++step) {
+      if (step > 0) rig.advance();
+      const LanderReading now = rig.reading();
+      extreme = {.accel = std::max(now.accel, extreme.accel),
+                 .stroke = std::max(now.stroke, extreme.stroke),
+                 .slide = std::max(now.slide, extreme.slide),
+                 .tilt = std::max(now.tilt, extreme.tilt),
+                 .clearance = std::min(now.clearance, extreme.clearance)};
+      if (step % stride != 0 && step != steps) continue;
+      time.push_back(static_cast<double>(step) * given.step);
+      accel.push_back(now.accel);
+      stroke.push_back(now.stroke);
+      slide.push_back(now.slide);
+      tilt.push_back(now.tilt);
+    }
+
+    const LanderEnergy energy = rig.energy();
+    const double unexplained =
+        energy.lost - energy.crush - energy.friction - energy.impact - energy.damping;
+    if (!(std::abs(unexplained) < energy.available / 2)) {
+      throw std::runtime_error(
+          "the simulation went unstable: its energy does not add up. Lower step or stiffness.");
+    }
+    return {{"peak_accel", extreme.accel},
+            {"energy_absorbed", energy.crush},
+            {"stroke", extreme.stroke},
+            {"pad_slide", extreme.slide},
+            {"tilt", extreme.tilt},
+            {"clearance", extreme.clearance},
+            {"energy_lost", energy.lost},
+            {"energy_friction", energy.friction},
+            {"energy_impact", energy.impact},
+            {"energy_damping", energy.damping},
+            {"time", time},
+            {"accel_history", accel},
+            {"stroke_history", stroke},
+            {"slide_history", slide},
+            {"tilt_history", tilt}};
+  }
+};
+
+CHRONOFLEET_MODEL(lander, Lander);
+
+}  // namespace
+}  // namespace chronofleet::detail

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <chronofleet/value.hpp>
+#include <filesystem>
+#include <string>
+#include <vector>
+
+namespace chronofleet::detail {
+
+/// "13 ms", "4.2 s", "3 min 5 s", "2 h 10 min".
+[[nodiscard]] std::string duration(double seconds);
+
+/// From the working directory if it is inside that, and quoted if a shell would need it to be.
+[[nodiscard]] std::string short_path(const std::filesystem::path& path);
+
+/// Six digits of a number, or the start of a long list.
+[[nodiscard]] std::string brief(const Value& value);
+
+/// Indented lines, with the cells in columns.
+[[nodiscard]] std::string aligned(const std::vector<std::vector<std::string>>& rows);
+
+}  // namespace chronofleet::detail

@@ -1,0 +1,164 @@
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <chronofleet/text.hpp>
+#include <cmath>
+#include <span>
+#include <sstream>
+
+#include "core/json.hpp"
+#include "core/names.hpp"
+#include "report/format.hpp"
+
+namespace chronofleet {
+namespace detail {
+namespace {
+
+using Rows = std::vector<std::vector<std::string>>;
+
+std::string indented(const std::string& text, std::size_t last_lines) {
+  std::vector<std::string> lines;
+  std::istringstream stream(text);
+  for (std::string line; std::getline(stream, line);) lines.push_back("    " + line + "\n");
+  return fmt::format("{}",
+                     fmt::join(std::span(lines).last(std::min(last_lines, lines.size())), ""));
+}
+
+std::string headline(const Table& summary) {
+  std::vector<std::string> counts;
+  std::int64_t ended = 0;
+  for (const auto& [status, count] : summary.at("counts").table()) {
+    ended += count.integer();
+    if (count.integer() > 0 || status == "complete")
+      counts.push_back(fmt::format("{} {}", count.integer(), status));
+  }
+  return fmt::format("{}: {} of {} in {} ({})\n", summary.at("workflow").text(), ended,
+                     counted(summary.at("trials").integer(), "trial"),
+                     duration(summary.at("wall_seconds").number()), fmt::join(counts, ", "));
+}
+
+std::string best_trial(const Table& summary) {
+  const Value* found = summary.find("best");
+  if (found == nullptr || found->is_null()) return "";
+  const Table& best = found->table();
+  const Value* errors = summary.find("stderr");
+  Rows rows;
+  for (const auto& [name, value] : best.at("params").table()) {
+    const Value* error = errors != nullptr ? errors->table().find(name) : nullptr;
+    if (errors != nullptr && error == nullptr) continue;  // Fixed, so not an estimate.
+    rows.push_back(
+        {name, brief(value),
+         error != nullptr && error->is_number() ? fmt::format("± {:.2g}", error->number()) : ""});
+  }
+  return fmt::format("\nBest: trial {}, objective {}\n{}", best.at("trial").integer(),
+                     brief(best.at("objective")), aligned(rows));
+}
+
+std::string identifiability(const Table& summary) {
+  const Value* identifiable = summary.find("identifiable");
+  if (identifiable == nullptr || identifiable->is_null()) return "";
+  std::vector<std::string> pairs;
+  for (const auto& [first, row] : summary.at("correlation").table()) {
+    for (const auto& [second, correlation] : row.table()) {
+      if (first < second && correlation.is_number() && std::abs(correlation.number()) >= 0.9) {
+        pairs.push_back(fmt::format("{} with {} ({:+.3f})", first, second, correlation.number()));
+      }
+    }
+  }
+  return fmt::format(
+      "{}{}\n", pairs.empty() ? "" : fmt::format("Strongly correlated: {}.\n", join_words(pairs)),
+      identifiable->boolean() ? "Identifiable: yes, the data fix every parameter."
+                              : "Identifiable: NO.");
+}
+
+std::string failures(const Table& summary) {
+  constexpr std::size_t most_shown = 3;
+  const List& kinds = summary.at("failures").list();
+  std::string text;
+  for (const Value& entry : std::span(kinds).first(std::min(kinds.size(), most_shown))) {
+    const Table& kind = entry.table();
+    const std::int64_t count = kind.at("count").integer();
+    text += fmt::format("\n{} {} ({}trial {}):\n{}", count, kind.at("status").text(),
+                        count > 1 ? "first in " : "", kind.at("trial").integer(),
+                        indented(kind.at("error").text(), 30));
+    if (!kind.at("log").text().empty())
+      text += "  Its last output:\n" + indented(kind.at("log").text(), 10);
+  }
+  return text + (kinds.size() > most_shown ? "The export has the other causes.\n" : "");
+}
+
+}  // namespace
+}  // namespace detail
+
+std::string describe(const Result& result) {
+  using namespace detail;
+  const Table& summary = result.summary;
+  std::string text = headline(summary) + best_trial(summary) + identifiability(summary);
+  for (const Value& warning : summary.at("warnings").list())
+    text += "Warning: " + warning.text() + "\n";
+  return text + failures(summary);
+}
+
+std::string next_step(const Result& result) {
+  const std::string& reason = result.summary.at("stop_reason").text();
+  const std::string folder = detail::short_path(result.dir);
+  const std::string resume = "chronofleet resume " + folder;
+  if (reason == "finished") return "Results are in " + folder;
+  if (reason == "exhausted")
+    return "Stopped early: no untried point meets the constraints. Results are in " + folder;
+  if (reason == "running") return "Still running.";
+  if (reason == "failures") {
+    return fmt::format(
+        "Stopped, because the first trials all failed in the same way.\n"
+        "After fixing the model:  {0} --retry failed,crashed,timeout --accept-model-change\n"
+        "To go on regardless:     {0}",
+        resume);
+  }
+  return fmt::format("{} To continue:  {}",
+                     reason == "max_time" ? "Stopped at the time limit."
+                     : reason == "killed" ? "The study did not stop cleanly."
+                                          : "Interrupted.",
+                     resume);
+}
+
+std::string describe(const TrialRecord& trial) {
+  if (trial.status != Status::complete) {
+    return fmt::format(
+        "{}: {}\n{}", to_string(trial.status), trial.error,
+        trial.log.empty() ? "" : "  Its last output:\n" + detail::indented(trial.log, 20));
+  }
+  detail::Rows rows;
+  for (const auto& [name, output] : trial.outputs)
+    rows.push_back({name, detail::brief(detail::to_value(output))});
+  return rows.empty() ? "  (no outputs)\n" : detail::aligned(rows);
+}
+
+std::string describe(const std::string& name, const ModelInfo& model) {
+  detail::Rows parameters{{"parameter", "default", "unit", ""}};
+  for (const ParameterInfo& p : model.parameters)
+    parameters.push_back({p.name, detail::brief(p.fallback), p.unit, p.description});
+  detail::Rows outputs{{"output", "unit", ""}};
+  for (const OutputInfo& output : model.outputs)
+    outputs.push_back({output.name, output.unit, output.description});
+  return fmt::format("{}: {}\n\n{}\n{}", name, model.description, detail::aligned(parameters),
+                     detail::aligned(outputs));
+}
+
+std::string json(const Value& value) { return detail::to_json(value, 2); }
+
+std::string json(const Outputs& outputs) { return detail::to_json(detail::to_table(outputs)); }
+
+Value parse_value(const std::string& text) {
+  // JSON refuses ".5" and "+1".
+  char* end = nullptr;
+  const double number = std::strtod(text.c_str(), &end);
+  try {
+    return detail::parse_json(text);
+  } catch (const std::invalid_argument&) {
+    return !text.empty() && *end == '\0' && std::isfinite(number) ? Value(number) : Value(text);
+  }
+}
+
+std::string version() { return CHRONOFLEET_VERSION; }
+
+}  // namespace chronofleet

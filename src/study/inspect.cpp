@@ -1,0 +1,210 @@
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <chronofleet/inspect.hpp>
+#include <chronofleet/result.hpp>
+#include <cmath>
+
+#include "analysis/comparison.hpp"
+#include "core/names.hpp"
+#include "exec/fingerprint.hpp"
+#include "exec/native_model.hpp"
+#include "report/format.hpp"
+#include "search/history.hpp"
+#include "study/study_folder.hpp"
+#include "study/study_table.hpp"
+#include "study/workers.hpp"
+#include "study/workflow.hpp"
+
+namespace chronofleet {
+namespace detail {
+namespace {
+
+namespace fs = std::filesystem;
+
+TrialRecord run_once(Executor& executor, const Job& job) {
+  executor.submit(job);
+  while (true) {
+    for (TrialRecord& trial : executor.poll(1)) {
+      trial.params = job.config;
+      return std::move(trial);
+    }
+  }
+}
+
+std::uint32_t seed_of(const Study& study, std::int64_t number) {
+  return trial_seed(static_cast<std::uint64_t>(study.seed), number);
+}
+
+TrialRecord evaluate_study(Study study, const Config& values) {
+  study.directory = fs::absolute(study.directory.empty() ? "." : study.directory);
+  for (const auto& [name, value] : values) {
+    study.parameters.set(name, fixed(value));
+    study.source.lines.set("parameters." + name, 0);
+  }
+  const Domain domain(study.parameters);
+  const auto executor =
+      start_workers(study, {.trials_folder = timed_folder("eval"), .foreground = true});
+  check_parameters(study, executor->card()->info);
+  return run_once(*executor,
+                  {0, seed_of(study, 0), domain.config(Point(domain.dimensions(), 0.5))});
+}
+
+class Checker {
+ public:
+  explicit Checker(const Study& study)
+      : plan_(make_plan(study)),
+        scratch_(fs::temp_directory_path() / fmt::format("chronofleet-check-{}", getpid())) {
+    executor_ = start_workers(plan_.study, {.trials_folder = scratch_});
+    plan_.model = executor_->card()->info;
+    workflow_ = make_workflow(plan_, {});
+  }
+  Checker(const Checker&) = delete;
+  Checker& operator=(const Checker&) = delete;
+  ~Checker() {
+    executor_.reset();
+    std::error_code ignored;
+    fs::remove_all(scratch_, ignored);
+  }
+
+  Checkup check() {
+    const Job job{0, seed_of(plan_.study, 0), typical_config()};
+    Checkup checkup{run_once(*executor_, job)};
+    TrialRecord& first = checkup.trial;
+    if (first.status == Status::complete) workflow_->assess(first);
+    if (first.status != Status::complete) {
+      workflow_->explain_failures();
+      return checkup;
+    }
+
+    const TrialRecord again = run_once(*executor_, job);
+    const auto drift = compare(first, again);
+    checkup.findings.push_back(
+        drift ? fmt::format("Not repeatable: with the same parameters and seed, {}. Smaller "
+                            "effects are noise. "
+                            "Seed the model from the trial's seed, and keep no state between runs.",
+                            *drift)
+              : "Repeatable: a second run gives the same outputs.");
+    if (const auto scatter =
+            drift
+                ? std::nullopt
+                : compare(first, run_once(*executor_, {0, seed_of(plan_.study, 1), job.config}))) {
+      checkup.findings.push_back(
+          fmt::format("Random: with another seed, {}. Smaller effects are noise.", *scatter));
+    }
+    checkup.findings.push_back(check_step(first, job));
+    const auto workers = std::min({worker_count(plan_.study.run), workflow_->concurrency(),
+                                   static_cast<std::size_t>(workflow_->budget())});
+    checkup.findings.push_back(
+        fmt::format("Cost: {} a trial, so about {} for {} on {}.", duration(again.seconds),
+                    duration(again.seconds * std::ceil(static_cast<double>(workflow_->budget()) /
+                                                       static_cast<double>(workers))),
+                    counted(workflow_->budget(), "trial"),
+                    counted(static_cast<std::int64_t>(workers), "worker")));
+    return checkup;
+  }
+
+ private:
+  Config typical_config() {
+    const Domain& domain = workflow_->domain();
+    const auto* doe = std::get_if<DoeOptions>(&plan_.study.workflow);
+    if (doe != nullptr && !doe->cases.is_null()) {
+      for (std::int64_t number = 0; number < workflow_->budget(); ++number) {
+        if (Config config = workflow_->ask(number)->config; domain.violated(config) == nullptr)
+          return config;
+      }
+    } else {
+      Random random(0, 0);
+      const Point middle = domain.snap(Point(domain.dimensions(), 0.5));
+      const auto point =
+          domain.feasible(middle)
+              ? middle
+              : draw_point(domain, random, [&](const Point& p) { return domain.feasible(p); });
+      if (point) return domain.config(*point);
+    }
+    throw InputError("constraints",
+                     "no point was found that meets them all. Loosen them, or widen the ranges.");
+  }
+
+  [[nodiscard]] std::optional<std::string> compare(const TrialRecord& first,
+                                                   const TrialRecord& second) const {
+    if (second.status != Status::complete)
+      return fmt::format("the run is {}: {}", to_string(second.status), second.error);
+    constexpr std::size_t most_shown = 4;
+    const std::vector<std::string> used = workflow_->outputs_used();
+    std::vector<std::string> shown;
+    for (const Change& change : compare_outputs(first.outputs, second.outputs)) {
+      if (shown.size() < most_shown &&
+          (used.empty() || std::ranges::count(used, change.output) > 0))
+        shown.push_back(change.words);
+    }
+    return shown.empty() ? std::nullopt : std::optional(join_words(shown));
+  }
+
+  std::string check_step(const TrialRecord& first, Job job) {
+    for (const char* name : {"step", "dt", "time_step", "timestep", "step_size"}) {
+      const auto declared = std::ranges::find(plan_.model.parameters, name, &ParameterInfo::name);
+      const Value* step = job.config.find(name);
+      if (step == nullptr && declared != plan_.model.parameters.end()) step = &declared->fallback;
+      if (step == nullptr || !step->is_number()) continue;
+      const double half = step->number() / 2;
+      job.config.set(name, half);
+      const auto change = compare(first, run_once(*executor_, job));
+      return fmt::format("Time step: with {} halved to {:g}, {}.", name, half,
+                         change ? *change + ". Trust no smaller effect than that, or lower it"
+                                : "the outputs are the same");
+    }
+    return "Time step: not tested. Make it a parameter named 'step' to see how much it matters.";
+  }
+
+  Plan plan_;
+  fs::path scratch_;
+  std::unique_ptr<Executor> executor_;
+  std::unique_ptr<Workflow> workflow_;
+};
+
+}  // namespace
+}  // namespace detail
+
+Named<ModelInfo> built_in_models() {
+  Named<ModelInfo> models;
+  for (const std::string& name : detail::built_in_names()) {
+    models.set(name, detail::start_workers({.model = name, .directory = "/"}, {})->card()->info);
+  }
+  return models;
+}
+
+TrialRecord evaluate(const Study& study, const Config& values) {
+  return detail::located(study.source, [&] { return detail::evaluate_study(study, values); });
+}
+
+Checkup check(const Study& study) {
+  return detail::located(study.source, [&] { return detail::Checker(study).check(); });
+}
+
+Replay replay(const std::filesystem::path& dir, std::int64_t number) {
+  using namespace detail;
+  const TrialRecord recorded = Result{dir, {}}.trial(number);
+  const fs::path folder = fs::canonical(dir);
+  const Plan plan = stored_plan(StoreReader(folder), folder);
+  const auto workflow = make_workflow(plan, {});
+  if (workflow->domain().violated(recorded.params) != nullptr) return {recorded, recorded};
+
+  const auto executor =
+      start_workers(plan.study, {.trials_folder = folder / "replays", .foreground = true});
+  Replay result{.recorded = recorded,
+                .repeated = run_once(*executor, {number, recorded.seed, recorded.params}),
+                .model_changed = digest(executor->card()->fingerprint) != recorded.fingerprint};
+  TrialRecord& repeated = result.repeated;
+  if (repeated.status == Status::complete) workflow->assess(repeated);
+  if (repeated.status != recorded.status) {
+    result.differences.push_back(fmt::format("it was {} and is now {}", to_string(recorded.status),
+                                             to_string(repeated.status)));
+  } else {
+    for (const Change& change : compare_outputs(recorded.outputs, repeated.outputs))
+      result.differences.push_back(change.words);
+  }
+  return result;
+}
+
+}  // namespace chronofleet

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <deque>
+#include <memory>
+
+#include "study/tally.hpp"
+#include "study/workflow.hpp"
+
+namespace chronofleet::detail {
+
+/// All that is known of a study in memory. It is built from the store, and the loop keeps it up.
+struct Ledger {
+  /// Reads every stored trial. `plan` must outlive the ledger.
+  Ledger(const Plan& plan, const StoreReader& store);
+
+  /// What summary.json holds. Every trial that has ended must be on disk.
+  [[nodiscard]] Table summarise(const StoreReader& store, const std::string& stop_reason,
+                                double seconds) const;
+
+  const Plan& plan;
+  std::unique_ptr<Workflow> workflow;
+  Tally tally;
+  /// Proposed, and waiting to run.
+  std::deque<Row> pending;
+  std::int64_t next_number = 0;
+};
+
+}  // namespace chronofleet::detail

@@ -1,0 +1,206 @@
+#include "study/loop.hpp"
+
+#include <fmt/format.h>
+
+#include <unordered_map>
+
+#include "core/clock.hpp"
+#include "core/random.hpp"
+#include "exec/fingerprint.hpp"
+
+namespace chronofleet::detail {
+namespace {
+
+constexpr double tick_seconds = 0.05;
+constexpr std::int64_t failures_to_stop = 10;
+
+class Loop {
+ public:
+  Loop(Ledger& ledger, Executor& executor, StoreWriter& writer, const Monitor& monitor,
+       const LoopOptions& options)
+      : ledger_(ledger),
+        workflow_(*ledger.workflow),
+        study_(ledger.plan.study),
+        executor_(executor),
+        writer_(writer),
+        monitor_(monitor),
+        options_(options),
+        batch_(study_.run.reproducible ? workflow_.batch() : 0),
+        fingerprint_(digest(executor.card()->fingerprint)),
+        ended_before_(ledger.tally.ended()) {
+    for (const Row& row : ledger.pending) discard_files(row);
+  }
+
+  std::string run() {
+    const std::string reason = run_until_stopped();
+    writer_.flush();
+    if (monitor_.progress) monitor_.progress(progress(true));
+    return reason;
+  }
+
+ private:
+  std::string run_until_stopped() {
+    while (!interrupted()) {
+      const bool out_of_time = options_.deadline && steady_seconds() >= *options_.deadline;
+      if (!out_of_time) fill();
+      if (running_.empty() && ledger_.pending.empty() && !can_ask())
+        return exhausted_ ? "exhausted" : "finished";
+      if (running_.empty() && out_of_time) return "max_time";
+      for (TrialRecord& trial : executor_.poll(running_.empty() ? 0 : tick_seconds)) {
+        // The signal that interrupts us may be what killed the trial.
+        if (!is_failure(trial.status) || !interrupted()) collect(std::move(trial));
+      }
+      if (failing_throughout()) return "failures";
+      report();
+    }
+    return "interrupted";
+  }
+
+  [[nodiscard]] bool interrupted() {
+    interrupted_ = interrupted_ || (monitor_.interrupted && monitor_.interrupted());
+    return interrupted_;
+  }
+  [[nodiscard]] bool can_ask() const {
+    return !exhausted_ && ledger_.next_number < workflow_.budget();
+  }
+
+  void fill() {
+    const std::size_t limit = std::min(executor_.slots(), workflow_.concurrency());
+    // Bounded, since a long stretch of rejected points never fills a slot.
+    for (int turns = 0; turns < 1000 && running_.size() < limit; ++turns) {
+      if (ledger_.pending.empty() && (batch_ == 0 || running_.empty()))
+        propose(std::max<std::size_t>(batch_, 1));
+      if (ledger_.pending.empty()) return;
+      Row row = std::move(ledger_.pending.front());
+      ledger_.pending.pop_front();
+      start(std::move(row));
+    }
+  }
+
+  // A batch is stored whole, so that a resumed study never finds half of one.
+  void propose(std::size_t count) {
+    std::vector<Row> rows;
+    while (rows.size() < count && can_ask()) {
+      const std::int64_t number = ledger_.next_number;
+      auto candidate = workflow_.ask(number);
+      exhausted_ = !candidate;
+      if (exhausted_) break;
+      workflow_.started(candidate->config, candidate->note);
+      rows.push_back({.trial = {.number = number,
+                                .point = number,
+                                .seed = trial_seed(static_cast<std::uint64_t>(study_.seed), number),
+                                .params = std::move(candidate->config)},
+                      .pending = true,
+                      .note = std::move(candidate->note)});
+      ledger_.pending.push_back(rows.back());
+      ++ledger_.next_number;
+    }
+    if (!rows.empty()) writer_.put(std::move(rows));
+  }
+
+  void start(Row row) {
+    TrialRecord& trial = row.trial;
+    if (const Expression* constraint = workflow_.domain().violated(trial.params)) {
+      trial.status = Status::rejected;
+      trial.error = fmt::format("the constraint \"{}\" is not met", constraint->text());
+      trial.started = calendar_seconds();
+      return record(std::move(row));
+    }
+    executor_.submit({trial.number, trial.seed, trial.params});
+    running_.emplace(trial.number, std::move(row));
+  }
+
+  void collect(TrialRecord trial) {
+    Row row = std::move(running_.extract(trial.number).mapped());
+    trial.point = row.trial.point;
+    trial.attempt = row.trial.attempt;
+    trial.params = row.trial.params;
+    if (trial.fingerprint.empty()) trial.fingerprint = fingerprint_;
+    if (trial.status == Status::complete) workflow_.assess(trial);
+
+    // A trial that is reopened by hand gets its retries afresh.
+    if (is_failure(trial.status) && trial.attempt % (study_.run.retries + 1) != 0) {
+      ++row.trial.attempt;
+      writer_.put({Row{.trial = std::move(trial), .note = row.note}, row});
+      discard_files(row);
+      ledger_.pending.push_front(std::move(row));
+    } else {
+      row.trial = std::move(trial);
+      record(std::move(row));
+    }
+  }
+
+  void record(Row row) {
+    row.pending = false;
+    workflow_.ended(row.trial);
+    ledger_.tally.add(row.trial);
+    if (ledger_.tally.count(Status::complete) == 0) fruitless_.add(row.trial);
+    std::vector<Row> rows;
+    rows.push_back(std::move(row));
+    writer_.put(std::move(rows));
+  }
+
+  void discard_files(const Row& row) const {
+    std::error_code ignored;
+    std::filesystem::remove_all(options_.trials_folder / std::to_string(row.trial.number), ignored);
+  }
+
+  [[nodiscard]] bool failing_throughout() const {
+    return options_.stop_on_failures && ledger_.tally.count(Status::complete) == 0 &&
+           fruitless_.failures() >= failures_to_stop && fruitless_.kinds_of_failure() == 1 &&
+           ledger_.tally.ended() < workflow_.budget();
+  }
+
+  [[nodiscard]] Progress progress(bool last) const {
+    const Tally& tally = ledger_.tally;
+    Progress now{.ended = tally.ended(),
+                 .budget = workflow_.budget(),
+                 .failures = tally.failures(),
+                 .best = workflow_.best(),
+                 .last = last};
+    if (now.ended > ended_before_ && !last) {
+      now.seconds_left = (steady_seconds() - start_) * static_cast<double>(now.budget - now.ended) /
+                         static_cast<double>(now.ended - ended_before_);
+    }
+    return now;
+  }
+
+  // Each report is held back until the trials that it counts are on disk.
+  void report() {
+    if (steady_seconds() < next_report_ || writer_.durable() < held_until_) return;
+    next_report_ = steady_seconds() + 2 * tick_seconds;
+    if (held_ && monitor_.progress) monitor_.progress(*held_);
+    held_ = progress(false);
+    held_until_ = writer_.queued();
+  }
+
+  Ledger& ledger_;
+  Workflow& workflow_;
+  const Study& study_;
+  Executor& executor_;
+  StoreWriter& writer_;
+  const Monitor& monitor_;
+  const LoopOptions& options_;
+  std::size_t batch_;
+  std::string fingerprint_;
+  std::int64_t ended_before_;
+  double start_ = steady_seconds();
+
+  std::unordered_map<std::int64_t, Row> running_;
+  bool exhausted_ = false;
+  bool interrupted_ = false;
+  // This run's trials, until the study has a complete one.
+  Tally fruitless_;
+  double next_report_ = 0;
+  std::optional<Progress> held_;
+  std::uint64_t held_until_ = 0;
+};
+
+}  // namespace
+
+std::string run_loop(Ledger& ledger, Executor& executor, StoreWriter& writer,
+                     const Monitor& monitor, const LoopOptions& options) {
+  return Loop(ledger, executor, writer, monitor, options).run();
+}
+
+}  // namespace chronofleet::detail

@@ -1,0 +1,129 @@
+#include "study/plan.hpp"
+
+#include <fmt/format.h>
+
+#include "core/json.hpp"
+#include "core/names.hpp"
+#include "exec/model_name.hpp"
+#include "study/study_table.hpp"
+#include "study/workflow.hpp"
+
+namespace chronofleet::detail {
+namespace {
+
+template <class T>
+void check_range(const char* key, std::optional<T> value, double least, double most,
+                 std::string_view rule) {
+  if (value && !(static_cast<double>(*value) >= least && static_cast<double>(*value) <= most)) {
+    throw InputError(fmt::format("run.{}", key),
+                     fmt::format("it is {}, but must be {}.", *value, rule));
+  }
+}
+
+std::string sheet_file(const Study& study) {
+  if (const auto* estimate = std::get_if<EstimateOptions>(&study.workflow)) return estimate->data;
+  const auto* doe = std::get_if<DoeOptions>(&study.workflow);
+  return doe != nullptr && doe->cases.is_text() ? doe->cases.text() : "";
+}
+
+bool same_cells(const Sheet& a, const Sheet& b) {
+  const auto same_cell = [](const Cell& x, const Cell& y) {
+    return x.number == y.number && (x.number || x.missing == y.missing) &&
+           (x.number || x.missing || x.text == y.text);
+  };
+  return std::ranges::equal(a.columns, b.columns, [&](const Column& x, const Column& y) {
+    return x.name == y.name && std::ranges::equal(x.cells, y.cells, same_cell);
+  });
+}
+
+void compare(const std::string& key, const Value* a, const Value* b,
+             std::vector<std::string>& found) {
+  if (a == nullptr || b == nullptr || !a->is_table() || !b->is_table()) {
+    if (a == nullptr || b == nullptr || *a != *b) found.push_back(key);
+    return;
+  }
+  Table both = a->table();
+  for (const auto& [name, value] : b->table()) both.set(name, value);
+  for (const std::string& name : both.names()) {
+    const bool identifies =
+        key.empty() ? name != "run" : name != "trials" || key.starts_with("parameters");
+    if (identifies)
+      compare(key.empty() ? name : key + "." + name, a->table().find(name), b->table().find(name),
+              found);
+  }
+}
+
+}  // namespace
+
+void check_run_options(const RunOptions& options) {
+  check_range("workers", options.workers, 1, 4096, "from 1 to 4096");
+  check_range("cpus", std::optional(options.cpus), 1e-3, 4096, "above 0 and at most 4096");
+  check_range("timeout", options.timeout, 1e-9, 1e9,
+              "a number of seconds above 0; for no limit, leave it out");
+  check_range("retries", std::optional(options.retries), 0, 1000, "from 0 to 1000");
+  check_range("recycle_after", options.recycle_after, 1, 1e18, "at least 1");
+  check_range("max_time", options.max_time, 1e-9, 1e12,
+              "a number of seconds above 0; for no limit, leave it out");
+}
+
+Plan make_plan(const Study& study) {
+  Plan plan{study};
+  plan.study.directory = std::filesystem::weakly_canonical(
+      std::filesystem::absolute(study.directory.empty() ? "." : study.directory));
+  check_run_options(study.run);
+  (void)parse_model(study.model);
+  if (const std::string file = sheet_file(study); !file.empty()) {
+    const std::filesystem::path path =
+        (plan.study.directory / file).lexically_proximate(std::filesystem::current_path());
+    if (!std::filesystem::exists(path)) {
+      throw InputError(workflow_name(study) == "doe" ? "doe.cases" : workflow_name(study) + ".data",
+                       fmt::format("there is no file '{}' in {}. Correct the path.", file,
+                                   plan.study.directory.string()));
+    }
+    plan.sheet = read_sheet(path);
+  }
+  (void)make_workflow(plan, {});
+  return plan;
+}
+
+void check_parameters(const Study& study, const ModelInfo& model,
+                      const std::vector<std::string>& also_given) {
+  if (model.parameters.empty()) return;
+  std::vector<std::string> declared;
+  declared.reserve(model.parameters.size());
+  for (const ParameterInfo& parameter : model.parameters) declared.push_back(parameter.name);
+  for (const auto& [name, distribution] : study.parameters) {
+    const auto parameter = std::ranges::find(model.parameters, name, &ParameterInfo::name);
+    if (parameter == model.parameters.end()) {
+      throw InputError("parameters." + name,
+                       fmt::format("the model has no such parameter. {}", suggest(name, declared)));
+    }
+    for (const Value& value : distribution.arguments) {
+      if (!parameter->fallback.is_number() || value.is_number()) continue;
+      throw InputError(
+          "parameters." + name,
+          fmt::format("the model needs a number here, not {0}.{1}", to_json(value),
+                      value.is_list() ? " For a range, write { uniform = [low, high] }." : ""));
+    }
+  }
+  for (const ParameterInfo& parameter : model.parameters) {
+    if (parameter.fallback.is_null() && !study.parameters.contains(parameter.name) &&
+        std::ranges::count(also_given, parameter.name) == 0) {
+      throw InputError("parameters", fmt::format("the model needs '{}'. Add it.", parameter.name));
+    }
+  }
+}
+
+std::vector<std::string> differences(const Plan& a, const Plan& b) {
+  const Value first = to_table(a.study);
+  const Value second = to_table(b.study);
+  std::vector<std::string> found;
+  compare("", &first, &second, found);
+  if (found.empty() && a.study.parameters.names() != b.study.parameters.names())
+    found.emplace_back("the order of the parameters");
+  if (a.sheet && b.sheet && !same_cells(*a.sheet, *b.sheet))
+    found.push_back("the contents of " + b.sheet->file);
+  return found;
+}
+
+}  // namespace chronofleet::detail

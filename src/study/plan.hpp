@@ -1,0 +1,36 @@
+#pragma once
+
+#include <chronofleet/study.hpp>
+#include <optional>
+
+#include "input/sheet.hpp"
+#include "store/reader.hpp"
+
+namespace chronofleet::detail {
+
+/// A study with all that it reads from outside, apart from its model: what a store keeps, so that
+/// resuming and reading need no other file.
+struct Plan {
+  /// Its directory is absolute.
+  Study study{};
+  /// The file of `data` or of `cases`.
+  std::optional<Sheet> sheet{};
+  /// Empty until the model has been loaded.
+  ModelInfo model{};
+};
+
+/// Checks what can be checked without the model, and reads the data. Throws InputError.
+[[nodiscard]] Plan make_plan(const Study& study);
+void check_run_options(const RunOptions& options);
+/// Checks the parameters against those that the model declares, if it does.
+void check_parameters(const Study& study, const ModelInfo& model,
+                      const std::vector<std::string>& also_given = {});
+
+/// What makes them different studies, such as "parameters.fy". Budgets and run options do not.
+[[nodiscard]] std::vector<std::string> differences(const Plan& a, const Plan& b);
+
+/// Entries for the store's meta table, and back. `folder` is the study's.
+[[nodiscard]] Named<std::string> to_meta(const Plan& plan, const std::filesystem::path& folder);
+[[nodiscard]] Plan stored_plan(const StoreReader& store, const std::filesystem::path& folder);
+
+}  // namespace chronofleet::detail

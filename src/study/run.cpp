@@ -1,0 +1,216 @@
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <chronofleet/run.hpp>
+#include <chronofleet/text.hpp>
+
+#include "core/clock.hpp"
+#include "core/json.hpp"
+#include "core/names.hpp"
+#include "exec/fingerprint.hpp"
+#include "report/format.hpp"
+#include "study/loop.hpp"
+#include "study/study_folder.hpp"
+#include "study/study_table.hpp"
+#include "study/workers.hpp"
+
+namespace chronofleet {
+namespace detail {
+namespace {
+
+namespace fs = std::filesystem;
+
+// One run of a study whose store exists and whose folder we have locked.
+class Session {
+ public:
+  Session(Plan plan, fs::path folder, const ResumeOptions& options, const Monitor& monitor)
+      : plan_(std::move(plan)), folder_(std::move(folder)), options_(options), monitor_(monitor) {}
+
+  Result run() {
+    std::optional<StoreReader> store(folder_);
+    const std::vector<Run> runs = store->runs();
+    const auto preview = make_workflow(plan_, runs);
+    check_budget(*store, preview->budget());
+    const std::size_t wanted = worker_count(plan_.study.run);
+    const std::size_t workers =
+        std::min({wanted, useful_workers(*preview), static_cast<std::size_t>(preview->budget())});
+    auto executor = start_workers(
+        plan_.study, {.count = workers, .trials_folder = folder_ / trials_folder}, monitor_);
+    if (!executor) return interrupted_while_loading();
+    plan_.model = executor->card()->info;
+    (void)make_workflow(plan_, runs);
+    if (!runs.empty()) check_model(runs.back().fingerprint, executor->card()->fingerprint);
+
+    // The journal's mode can change only while no other connection is open.
+    store.reset();
+    StoreWriter writer(folder_,
+                       {.started = calendar_seconds(),
+                        .seconds = elapsed(),
+                        .version = version(),
+                        .budget = preview->budget(),
+                        .workers = static_cast<std::int64_t>(workers),
+                        .fingerprint = executor->card()->fingerprint},
+                       to_meta(plan_, folder_), options_.retry);
+    fs::remove(folder_ / summary_file);
+    Ledger ledger(plan_, StoreReader(folder_));
+    announce(ledger, workers, wanted);
+
+    const bool overruled =
+        !runs.empty() && runs.back().stop_reason == "failures" && options_.retry.empty();
+    const auto& max_time = plan_.study.run.max_time;
+    const std::string reason =
+        run_loop(ledger, *executor, writer, monitor_,
+                 {.trials_folder = folder_ / trials_folder,
+                  .deadline = max_time ? std::optional(start_ + *max_time) : std::nullopt,
+                  .stop_on_failures = !overruled});
+    executor.reset();
+    rmdir((folder_ / trials_folder).c_str());  // If no trial wrote a file.
+    if (ledger.tally.count(Status::complete) == 0 && reason != "interrupted")
+      ledger.workflow->explain_failures();
+
+    const double seconds = elapsed();
+    double total = seconds;
+    for (const Run& run : runs) total += run.seconds;
+    const std::string summary =
+        to_json(ledger.summarise(StoreReader(folder_), reason, total), 2) + "\n";
+    writer.finish(reason, seconds, summary);
+    replace_file(folder_ / summary_file, summary);
+    return {folder_, parse_json(summary).table()};
+  }
+
+ private:
+  [[nodiscard]] double elapsed() const { return steady_seconds() - start_; }
+
+  [[nodiscard]] std::size_t useful_workers(const Workflow& workflow) const {
+    return plan_.study.run.reproducible && workflow.batch() > 0 ? workflow.batch()
+                                                                : workflow.concurrency();
+  }
+
+  [[nodiscard]] Result interrupted_while_loading() const {
+    Result result = load(folder_);
+    result.summary.set("stop_reason", "interrupted");
+    return result;
+  }
+
+  static void check_budget(const StoreReader& store, std::int64_t budget) {
+    if (store.row(budget)) {
+      throw InputError(fmt::format(
+          "the study already has more than {}. 'trials' counts them all, so give a larger number.",
+          counted(budget, "trial")));
+    }
+  }
+
+  void check_model(const Table& before, const Table& now) const {
+    const std::vector<std::string> changed = changed_parts(before, now);
+    if (changed.empty() || options_.accept_model_change) return;
+    throw InputError(fmt::format(
+        "the model has changed since this study last ran: see {:.300}. Start a new study, or "
+        "resume with "
+        "--accept-model-change (accept_model_change=True) to keep the old trials beside new ones.",
+        join_words(changed)));
+  }
+
+  void announce(const Ledger& ledger, std::size_t workers, std::size_t wanted) const {
+    if (!monitor_.message) return;
+    const std::int64_t budget = ledger.workflow->budget();
+    const std::int64_t done = ledger.tally.ended();
+    monitor_.message(
+        fmt::format("{}: {}{} on {}, in {}", workflow_name(plan_.study),
+                    done > 0 ? fmt::format("{} of ", budget - done) : "", counted(budget, "trial"),
+                    counted(static_cast<std::int64_t>(workers), "worker"), short_path(folder_)));
+    if (useful_workers(*ledger.workflow) < wanted) {
+      monitor_.message(fmt::format(
+          "Not {} workers: the search learns from each round of trials, and needs enough rounds. "
+          "A larger budget{} would use more.",
+          wanted, plan_.study.run.reproducible ? ", without 'reproducible'," : ""));
+    }
+  }
+
+  Plan plan_;
+  fs::path folder_;
+  const ResumeOptions& options_;
+  const Monitor& monitor_;
+  double start_ = steady_seconds();
+};
+
+bool has_results(const fs::path& folder) {
+  bool found = false;
+  StoreReader(folder).scan(false, [&found](const Row& row) {
+    found = found || (!row.pending && row.trial.status == Status::complete);
+  });
+  return found;
+}
+
+std::optional<std::int64_t>& budget_of(Study& study) {
+  return std::visit([](auto& options) -> std::optional<std::int64_t>& { return options.trials; },
+                    study.workflow);
+}
+
+Result continue_same(Plan plan, const fs::path& folder, bool allowed, const Monitor& monitor) {
+  Plan stored = stored_plan(StoreReader(folder), folder);
+  if (const std::vector<std::string> differing = differences(stored, plan); !differing.empty()) {
+    throw InputError(fmt::format(
+        "{} holds another study: it differs in {:.300}. Choose another folder, or delete that one.",
+        short_path(folder), join_words(differing)));
+  }
+  if (!allowed) {
+    throw InputError(
+        fmt::format("{} already holds this study. Add --resume (resume=True) to continue it, or "
+                    "choose another folder.",
+                    short_path(folder)));
+  }
+  // It may have been extended since the file was written.
+  budget_of(plan.study) = std::max(budget_of(plan.study), budget_of(stored.study));
+  return Session(std::move(plan), folder, {}, monitor).run();
+}
+
+Result start(const Study& study, const StartOptions& options, const Monitor& monitor) {
+  Plan plan = make_plan(study);
+  StudyFolder folder(study, options);
+  if (folder.holds_study())
+    return continue_same(std::move(plan), folder.path(), options.resume, monitor);
+  try {
+    create_store(folder.path(), to_meta(plan, folder.path()));
+    return Session(std::move(plan), folder.path(), {}, monitor).run();
+  } catch (const InputError&) {
+    // Or the corrected study would be refused as another one.
+    if (!folder.holds_study() || !has_results(folder.path())) folder.discard();
+    throw;
+  }
+}
+
+}  // namespace
+}  // namespace detail
+
+Result run(const Study& study, const StartOptions& options, const Monitor& monitor) {
+  return detail::located(study.source, [&] { return detail::start(study, options, monitor); });
+}
+
+Result resume(const std::filesystem::path& dir, const ResumeOptions& options,
+              const Monitor& monitor) {
+  using namespace detail;
+  (void)StoreReader(
+      dir);  // Before the lock, which would leave a file in a folder that is not ours.
+  const std::filesystem::path folder = std::filesystem::canonical(dir);
+  const FolderLock lock(folder);
+  Plan plan = stored_plan(StoreReader(folder), folder);
+  Table overrides = options.run;
+  if (overrides.contains("seed"))
+    throw InputError("seed", "a study keeps its seed. Start a new one to change it.");
+  if (options.trials) overrides.set("trials", *options.trials);
+  // Otherwise a budget would turn a design that was factorial by default into a hypercube.
+  if (auto* doe = std::get_if<DoeOptions>(&plan.study.workflow);
+      doe != nullptr && !doe->trials && doe->cases.is_null()) {
+    doe->design = Design::factorial;
+  }
+  plan.study = with_overrides(plan.study, overrides);
+  check_run_options(plan.study.run);
+  if (std::ranges::count(options.retry, Status::complete) > 0) {
+    throw InputError(
+        "retry",
+        "complete trials are never replaced. Use replay to run one again, or start a new study.");
+  }
+  return Session(std::move(plan), folder, options, monitor).run();
+}
+
+}  // namespace chronofleet

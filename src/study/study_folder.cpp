@@ -1,0 +1,71 @@
+#include "study/study_folder.hpp"
+
+#include <fmt/format.h>
+
+#include <array>
+#include <ctime>
+
+#include "store/schema.hpp"
+#include "study/study_table.hpp"
+
+namespace chronofleet::detail {
+
+namespace fs = std::filesystem;
+
+fs::path timed_folder(const std::string& name) {
+  const std::time_t now = std::time(nullptr);
+  std::tm local{};
+  std::array<char, 32> stamp{};
+  (void)std::strftime(stamp.data(), stamp.size(), "%Y%m%d-%H%M%S", localtime_r(&now, &local));
+  const std::string stem = fmt::format("runs/{}-{}", name, stamp.data());
+  fs::path folder = stem;
+  for (int count = 2; fs::exists(folder); ++count) folder = fmt::format("{}-{}", stem, count);
+  return fs::absolute(folder);
+}
+
+StudyFolder::StudyFolder(const Study& study, const StartOptions& options) {
+  const std::string name = study.source.file.empty() ? workflow_name(study)
+                                                     : fs::path(study.source.file).stem().string();
+  const bool timed = options.out.empty() && !options.resume;
+  // Studies that start in the same second race for one name.
+  for (bool made = false; path_.empty() || (timed && !made);) {
+    const fs::path wanted = timed                 ? timed_folder(name)
+                            : options.out.empty() ? fs::path("runs") / name
+                                                  : options.out;
+    std::error_code error;
+    for (existed_ = fs::absolute(wanted); !fs::exists(existed_, error);)
+      existed_ = existed_.parent_path();
+    made = fs::create_directories(wanted, error);
+    if (error == std::errc::no_space_on_device)
+      throw StoreError(
+          fmt::format("cannot make {}: the disk is full. Free some space.", wanted.string()));
+    if (error)
+      throw InputError(fmt::format("cannot make the folder {}: {}. Choose another.",
+                                   wanted.string(), error.message()));
+    path_ = fs::canonical(wanted);
+  }
+  for (const char* file : {summary_file, trials_folder}) {
+    if (!holds_study() && fs::exists(path_ / file)) {
+      throw InputError(
+          fmt::format("{} already has '{}', which a study would overwrite. Choose another folder.",
+                      path_.string(), file));
+    }
+  }
+  existed_ = fs::canonical(existed_);
+  lock_.emplace(path_);
+}
+
+bool StudyFolder::holds_study() const { return fs::exists(path_ / store_file); }
+
+void StudyFolder::discard() {
+  std::error_code ignored;
+  for (const char* ending : {"", "-wal", "-shm", "-journal"})
+    fs::remove(path_ / (std::string(store_file) + ending), ignored);
+  for (const char* file : {summary_file, trials_folder, FolderLock::file})
+    fs::remove_all(path_ / file, ignored);
+  lock_.reset();
+  for (fs::path folder = path_; folder != existed_ && fs::remove(folder, ignored);)
+    folder = folder.parent_path();
+}
+
+}  // namespace chronofleet::detail

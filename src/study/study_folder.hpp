@@ -1,0 +1,35 @@
+#pragma once
+
+#include <chronofleet/run.hpp>
+#include <filesystem>
+#include <optional>
+
+#include "store/folder.hpp"
+
+namespace chronofleet::detail {
+
+inline constexpr const char* summary_file = "summary.json";
+inline constexpr const char* trials_folder = "trials";
+
+/// runs/<name>-<time>, made unique. It is not created.
+[[nodiscard]] std::filesystem::path timed_folder(const std::string& name);
+
+/// The folder of a study that is starting, created and locked.
+class StudyFolder {
+ public:
+  /// Throws InputError if it cannot be used, or holds files that a new study would replace.
+  StudyFolder(const Study& study, const StartOptions& options);
+
+  /// Absolute.
+  [[nodiscard]] const std::filesystem::path& path() const { return path_; }
+  [[nodiscard]] bool holds_study() const;
+  /// Removes the new study, and any folder that was made for it.
+  void discard();
+
+ private:
+  std::filesystem::path path_;
+  std::filesystem::path existed_;
+  std::optional<FolderLock> lock_;
+};
+
+}  // namespace chronofleet::detail

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <chronofleet/study.hpp>
+#include <string_view>
+
+namespace chronofleet::detail {
+
+/// The inverse of `parse_study`. Options that are unset are left out.
+[[nodiscard]] Table to_table(const Study& study);
+
+/// The name of the study's workflow, which is also that of its table.
+[[nodiscard]] std::string workflow_name(const Study& study);
+
+/// The error, led by the file and line of its key if the study came from a file.
+[[nodiscard]] InputError locate(const InputError& error, const Source& source);
+
+/// Calls `action`, and adds the place in the study's file to any InputError.
+template <class Action>
+auto located(const Source& source, const Action& action) {
+  try {
+    return action();
+  } catch (const InputError& error) {
+    throw locate(error, source);
+  }
+}
+
+}  // namespace chronofleet::detail

@@ -1,0 +1,82 @@
+#include "study/tally.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <numeric>
+
+namespace chronofleet::detail {
+namespace {
+
+constexpr std::size_t most_kinds = 200;
+constexpr std::size_t most_reported = 10;
+
+std::string without_numbers(const std::string& error) {
+  std::string shape;
+  for (std::size_t i = 0; i < error.size();) {
+    if (error[i] >= '0' && error[i] <= '9') {
+      if (shape.ends_with('-')) shape.pop_back();
+      i = std::min(error.find_first_not_of("0123456789abcdefx.+-", i), error.size());
+    } else {
+      shape += error[i++];
+    }
+  }
+  return shape;
+}
+
+}  // namespace
+
+void Tally::add(const TrialRecord& trial) {
+  ++counts_.at(static_cast<std::size_t>(trial.status));
+  if (trial.status == Status::complete) fingerprints_.insert(trial.fingerprint);
+  if (trial.status == Status::complete || trial.status == Status::pruned) return;
+  const std::pair key(trial.status, without_numbers(trial.error));
+  if (kinds_.size() >= most_kinds && !kinds_.contains(key)) return;
+  Kind& kind = kinds_[key];
+  if (kind.count++ == 0 || trial.number < kind.first.number) {
+    kind.first = {
+        .number = trial.number, .status = trial.status, .error = trial.error, .log = trial.log};
+  }
+}
+
+std::int64_t Tally::ended() const {
+  return std::accumulate(counts_.begin(), counts_.end(), std::int64_t{0});
+}
+
+std::int64_t Tally::failures() const {
+  return count(Status::failed) + count(Status::timeout) + count(Status::crashed);
+}
+
+std::size_t Tally::kinds_of_failure() const {
+  return static_cast<std::size_t>(std::ranges::count_if(
+      kinds_, [](const auto& entry) { return is_failure(entry.first.first); }));
+}
+
+void Tally::summarise(Table& summary, List& warnings) const {
+  Table counts;
+  for (std::size_t i = 0; i < counts_.size(); ++i) counts.set(status_names.at(i), counts_.at(i));
+  summary.set("counts", std::move(counts));
+
+  std::vector<const Kind*> commonest;
+  commonest.reserve(kinds_.size());
+  for (const auto& entry : kinds_) commonest.push_back(&entry.second);
+  std::ranges::stable_sort(commonest, std::greater(), &Kind::count);
+  commonest.resize(std::min(commonest.size(), most_reported));
+  List failures;
+  for (const Kind* kind : commonest) {
+    failures.emplace_back(Table{{"status", std::string(to_string(kind->first.status))},
+                                {"count", kind->count},
+                                {"trial", kind->first.number},
+                                {"error", kind->first.error},
+                                {"log", kind->first.log}});
+  }
+  summary.set("failures", std::move(failures));
+  if (fingerprints_.size() > 1) {
+    warnings.emplace_back(
+        fmt::format("The complete trials come from {} versions of the model. The JSON export gives "
+                    "each one's fingerprint.",
+                    fingerprints_.size()));
+  }
+}
+
+}  // namespace chronofleet::detail

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <array>
+#include <map>
+#include <set>
+#include <string>
+
+#include "core/status.hpp"
+
+namespace chronofleet::detail {
+
+/// What every summary says of its trials, kept in a space that does not grow with them.
+class Tally {
+ public:
+  void add(const TrialRecord& trial);
+
+  [[nodiscard]] std::int64_t count(Status status) const {
+    return counts_.at(static_cast<std::size_t>(status));
+  }
+  [[nodiscard]] std::int64_t ended() const;
+  [[nodiscard]] std::int64_t failures() const;
+  /// How many different ways the failures had, where errors that differ only in numbers are one.
+  [[nodiscard]] std::size_t kinds_of_failure() const;
+
+  /// Adds "counts" and "failures".
+  void summarise(Table& summary, List& warnings) const;
+
+ private:
+  struct Kind {
+    std::int64_t count = 0;
+    /// The lowest-numbered trial of the kind.
+    TrialRecord first;
+  };
+
+  std::array<std::int64_t, status_names.size()> counts_{};
+  std::map<std::pair<Status, std::string>, Kind> kinds_;
+  std::set<std::string> fingerprints_;
+};
+
+}  // namespace chronofleet::detail

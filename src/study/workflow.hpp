@@ -1,0 +1,73 @@
+#pragma once
+
+#include <limits>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "core/domain.hpp"
+#include "study/plan.hpp"
+
+namespace chronofleet::detail {
+
+inline constexpr std::int64_t most_trials = 100'000'000;
+
+struct Candidate {
+  Config config;
+  Table note{};
+};
+
+/// What to run, and what to make of it. The loop drives it the same way for new trials and for
+/// those that it reads back, so a workflow keeps nothing that the stored trials do not give.
+class Workflow {
+ public:
+  virtual ~Workflow() = default;
+
+  [[nodiscard]] virtual const Domain& domain() const = 0;
+  [[nodiscard]] virtual std::int64_t budget() const = 0;
+  /// The most trials that are worth running at once.
+  [[nodiscard]] virtual std::size_t concurrency() const {
+    return std::numeric_limits<std::size_t>::max();
+  }
+  /// Trials to ask for at once, and then wait for, to be reproducible. 0 if it always is.
+  [[nodiscard]] virtual std::size_t batch() const { return 0; }
+  /// True if `ended` reads the arrays among the outputs.
+  [[nodiscard]] virtual bool reads_arrays() const { return false; }
+
+  /// The outputs that the answer rests on. Empty if that is all of them.
+  [[nodiscard]] virtual std::vector<std::string> outputs_used() const { return {}; }
+
+  /// Empty if nothing is left to try.
+  virtual std::optional<Candidate> ask(std::int64_t number) = 0;
+  /// Once for each trial, in order.
+  virtual void started(const Config& config, const Table& note) = 0;
+  /// Sets a complete trial's objective, or fails it. Throws InputError if the fault is the study's.
+  virtual void assess(TrialRecord& /*trial*/) {}
+  /// Once for each trial, in any order.
+  virtual void ended(const TrialRecord& /*trial*/) {}
+  /// Throws InputError if it was the study's fault that no trial is complete.
+  virtual void explain_failures() const {}
+
+  [[nodiscard]] virtual std::optional<double> best() const { return std::nullopt; }
+  /// Adds the workflow's own keys, and warnings in plain words.
+  virtual void summarise(const StoreReader& store, Table& summary, List& warnings) const = 0;
+};
+
+/// `runs` are the study's runs so far; `plan` must outlive the workflow. Throws InputError.
+[[nodiscard]] std::unique_ptr<Workflow> make_workflow(const Plan& plan,
+                                                      const std::vector<Run>& runs);
+
+[[nodiscard]] std::unique_ptr<Workflow> make_workflow(const Plan& plan, const DoeOptions& options,
+                                                      const std::vector<Run>& runs);
+[[nodiscard]] std::unique_ptr<Workflow> make_workflow(const Plan& plan,
+                                                      const EstimateOptions& options,
+                                                      const std::vector<Run>& runs);
+
+/// Throws InputError unless a budget of trials is within limits.
+std::int64_t checked_budget(const std::string& key, std::int64_t trials);
+
+/// The name in `names` that a file's column heading stands for: "Peak accel" is "peak_accel".
+[[nodiscard]] std::optional<std::string> match_heading(const std::string& heading,
+                                                       const std::vector<std::string>& names);
+
+}  // namespace chronofleet::detail

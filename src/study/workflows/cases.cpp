@@ -1,0 +1,172 @@
+#include "study/workflows/cases.hpp"
+
+#include <fmt/format.h>
+
+#include <cmath>
+
+#include "core/names.hpp"
+#include "study/workflow.hpp"
+#include "study/workflows/units.hpp"
+
+namespace chronofleet::detail {
+namespace {
+
+enum class Content : std::uint8_t { whole_numbers, numbers, booleans, text };
+
+bool looks_like_a_code(const Cell& cell) {
+  return cell.text.size() > 1 && cell.text[0] == '0' &&
+         cell.text.find_first_not_of("0123456789") == std::string::npos;
+}
+
+Content content_of(const Column& column) {
+  const auto every = [&column](auto test) {
+    return std::ranges::all_of(column.cells,
+                               [&](const Cell& cell) { return cell.missing || test(cell); });
+  };
+  if (every([](const Cell& c) {
+        return lower_case(c.text) == "true" || lower_case(c.text) == "false";
+      }))
+    return Content::booleans;
+  if (!every([](const Cell& c) { return c.number && !looks_like_a_code(c); })) return Content::text;
+  return every([](const Cell& c) {
+    return *c.number == std::floor(*c.number) && std::abs(*c.number) < 0x1p53;
+  })
+             ? Content::whole_numbers
+             : Content::numbers;
+}
+
+Value value_of(const Cell& cell, Content content) {
+  switch (content) {
+    case Content::whole_numbers:
+      return static_cast<std::int64_t>(*cell.number);
+    case Content::numbers:
+      return *cell.number;
+    case Content::booleans:
+      return lower_case(cell.text) == "true";
+    case Content::text:
+      break;
+  }
+  return cell.text;
+}
+
+class CaseReader {
+ public:
+  explicit CaseReader(const Plan& plan) : plan_(plan), known_(plan.study.parameters.names()) {
+    for (const ParameterInfo& parameter : plan.model.parameters) known_.push_back(parameter.name);
+  }
+
+  Cases from_sheet(const Sheet& sheet) {
+    cases_.configs.resize(sheet.lines.size());
+    for (const Column& column : sheet.columns) {
+      const std::string name = match_heading(column.name, known_).value_or(column.name);
+      Content content = content_of(column);
+      if (content != Content::text)
+        refuse_slip(name, fmt::format("{}:{}", sheet.file, sheet.header_line), cases_names(sheet));
+      const ParameterInfo* declared = find_declared(name);
+      if (declared == nullptr && !plan_.model.parameters.empty()) {
+        content = Content::text;  // A label keeps its spelling.
+      } else if (content == Content::text && needs_number(name, column)) {
+        content = Content::numbers;
+      }
+      if (auto warning = unit_warning(sheet, column, declared != nullptr ? declared->unit : ""))
+        cases_.warnings.push_back(*warning);
+      cases_.names.push_back(name);
+      for (std::size_t row = 0; row < column.cells.size(); ++row) {
+        const Cell& cell = column.cells[row];
+        if (cell.missing) continue;
+        if (content == Content::numbers && !cell.number) {
+          throw InputError(fmt::format("{}:{}: '{}' in column '{}' is not a number. Correct it.",
+                                       sheet.file, sheet.lines[row], cell.text, column.name));
+        }
+        cases_.configs[row].set(name, value_of(cell, content));
+      }
+    }
+    for (std::size_t row = 0; row < sheet.lines.size(); ++row)
+      complete(cases_.configs[row], fmt::format("{}:{}", sheet.file, sheet.lines[row]));
+    return std::move(cases_);
+  }
+
+  Cases from_list(const Value& listed) {
+    if (!listed.is_list() || listed.list().empty() ||
+        !std::ranges::all_of(listed.list(), &Value::is_table)) {
+      throw InputError(
+          "doe.cases",
+          "expected the name of a CSV file, or a list of tables such as [{ fy = 4000 }].");
+    }
+    for (const Value& row : listed.list()) {
+      const std::string key = fmt::format("doe.cases.{}", cases_.configs.size());
+      for (const auto& [name, value] : row.table()) {
+        if (value.is_number()) refuse_slip(name, key, row.table().names());
+        if (std::ranges::count(cases_.names, name) == 0) cases_.names.push_back(name);
+      }
+      complete(cases_.configs.emplace_back(row.table()), key);
+    }
+    return std::move(cases_);
+  }
+
+ private:
+  [[nodiscard]] std::vector<std::string> cases_names(const Sheet& sheet) const {
+    std::vector<std::string> names;
+    names.reserve(sheet.columns.size());
+    for (const Column& column : sheet.columns)
+      names.push_back(match_heading(column.name, known_).value_or(column.name));
+    return names;
+  }
+
+  [[nodiscard]] const ParameterInfo* find_declared(const std::string& name) const {
+    const auto found = std::ranges::find(plan_.model.parameters, name, &ParameterInfo::name);
+    return found != plan_.model.parameters.end() ? &*found : nullptr;
+  }
+
+  [[nodiscard]] bool needs_number(const std::string& name, const Column& column) const {
+    if (const ParameterInfo* declared = find_declared(name)) return declared->fallback.is_number();
+    const Distribution* listed = plan_.study.parameters.find(name);
+    if (listed != nullptr) return std::ranges::all_of(listed->arguments, &Value::is_number);
+    // One slip must not turn a column of numbers into text.
+    const auto numbers = std::ranges::count_if(
+        column.cells, [](const Cell& c) { return c.number && !looks_like_a_code(c); });
+    return 4 * numbers >= 3 * std::ssize(column.cells) &&
+           std::ranges::none_of(column.cells, looks_like_a_code);
+  }
+
+  [[nodiscard]] InputError error_at(const std::string& place, const std::string& message) const {
+    return plan_.sheet ? InputError(place + ": " + message) : InputError(place, message);
+  }
+
+  // A misspelt parameter would pass for a label, and every case would run with its default.
+  void refuse_slip(const std::string& name, const std::string& place,
+                   const std::vector<std::string>& present) const {
+    if (plan_.model.parameters.empty() || find_declared(name) != nullptr) return;
+    const auto nearest = nearest_name(name, known_);
+    if (nearest && std::ranges::count(present, *nearest) == 0) {
+      throw error_at(place, fmt::format("the model has no parameter '{}'. Did you mean '{}'? If it "
+                                        "is a label, name it less alike.",
+                                        name, *nearest));
+    }
+  }
+
+  void complete(Config& config, const std::string& place) const {
+    for (const auto& [name, distribution] : plan_.study.parameters) {
+      if (config.contains(name)) continue;
+      if (distribution.kind != Distribution::Kind::fixed) {
+        throw error_at(
+            place,
+            fmt::format("this case has no value for '{}'. Give it one, or fix it in [parameters].",
+                        name));
+      }
+      config.set(name, distribution.arguments.at(0));
+    }
+  }
+
+  const Plan& plan_;
+  std::vector<std::string> known_;
+  Cases cases_;
+};
+
+}  // namespace
+
+Cases read_cases(const Plan& plan, const Value& listed) {
+  return plan.sheet ? CaseReader(plan).from_sheet(*plan.sheet) : CaseReader(plan).from_list(listed);
+}
+
+}  // namespace chronofleet::detail
