@@ -1,6 +1,7 @@
 #include "search/history.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "core/hash.hpp"
 
@@ -23,6 +24,11 @@ Point lattice_point(const Domain& domain, std::uint64_t index) {
 
 }  // namespace
 
+std::optional<double> Sample::report_at(double step) const {
+  const auto found = std::ranges::lower_bound(curve, step, {}, &std::pair<double, double>::first);
+  return found == curve.end() ? std::nullopt : std::optional(found->second);
+}
+
 void Visited::insert(const Point& point) { hashes_.insert(hash_of(point)); }
 
 bool Visited::contains(const Point& point) const { return hashes_.contains(hash_of(point)); }
@@ -32,16 +38,33 @@ void History::add(Point point, Table note) {
   samples_.push_back({std::move(point), std::move(note)});
 }
 
+void History::report(std::size_t number, double step, double value) {
+  auto& curve = samples_.at(number).curve;
+  while (!curve.empty() && curve.back().first >= step) curve.pop_back();
+  curve.emplace_back(step, std::isnan(value) ? HUGE_VAL : value);
+}
+
+void History::set_margins(std::size_t number, std::vector<double> margins) {
+  samples_.at(number).margins = std::move(margins);
+}
+
 void History::complete(std::size_t number, double objective, std::vector<double> residuals) {
   Sample& sample = samples_.at(number);
   sample.state = Sample::State::usable;
   sample.objective = objective;
   sample.residuals = std::move(residuals);
+  if (!sample.meets_limits()) return;
   if (!best_ || std::pair(objective, number) < std::pair(samples_[*best_].objective, *best_))
     best_ = number;
 }
 
 void History::fail(std::size_t number) { samples_.at(number).state = Sample::State::failed; }
+
+void History::prune(std::size_t number) {
+  Sample& sample = samples_.at(number);
+  sample.state = Sample::State::pruned;
+  if (!sample.curve.empty()) sample.objective = sample.curve.back().second;
+}
 
 bool History::admits(const Point& point) const {
   // A continuous coordinate comes back from its stored value a little changed.
@@ -65,6 +88,11 @@ std::optional<Point> draw_point(const Domain& domain, Random& random,
     if (Point point = lattice_point(domain, (start + i) % size); accept(point)) return point;
   }
   return std::nullopt;
+}
+
+std::optional<Point> draw_point(const History& history, Random& random) {
+  return draw_point(history.domain(), random,
+                    [&history](const Point& point) { return history.admits(point); });
 }
 
 }  // namespace chronofleet::detail

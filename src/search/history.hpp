@@ -1,9 +1,11 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <functional>
 #include <optional>
 #include <unordered_set>
+#include <utility>
 #include <vector>
 
 #include "core/domain.hpp"
@@ -13,18 +15,27 @@ namespace chronofleet::detail {
 
 /// A trial as a searcher sees it.
 struct Sample {
-  enum class State : std::uint8_t { pending, usable, failed };
+  enum class State : std::uint8_t { pending, usable, failed, pruned };
 
   Point point{};
   /// What the searcher wrote when it proposed the trial.
   Table note{};
   State state = State::pending;
-  /// Lower is better.
+  /// Lower is better. For a pruned sample, its last report.
   double objective = 0;
   /// For a fit: the misses, divided by their standard deviations where those are known.
   std::vector<double> residuals{};
+  /// One for each limit on outputs, which is met when this is at most 0.
+  std::vector<double> margins{};
+  /// What the trial reported as it ran: a step, and the objective at that step. Steps ascend.
+  std::vector<std::pair<double, double>> curve{};
 
   [[nodiscard]] bool usable() const { return state == State::usable; }
+  [[nodiscard]] bool meets_limits() const {
+    return std::ranges::all_of(margins, [](double margin) { return margin <= 0; });
+  }
+  /// The first report at or after this step, if the trial got so far.
+  [[nodiscard]] std::optional<double> report_at(double step) const;
 };
 
 /// The points that have been tried. They must come from `Domain::snap` or `Domain::point`.
@@ -44,12 +55,19 @@ class History {
 
   /// The next trial has started.
   void add(Point point, Table note);
+  /// Replaces any reports at or after this step, which an earlier attempt made. NaN counts as the
+  /// worst of values.
+  void report(std::size_t number, double step, double value);
+  /// Call it before `complete`.
+  void set_margins(std::size_t number, std::vector<double> margins);
   void complete(std::size_t number, double objective, std::vector<double> residuals = {});
   void fail(std::size_t number);
+  void prune(std::size_t number);
 
   [[nodiscard]] const Domain& domain() const { return domain_; }
   [[nodiscard]] const std::vector<Sample>& samples() const { return samples_; }
-  /// The usable sample with the least objective; the earliest of equals.
+  /// Of the usable samples that meet every limit, the one with the least objective; the earliest of
+  /// equals.
   [[nodiscard]] std::optional<std::size_t> best() const { return best_; }
   /// True if a snapped point meets the constraints and has not been tried.
   [[nodiscard]] bool admits(const Point& point) const;
@@ -65,5 +83,8 @@ class History {
 /// trying finds none in another.
 [[nodiscard]] std::optional<Point> draw_point(const Domain& domain, Random& random,
                                               const std::function<bool(const Point&)>& accept);
+
+/// A random point that the history admits.
+[[nodiscard]] std::optional<Point> draw_point(const History& history, Random& random);
 
 }  // namespace chronofleet::detail

@@ -1,11 +1,20 @@
 #pragma once
 
+#include <cstdint>
 #include <limits>
 #include <optional>
 
 #include "search/history.hpp"
 
 namespace chronofleet::detail {
+
+struct SearchSetup {
+  /// Must outlive the searcher.
+  const Domain& domain;
+  std::uint64_t seed;
+  /// Trials in all.
+  std::int64_t budget;
+};
 
 struct Proposal {
   /// Snapped, and admitted by the history.

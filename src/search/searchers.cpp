@@ -1,0 +1,19 @@
+#include "search/searchers.hpp"
+
+#include "core/names.hpp"
+#include "search/blind_search.hpp"
+
+namespace chronofleet::detail {
+
+std::unique_ptr<Searcher> make_searcher(std::string_view name, const SearchSetup& setup) {
+  constexpr std::array makers{random_search, grid_search,   random_search,
+                              random_search, random_search, random_search};
+  static_assert(makers.size() == search_names.size());
+  return makers.at(parse_name<std::size_t>(name, search_names, "search"))(setup);
+}
+
+std::string choose_search(const SearchSetup& setup) {
+  return setup.domain.size() <= static_cast<double>(setup.budget) ? "grid" : "gp";
+}
+
+}  // namespace chronofleet::detail

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <array>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "search/searcher.hpp"
+
+namespace chronofleet::detail {
+
+/// docs/searchers.md has the methods.
+inline constexpr std::array<std::string_view, 6> search_names{"random", "grid",  "gp",
+                                                              "tpe",    "cmaes", "bohb"};
+
+/// Throws InputError unless `name` is one of `search_names`.
+[[nodiscard]] std::unique_ptr<Searcher> make_searcher(std::string_view name,
+                                                      const SearchSetup& setup);
+
+/// The one of `search_names` that suits the space and the budget.
+[[nodiscard]] std::string choose_search(const SearchSetup& setup);
+
+}  // namespace chronofleet::detail
