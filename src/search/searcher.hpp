@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <limits>
 #include <optional>
@@ -42,5 +43,10 @@ class Searcher {
   /// Trials in each batch of a reproducible study.
   [[nodiscard]] virtual std::size_t batch() const = 0;
 };
+
+/// A batch that leaves a searcher enough rounds to learn from its results.
+[[nodiscard]] inline std::size_t adaptive_batch(std::size_t budget) {
+  return std::clamp<std::size_t>(budget / 16, 4, 64);
+}
 
 }  // namespace chronofleet::detail

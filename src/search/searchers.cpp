@@ -2,12 +2,15 @@
 
 #include "core/names.hpp"
 #include "search/blind_search.hpp"
+#include "search/cmaes.hpp"
+#include "search/gp_search.hpp"
+#include "search/tpe.hpp"
 
 namespace chronofleet::detail {
 
 std::unique_ptr<Searcher> make_searcher(std::string_view name, const SearchSetup& setup) {
-  constexpr std::array makers{random_search, grid_search,   random_search,
-                              random_search, random_search, random_search};
+  constexpr std::array makers{random_search, grid_search,  gp_search,
+                              tpe_search,    cmaes_search, bohb_search};
   static_assert(makers.size() == search_names.size());
   return makers.at(parse_name<std::size_t>(name, search_names, "search"))(setup);
 }

@@ -1,0 +1,257 @@
+#include "numerics/gaussian_process.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "numerics/minimise.hpp"
+
+namespace chronofleet::detail {
+namespace {
+
+using Array = Eigen::ArrayXd;
+
+// Where the variances lie among the hyperparameters, after the lengths.
+constexpr Index matern_part = 0;
+constexpr Index noise_part = 1;
+constexpr Index trend_part = 2;
+constexpr Index parts = 3;
+
+// Relative to the prior variance, so that the factorisation succeeds however close points are.
+constexpr double jitter = 1e-12;
+// The size of the curvature that all inputs share, over that of each one's own.
+constexpr double bowl = 2;
+
+// Distances grow as the root of the dimension, and lengths should too (Hvarfner et al., 2024).
+Vector typical_hyperparameters(Index inputs) {
+  Vector typical(inputs + parts);
+  typical.head(inputs).setConstant(std::log(0.35 * std::sqrt(static_cast<double>(inputs))));
+  typical.tail(parts) << 0, -8, -1;
+  return typical;
+}
+
+// Minus the log prior. The lengths are drawn towards each other, which few observations need, but
+// with heavy tails, so that an input without effect can still be switched off.
+double implausibility(const Vector& hyperparameters, Vector& gradient) {
+  const Index inputs = hyperparameters.size() - parts;
+  const Vector excess = hyperparameters - typical_hyperparameters(inputs);
+  const Array precision = Eigen::Array3d(2, 4, 3).square().inverse();
+  gradient.tail(parts).array() += precision * excess.tail(parts).array();
+  const double common = excess.head(inputs).mean();
+  const Array apart = excess.head(inputs).array() - common;
+  const Array pull = 3 * apart / (1 + apart.square());
+  gradient.head(inputs).array() += pull - pull.mean() + common / static_cast<double>(inputs);
+  return (precision * excess.tail(parts).array().square()).sum() / 2 + common * common / 2 +
+         1.5 * apart.square().log1p().sum();
+}
+
+Vector solve(const Matrix& factor, Vector right_side) {
+  factor.triangularView<Eigen::Lower>().solveInPlace(right_side);
+  factor.triangularView<Eigen::Lower>().transpose().solveInPlace(right_side);
+  return right_side;
+}
+
+// The lower triangle only. A trailing block of the inverse needs just that block of the factor,
+// which saves two thirds of the work.
+Matrix inverse(const Matrix& factor) {
+  constexpr Index width = 24;
+  Matrix result = Matrix::Identity(factor.rows(), factor.rows());
+  for (Index first = 0; first < factor.rows(); first += width) {
+    const Index rest = factor.rows() - first;
+    const auto corner = factor.bottomRightCorner(rest, rest);
+    auto columns = result.block(first, first, rest, std::min(width, rest));
+    corner.triangularView<Eigen::Lower>().solveInPlace(columns);
+    corner.transpose().triangularView<Eigen::Upper>().solveInPlace(columns);
+  }
+  return result;
+}
+
+// The correlation at distances r, and its derivative by -r²/2, with r in lengths over √5.
+struct Matern {
+  explicit Matern(const Array& r) : decay((-r.min(200)).exp()) {
+    correlation = (1 + r + r.square() / 3) * decay;
+    decay *= (1 + r) / 3;
+  }
+  Array decay;
+  Array correlation;
+};
+
+}  // namespace
+
+GaussianProcess::GaussianProcess(const Data& data, const Vector& start, int evaluations)
+    : categorical_(data.categorical),
+      centre_((data.inputs.colwise().maxCoeff() + data.inputs.colwise().minCoeff()) / 2),
+      extent_(data.inputs.colwise().maxCoeff() - data.inputs.colwise().minCoeff()),
+      offset_(data.values.mean()),
+      observed_(data.values.size()) {
+  const Index inputs = data.inputs.cols();
+  const auto count = static_cast<double>(observed_);
+  categorical_.resize(static_cast<std::size_t>(inputs));
+  extent_ = (extent_.array() > 0).select(extent_, 1);
+  scale_ = (data.values.array() - offset_).matrix().stableNorm() / std::sqrt(count);
+  if (data.values.maxCoeff() == data.values.minCoeff()) scale_ = 1;
+  inputs_ = scaled(data.inputs);
+  values_ = (data.values.array() - offset_) / scale_;
+  terms_ = trend_terms(inputs_);
+  trend_ = terms_ * terms_.transpose();
+
+  Box box{Vector::Constant(inputs + parts, -4.5), Vector::Constant(inputs + parts, 6)};
+  box.low.tail(parts) << -9, -20, -12;
+  box.high.tail(parts) << 10, 1, 8;
+  const auto objective = [this](const Vector& hyperparameters, Vector& gradient) {
+    hyperparameters_ = hyperparameters;
+    return misfit(gradient);
+  };
+  const Minimum best =
+      minimise(objective, start.size() == inputs + parts ? start : typical_hyperparameters(inputs),
+               box, {.evaluations = evaluations, .step = 0.5, .tolerance = 3e-3});
+  evidence_ = -best.value - count * std::log(scale_);
+  if (hyperparameters_ == best.x && std::isfinite(best.value)) return;
+  hyperparameters_ = best.x;
+  while (!condition() && variance(noise_part) < 1e6) hyperparameters_(inputs + noise_part) += 2;
+}
+
+double GaussianProcess::noise() const { return scale_ * std::sqrt(variance(noise_part)); }
+
+std::vector<GaussianProcess::Prediction> GaussianProcess::predict(const Matrix& inputs) const {
+  const Matrix x = scaled(inputs);
+  const Matrix terms = trend_terms(x);
+  Matrix covariances = variance(trend_part) * terms_ * terms.transpose();
+  for (Index i = 0; i < x.rows(); ++i)
+    covariances.col(i).array() += variance(matern_part) * Matern(distances(x.row(i))).correlation;
+  const Vector means = covariances.transpose() * weights_;
+  const Matrix explained = whiten(factor_, std::move(covariances));
+  std::vector<Prediction> predictions;
+  predictions.reserve(static_cast<std::size_t>(x.rows()));
+  for (Index i = 0; i < x.rows(); ++i) {
+    const double prior = variance(matern_part) + variance(trend_part) * terms.row(i).squaredNorm();
+    const double left = std::max(prior - explained.col(i).squaredNorm(), 1e-3 * jitter * prior);
+    predictions.push_back({offset_ + scale_ * (level_ + means(i)), scale_ * std::sqrt(left)});
+  }
+  return predictions;
+}
+
+GaussianProcess::Prediction GaussianProcess::predict_with_slopes(const Vector& input) const {
+  const Vector x = scaled(input.transpose()).transpose();
+  const Index n = x.size();
+  const Vector terms = trend_terms(x.transpose()).transpose();
+  const Matern matern(distances(x));
+  const double signal = variance(matern_part);
+  const double trend = variance(trend_part);
+  const Vector covariances = signal * matern.correlation.matrix() + trend * (terms_ * terms);
+  const Vector shares = solve(factor_, covariances);
+  const double prior = signal + trend * terms.squaredNorm();
+  const double deviation =
+      std::sqrt(std::max(prior - shares.dot(covariances), 1e-3 * jitter * prior));
+
+  // The slope of the covariances times `weights`, plus that of the trend's terms times `extra`.
+  const auto slope = [&](const Vector& weights, const Vector& extra) {
+    const Vector pulls = signal * matern.decay * weights.array();
+    const Vector by_term = trend * (terms_.transpose() * weights + extra);
+    Vector result = inverse_squares_.cwiseProduct(inputs_.transpose() * pulls - pulls.sum() * x) +
+                    by_term.head(n);
+    result.array() += 2 * x.array() * (by_term.segment(n, n).array() + bowl * by_term(2 * n));
+    for (Index j = 0; j < n; ++j)
+      result(j) *= categorical_[static_cast<std::size_t>(j)] ? 0 : scale_ / extent_(j);
+    return result;
+  };
+  return {offset_ + scale_ * (level_ + covariances.dot(weights_)), scale_ * deviation,
+          slope(weights_, Vector::Zero(terms.size())), slope(-shares, terms) / deviation};
+}
+
+void GaussianProcess::assume(const Matrix& inputs, const Vector& values) {
+  const Index count = values_.size() + values.size();
+  inputs_.conservativeResize(count, Eigen::NoChange);
+  inputs_.bottomRows(values.size()) = scaled(inputs);
+  values_.conservativeResize(count);
+  values_.tail(values.size()) = (values.array() - offset_) / scale_;
+  terms_ = trend_terms(inputs_);
+  trend_ = terms_ * terms_.transpose();
+  if (condition()) return;
+  observed_ = count;
+  while (!condition() && variance(noise_part) < 1e6)
+    hyperparameters_(inputs_.cols() + noise_part) += 2;
+}
+
+Matrix GaussianProcess::scaled(const Matrix& inputs) const {
+  return (inputs.rowwise() - centre_.transpose()).array().rowwise() / extent_.transpose().array();
+}
+
+// A slope and a curvature for each input, and a curvature that all share: a bowl, which few
+// observations can place even among many inputs.
+Matrix GaussianProcess::trend_terms(const Matrix& scaled) const {
+  const Index n = scaled.cols();
+  Matrix terms = Matrix::Zero(scaled.rows(), 2 * n + 1);
+  for (Index j = 0; j < n; ++j) {
+    if (categorical_[static_cast<std::size_t>(j)]) continue;
+    terms.col(j) = scaled.col(j);
+    const Vector square = scaled.col(j).array().square() - 1.0 / 12;
+    terms.col(n + j) = square;
+    terms.col(2 * n) += bowl * square;
+  }
+  return terms;
+}
+
+// Squared, along one input, from each observation.
+Array GaussianProcess::gaps(Index input, double to, Index first_row) const {
+  const auto from = inputs_.col(input).tail(inputs_.rows() - first_row).array();
+  if (categorical_[static_cast<std::size_t>(input)]) return 0.5 * (from != to).cast<double>();
+  return (from - to).square();
+}
+
+Array GaussianProcess::distances(const Vector& to, Index first_row) const {
+  Array sum = Array::Zero(inputs_.rows() - first_row);
+  for (Index j = 0; j < to.size(); ++j) sum += inverse_squares_(j) * gaps(j, to(j), first_row);
+  return sum.sqrt();
+}
+
+double GaussianProcess::variance(Index part) const {
+  return std::exp(hyperparameters_(inputs_.cols() + part));
+}
+
+bool GaussianProcess::condition() {
+  const Index count = values_.size();
+  inverse_squares_ = 5 * (-2 * hyperparameters_.head(inputs_.cols())).array().exp();
+  matern_.setZero(count, count);
+  decay_.resize(count, count);
+  for (Index i = 0; i < count; ++i) {
+    const Matern matern(distances(inputs_.row(i), i));
+    matern_.col(i).tail(count - i) = variance(matern_part) * matern.correlation;
+    decay_.col(i).tail(count - i) = variance(matern_part) * matern.decay;
+  }
+  factor_ = matern_ + variance(trend_part) * trend_;
+  factor_.diagonal() *= 1 + jitter;
+  factor_.diagonal().head(observed_).array() += variance(noise_part);
+  factor_.diagonal().tail(count - observed_).array() += 1e-3 * variance(noise_part);
+  const bool definite = factorise(factor_);
+  // The level is that of generalised least squares, which a cluster of good points does not drag.
+  const Vector shares = solve(factor_, Vector::Ones(count));
+  level_ = shares.dot(values_) / shares.sum();
+  weights_ = solve(factor_, values_.array() - level_);
+  return definite && weights_.allFinite();
+}
+
+// Minus the log posterior of the hyperparameters.
+double GaussianProcess::misfit(Vector& gradient) {
+  if (!condition()) return HUGE_VAL;
+  const Index count = values_.size();
+  const Index n = inputs_.cols();
+  const Matrix precision = inverse(factor_);
+  gradient.setZero();
+  for (Index i = 0; i < count; ++i) {
+    const Index rest = count - i;
+    Vector surprise = precision.col(i).tail(rest) - weights_(i) * weights_.tail(rest);
+    surprise(0) /= 2;
+    gradient(n + matern_part) += surprise.dot(matern_.col(i).tail(rest));
+    gradient(n + noise_part) += surprise(0);
+    gradient(n + trend_part) += surprise.dot(trend_.col(i).tail(rest));
+    surprise.array() *= decay_.col(i).tail(rest).array();
+    for (Index j = 0; j < n; ++j) gradient(j) += surprise.dot(gaps(j, inputs_(i, j), i).matrix());
+  }
+  gradient.head(n).array() *= inverse_squares_.array();
+  gradient(n + noise_part) *= variance(noise_part);
+  gradient(n + trend_part) *= variance(trend_part);
+  return weights_.dot((values_.array() - level_).matrix()) / 2 +
+         factor_.diagonal().array().log().sum() + implausibility(hyperparameters_, gradient);
+}
+
+}  // namespace chronofleet::detail

@@ -1,0 +1,80 @@
+#pragma once
+
+#include <vector>
+
+#include "numerics/linear.hpp"
+
+namespace chronofleet::detail {
+
+/// Gaussian-process regression (Rasmussen and Williams, 2006). The covariance is a Matérn 5/2 with
+/// a length for each input, plus a quadratic trend, plus noise. Inputs and values may have any
+/// units, since both are scaled to the data.
+class GaussianProcess {
+ public:
+  struct Data {
+    /// A row for each observation; one at least.
+    Matrix inputs;
+    Vector values;
+    /// True for each input whose values are only equal or unequal. May be empty.
+    std::vector<bool> categorical{};
+  };
+
+  /// Of the function itself, without noise.
+  struct Prediction {
+    double mean = 0;
+    double deviation = 0;
+    /// Filled by `predict_with_slopes`; zero for categories.
+    Vector mean_slope{};
+    Vector deviation_slope{};
+  };
+
+  /// Climbs to the most probable hyperparameters, with at most this many evaluations of the
+  /// likelihood, each O(n³). It starts from the `hyperparameters()` of an earlier fit, if given.
+  explicit GaussianProcess(const Data& data, const Vector& start = {}, int evaluations = 100);
+
+  /// Logarithms, for the scaled data: the lengths, then the variances of Matérn, noise and trend.
+  [[nodiscard]] const Vector& hyperparameters() const { return hyperparameters_; }
+  /// The log density of the values and the hyperparameters, up to a constant. Higher is better.
+  [[nodiscard]] double evidence() const { return evidence_; }
+  /// The standard deviation of an observation about the function.
+  [[nodiscard]] double noise() const;
+
+  /// One for each row.
+  [[nodiscard]] std::vector<Prediction> predict(const Matrix& inputs) const;
+  [[nodiscard]] Prediction predict_with_slopes(const Vector& input) const;
+
+  /// Adds observations that are free of noise, and keeps the hyperparameters.
+  void assume(const Matrix& inputs, const Vector& values);
+
+ private:
+  [[nodiscard]] Matrix scaled(const Matrix& inputs) const;
+  [[nodiscard]] Matrix trend_terms(const Matrix& scaled) const;
+  [[nodiscard]] Eigen::ArrayXd gaps(Index input, double to, Index first_row) const;
+  [[nodiscard]] Eigen::ArrayXd distances(const Vector& to, Index first_row = 0) const;
+  [[nodiscard]] double variance(Index part) const;
+  [[nodiscard]] bool condition();
+  [[nodiscard]] double misfit(Vector& gradient);
+
+  std::vector<bool> categorical_;
+  Vector centre_;
+  Vector extent_;
+  double offset_;
+  double scale_;
+  Matrix inputs_;
+  Vector values_;
+  Index observed_;
+  Matrix terms_;
+  Matrix trend_;
+
+  Vector hyperparameters_;
+  double evidence_ = 0;
+  // What `condition` derives from the above. The matrices are lower triangles.
+  Vector inverse_squares_;
+  Matrix matern_;
+  Matrix decay_;
+  Matrix factor_;
+  double level_ = 0;
+  Vector weights_;
+};
+
+}  // namespace chronofleet::detail

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <memory>
+
+#include "search/searcher.hpp"
+
+namespace chronofleet::detail {
+
+/// Bayesian optimisation with Gaussian processes. Steps over the whole space alternate with steps
+/// in a trust region around the best sample (Diouane et al., 2023; Eriksson et al., 2019). When the
+/// best stops improving, other valleys get a share of the steps.
+[[nodiscard]] std::unique_ptr<Searcher> gp_search(const SearchSetup& setup);
+
+}  // namespace chronofleet::detail

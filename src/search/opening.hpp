@@ -1,0 +1,28 @@
+#pragma once
+
+#include "search/design.hpp"
+#include "search/searcher.hpp"
+
+namespace chronofleet::detail {
+
+/// What a searcher tries while it has too few results to go by: the middle of the space, where
+/// people put their best guess, and then a Sobol sequence.
+class Opening {
+ public:
+  explicit Opening(const SearchSetup& setup) : sobol_(sobol_design(setup.domain, setup.seed)) {}
+
+  /// Empty only when no admissible point is left.
+  [[nodiscard]] std::optional<Proposal> ask(const History& history, Random& random) const {
+    const Domain& domain = history.domain();
+    const std::int64_t count = std::ssize(history.samples());
+    std::optional point =
+        count == 0 ? domain.snap(Point(domain.dimensions(), 0.5)) : sobol_(count - 1);
+    if (!history.admits(*point)) point = draw_point(history, random);
+    return point ? std::optional(Proposal{std::move(*point)}) : std::nullopt;
+  }
+
+ private:
+  PointSequence sobol_;
+};
+
+}  // namespace chronofleet::detail

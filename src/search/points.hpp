@@ -1,0 +1,31 @@
+#pragma once
+
+#include <vector>
+
+#include "numerics/linear.hpp"
+#include "search/history.hpp"
+
+// Geometry of points and samples that several searchers need.
+
+namespace chronofleet::detail {
+
+/// Of samples.
+using Numbers = std::vector<std::size_t>;
+
+[[nodiscard]] inline Point as_point(const Vector& x) { return {x.begin(), x.end()}; }
+[[nodiscard]] Matrix as_rows(const std::vector<Point>& points);
+[[nodiscard]] std::vector<bool> categorical_axes(const Domain& domain);
+
+/// Reflects some coordinates that overshoot a bound, and leaves the others to be snapped onto it:
+/// the best value is often there, but a search that piles up on it cannot leave.
+[[nodiscard]] double rebound(const Axis& axis, double x, Random& random);
+
+/// At most `count` of the samples: those nearest to the centre.
+[[nodiscard]] Numbers nearest(const History& history, Numbers numbers, const Point& centre,
+                              std::size_t count);
+
+/// At most `count` of the samples, which come best first. Each next is the farthest from those
+/// taken, with distances stretched for better samples, so that the good parts are covered finely.
+[[nodiscard]] Numbers spread_out(const History& history, const Numbers& ranked, std::size_t count);
+
+}  // namespace chronofleet::detail

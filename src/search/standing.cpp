@@ -1,0 +1,50 @@
+#include "search/standing.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+namespace chronofleet::detail {
+namespace {
+
+// Limits have units of their own, so each is measured by its mean excess.
+std::vector<double> mean_excesses(const History& history, std::span<const std::size_t> numbers) {
+  std::vector<double> means;
+  for (const std::size_t number : numbers) {
+    const std::vector<double>& margins = history.samples()[number].margins;
+    means.resize(std::max(means.size(), margins.size()), 1e-300);
+    for (std::size_t i = 0; i < margins.size(); ++i)
+      means[i] += std::max(tamed(margins[i]), 0.0) / static_cast<double>(numbers.size());
+  }
+  return means;
+}
+
+}  // namespace
+
+std::vector<Standing> standings(const History& history, std::span<const std::size_t> numbers) {
+  using enum Standing::Tier;
+  const std::vector<double> units = mean_excesses(history, numbers);
+  std::vector<Standing> result;
+  result.reserve(numbers.size());
+  for (const std::size_t number : numbers) {
+    const Sample& sample = history.samples()[number];
+    Standing standing{sample.state == Sample::State::pending ? pending : failed, 0, 0, number};
+    if (sample.usable()) {
+      standing = {sample.meets_limits() ? within_limits : beyond_limits, 0, tamed(sample.objective),
+                  number};
+      for (std::size_t i = 0; i < sample.margins.size(); ++i)
+        standing.shortfall += std::max(tamed(sample.margins[i]), 0.0) / units[i];
+    } else if (sample.state == Sample::State::pruned && !sample.curve.empty()) {
+      standing = {pruned, -sample.curve.back().first, tamed(sample.objective), number};
+    }
+    result.push_back(standing);
+  }
+  return result;
+}
+
+std::vector<Standing> standings(const History& history) {
+  std::vector<std::size_t> numbers(history.samples().size());
+  std::iota(numbers.begin(), numbers.end(), 0);
+  return standings(history, numbers);
+}
+
+}  // namespace chronofleet::detail

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <compare>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "search/history.hpp"
+
+namespace chronofleet::detail {
+
+/// Orders samples of every kind, the best first.
+struct Standing {
+  enum class Tier : std::uint8_t { within_limits, pruned, beyond_limits, failed, pending };
+
+  Tier tier;
+  /// For a pruned sample, minus its last step. Beyond the limits, by how much.
+  double shortfall;
+  double objective;
+  std::size_t number;
+
+  auto operator<=>(const Standing&) const = default;
+};
+
+/// The standing of each of these samples, in the order given.
+[[nodiscard]] std::vector<Standing> standings(const History& history,
+                                              std::span<const std::size_t> numbers);
+/// The standing of every sample, by number.
+[[nodiscard]] std::vector<Standing> standings(const History& history);
+
+/// Within a range whose differences and squares are finite. NaN goes to the top of it.
+[[nodiscard]] inline double tamed(double value) {
+  return value < 1e150 ? std::max(value, -1e150) : 1e150;
+}
+
+}  // namespace chronofleet::detail

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <span>
+
+#include "search/acquisition.hpp"
+
+namespace chronofleet::detail {
+
+/// Fits Gaussian processes to the objective, the limits and the failures among the `chosen`
+/// samples, of which one at least must be usable, and allows for the pending ones among them.
+/// The value to improve on is the best in the box.
+/// Fitting starts from what an earlier call left in `fits`, and leaves its own there, for a note.
+[[nodiscard]] Acquisition fit_surrogates(const History& history,
+                                         std::span<const std::size_t> chosen, const Box& box,
+                                         double boldness, Table& fits, Random& random);
+
+}  // namespace chronofleet::detail
