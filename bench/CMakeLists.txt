@@ -1,0 +1,9 @@
+set(CMAKE_COMPILE_WARNING_AS_ERROR ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bench)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bench)
+
+add_library(bench_models MODULE EXCLUDE_FROM_ALL models.cpp)
+add_executable(serial_loop EXCLUDE_FROM_ALL serial_loop.cpp models.cpp)
+target_link_libraries(bench_models PRIVATE chronofleet_model)
+target_link_libraries(serial_loop PRIVATE chronofleet_model)
+add_custom_target(benchmarks DEPENDS bench_models serial_loop)

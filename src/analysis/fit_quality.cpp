@@ -34,6 +34,14 @@ class Judge {
 
   FitQuality judge() {
     find_bounds();
+    const auto about_bounds = std::exchange(quality_.warnings, {});
+    judge_slopes();
+    quality_.warnings.insert(quality_.warnings.end(), about_bounds.begin(), about_bounds.end());
+    return quality_;
+  }
+
+ private:
+  void judge_slopes() {
     quality_.identifiable = true;
     const std::optional<LocalModel> model = fit_slopes();
     Vector prior(unknowns());
@@ -54,17 +62,15 @@ class Judge {
       warn(
           "The trials near the best one are too few or too noisy to say how well the data fix the "
           "parameters. Resume with more trials.");
-      return quality_;
+      return;
     }
     for (const Vector& direction : fit.flat) report_flat(direction);
     report_errors(fit.covariance);
     if (*quality_.identifiable) find_rival(model ? model->jacobian() : Matrix(values_, 0));
     if (model && fit.flat.empty() && misfit_.size() == best_.residuals.size())
       check_settled(model->jacobian(), fit.covariance);
-    return quality_;
   }
 
- private:
   template <class... Arguments>
   void warn(fmt::format_string<Arguments...> text, Arguments&&... arguments) {
     quality_.warnings.push_back(fmt::format(text, std::forward<Arguments>(arguments)...));
@@ -121,7 +127,7 @@ class Judge {
       changes.row(k++) =
           (misses(*alike[static_cast<std::size_t>(row)]) - misses(best_)).head(values_);
     }
-    return LocalModel(offsets(rows, Eigen::placeholders::all), changes);
+    return LocalModel::steadiest(offsets(rows, Eigen::placeholders::all), changes);
   }
 
   void find_variance(Index fitted) {

@@ -130,9 +130,11 @@ std::vector<Index> LocalModel::select(const Matrix& offsets) {
   return chosen;
 }
 
-LocalModel::LocalModel(Matrix offsets, const Matrix& changes) : offsets_(std::move(offsets)) {
+LocalModel::LocalModel(Matrix offsets, const Matrix& changes, std::optional<double> noise_distance)
+    : offsets_(std::move(offsets)) {
   const Eigen::ArrayXd doubts = doubts_of(offsets_, changes);
-  noise_distance_ = estimate_noise_distance(offsets_, doubts, changes);
+  noise_distance_ =
+      noise_distance ? *noise_distance : estimate_noise_distance(offsets_, doubts, changes);
   const Index runs = offsets_.rows();
   const Regression regression(offsets_, doubts, noise_distance_);
   const Matrix whitening = whiten(regression.factor, Matrix::Identity(runs, runs));
@@ -148,6 +150,26 @@ LocalModel::LocalModel(Matrix offsets, const Matrix& changes) : offsets_(std::mo
   }
   const auto freedom = static_cast<double>(std::max<Index>(runs - offsets_.cols(), 1));
   noise_ = misfit.colwise().norm() * (noise_distance_ * noise_distance_ / std::sqrt(freedom));
+}
+
+LocalModel LocalModel::steadiest(const Matrix& offsets, const Matrix& changes) {
+  const auto error_of = [&](const LocalModel& model) {
+    double sum = 0;
+    for (Index k = 0; k < offsets.cols(); ++k)
+      sum += model.jackknife_error(Vector::Unit(offsets.cols(), k)).squaredNorm();
+    return sum;
+  };
+  LocalModel best(offsets, changes);
+  double least = error_of(best);
+  for (int exponent = -20; exponent < 0; ++exponent) {
+    LocalModel model(offsets, changes, std::ldexp(1, exponent));
+    // Clearly less, or chance alone would pick among equally good fits.
+    if (const double error = error_of(model); error < least / 2 || std::isnan(least)) {
+      least = error;
+      best = std::move(model);
+    }
+  }
+  return best;
 }
 
 Vector LocalModel::bend(const Vector& offset) const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "numerics/linear.hpp"
@@ -16,7 +17,12 @@ class LocalModel {
  public:
   /// A row for each run: its offset from the centre (never zero), and its change from the centre's
   /// values.
-  LocalModel(Matrix offsets, const Matrix& changes);
+  /// The noise distance is estimated unless it is given.
+  LocalModel(Matrix offsets, const Matrix& changes, std::optional<double> noise_distance = {});
+
+  /// Tries a range of noise distances, and keeps the fit whose slopes have the least jackknife
+  /// error. Slower, and surer of slight noise.
+  [[nodiscard]] static LocalModel steadiest(const Matrix& offsets, const Matrix& changes);
 
   /// The rows worth fitting: the nearest few at each scale of distance.
   [[nodiscard]] static std::vector<Index> select(const Matrix& offsets);

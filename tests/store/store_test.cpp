@@ -1,0 +1,77 @@
+#include <gtest/gtest.h>
+#include <unistd.h>
+
+#include "store/folder.hpp"
+#include "store/reader.hpp"
+#include "store/writer.hpp"
+
+namespace chronofleet::detail {
+namespace {
+
+namespace fs = std::filesystem;
+
+class Store : public testing::Test {
+ protected:
+  void SetUp() override {
+    fs::create_directories(folder);
+    create_store(folder, {{"bytes", std::string("a\0b", 3)}});
+  }
+  void TearDown() override { fs::remove_all(folder); }
+
+  fs::path folder = fs::path(testing::TempDir()) / ("store-" + std::to_string(getpid()));
+};
+
+TEST_F(Store, GivesBackWhatWasPut) {
+  const TrialRecord trial{.number = 0,
+                          .seed = 5,
+                          .params = {{"a", 0.1}, {"it's", "x\"y"}},
+                          .outputs = {{"z", std::vector{1.0 / 3, -0.0}},
+                                      {"y", 1e-300},
+                                      {"none", std::vector<double>()}},
+                          .objective = 2.5,
+                          .log = "\xff not text",
+                          .reports = {{1, {{"e", 2}}}}};
+  StoreWriter(folder, {}, {})
+      .put({{.trial = trial, .note = {{"kind", "step"}}},
+            {.trial = {.number = 1}, .pending = true}});
+
+  const StoreReader reader(folder);
+  const Row row = reader.row(0).value();
+  EXPECT_EQ(row.trial.params, trial.params);
+  EXPECT_EQ(row.trial.outputs, trial.outputs);
+  EXPECT_EQ(row.trial.outputs.names(), trial.outputs.names());
+  EXPECT_EQ(row.trial.log, trial.log);
+  EXPECT_EQ(row.trial.reports.at(0).metrics.at("e"), 2);
+  EXPECT_EQ(row.note.at("kind"), "step");
+  EXPECT_TRUE(reader.row(1)->pending);
+  EXPECT_EQ(reader.meta("bytes"), std::string("a\0b", 3));
+}
+
+TEST_F(Store, ARetryKeepsTheEarlierAttempt) {
+  StoreWriter(folder, {}, {})
+      .put({{.trial = {.number = 0, .status = Status::timeout, .error = "slow"}},
+            {.trial = {.number = 1}}});
+  (void)StoreWriter(folder, {}, {}, {Status::timeout});
+  EXPECT_TRUE(StoreReader(folder).row(0)->pending);
+  EXPECT_EQ(StoreReader(folder).row(0)->trial.attempt, 2);
+  EXPECT_FALSE(StoreReader(folder).row(1)->pending);
+  const Database database = open_store(folder);
+  Statement earlier(database, "SELECT error FROM earlier_attempts");
+  ASSERT_TRUE(earlier.next());
+  EXPECT_EQ(earlier.text(0), "slow");
+}
+
+TEST_F(Store, HasOneWriter) {
+  EXPECT_FALSE(FolderLock::held(folder));
+  const FolderLock lock(folder);
+  EXPECT_TRUE(FolderLock::held(folder));
+  EXPECT_THROW(FolderLock{folder}, InputError);
+}
+
+TEST_F(Store, AFileSystemNotKnownToBeLocalGetsNoWriteAheadLog) {
+  EXPECT_FALSE(allows_write_ahead_log("/proc"));
+  EXPECT_TRUE(allows_write_ahead_log("/dev/shm"));
+}
+
+}  // namespace
+}  // namespace chronofleet::detail
