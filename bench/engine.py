@@ -1,12 +1,11 @@
 """What the engine costs. Times are of the whole command: start-up, storing and shutting down."""
 
 import json
-import os
 import re
-import select
 import subprocess
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 
 from tables import print_table, spread
@@ -33,13 +32,12 @@ def study(trials: int, rounds: int, workers: int) -> tuple[float, float]:
         driver = subprocess.Popen(
             command, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
         )
-        megabytes = 0.0
-        exited = os.pidfd_open(driver.pid)
-        while not select.select([exited], [], [], 0.1)[0]:
-            megabytes = max(megabytes, peak_megabytes(driver.pid))
-        seconds = time.perf_counter() - start
-        os.close(exited)
-        driver.wait()
+        with ThreadPoolExecutor(1) as waiter:
+            end = waiter.submit(lambda: (driver.wait(), time.perf_counter())[1])
+            megabytes = 0.0
+            while wait([end], 0.1).not_done:
+                megabytes = max(megabytes, peak_megabytes(driver.pid))
+        seconds = end.result() - start
         assert (
             json.loads(Path(folder, "out/summary.json").read_text())["counts"]["complete"] == trials
         )
