@@ -20,6 +20,8 @@ struct ModelSpec {
   std::vector<std::string> command;
   /// "trial" runs the command in the trial's folder; "study", in the study's directory.
   std::string cwd = "study";
+  /// Set by the Python package, for a callable that no file names. Only workers unpickle it.
+  std::string pickle;
 };
 
 /// The model `name` that this very program defines with CHRONOFLEET_MODEL.

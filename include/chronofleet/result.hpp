@@ -2,6 +2,7 @@
 
 #include <chronofleet/record.hpp>
 #include <filesystem>
+#include <functional>
 #include <iosfwd>
 #include <string>
 #include <vector>
@@ -20,7 +21,10 @@ struct Result {
   /// Throws InputError unless that trial has ended.
   [[nodiscard]] TrialRecord trial(std::int64_t number) const;
 
-  /// A row for each trial, without arrays.
+  /// Calls `visit` with the names of the columns, and then with a row for each trial: its number,
+  /// status, parameters, outputs without arrays, objective and error.
+  void tabulate(const std::function<void(const List&)>& visit) const;
+  /// That table.
   void write_csv(std::ostream& out) const;
   /// A list with an object for each trial, with everything that is stored of it.
   void write_json(std::ostream& out) const;

@@ -25,6 +25,8 @@ struct ResumeOptions {
   std::vector<Status> retry{};
   /// Go on although the model's fingerprint has changed.
   bool accept_model_change = false;
+  /// In place of the stored one: a model that has moved, or been mended.
+  std::optional<ModelSpec> model{};
   /// Replacements for the stored RunOptions, by name.
   Table run{};
 };

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "analysis/agreement.hpp"
+#include "analysis/edges.hpp"
 #include "analysis/linearised_fit.hpp"
 #include "core/json.hpp"
 #include "core/names.hpp"
@@ -32,11 +34,21 @@ class Judge {
     }
   }
 
-  FitQuality judge() {
-    find_bounds();
-    const auto about_bounds = std::exchange(quality_.warnings, {});
+  FitQuality judge(std::span<const Point> failed) {
+    const std::vector<std::string> edges = find_edges(domain_, best_.point, quality_.at_bounds);
+    held_back_ = !edges.empty();
+    failed_ = failed;
+    const Agreement agreement = judge_agreement(misfit_, domain_, best_.residuals);
     judge_slopes();
-    quality_.warnings.insert(quality_.warnings.end(), about_bounds.begin(), about_bounds.end());
+    // The slopes of a wrong fit say nothing about the right one, unless it is wrong for a reason.
+    if (agreement.poor && !held_back_ && values_ >= unknowns()) {
+      quality_.identifiable.reset();
+      quality_.confounded.clear();
+      quality_.warnings.clear();
+    }
+    quality_.warnings.insert(quality_.warnings.end(), edges.begin(), edges.end());
+    quality_.warnings.insert(quality_.warnings.end(), agreement.warnings.begin(),
+                             agreement.warnings.end());
     return quality_;
   }
 
@@ -66,6 +78,11 @@ class Judge {
     }
     for (const Vector& direction : fit.flat) report_flat(direction);
     report_errors(fit.covariance);
+    if (fit.flat.empty() && fit.slope_error > 0.15) {
+      warn(
+          "The model's outputs are noisy or rounded, so the standard errors may be off by {:.0f}%.",
+          100 * fit.slope_error);
+    }
     if (*quality_.identifiable) find_rival(model ? model->jacobian() : Matrix(values_, 0));
     if (model && fit.flat.empty() && misfit_.size() == best_.residuals.size())
       check_settled(model->jacobian(), fit.covariance);
@@ -96,21 +113,6 @@ class Judge {
       if (!has_slope(domain_.axes()[i]) && run.point[i] != best_.point[i]) return false;
     }
     return true;
-  }
-
-  void find_bounds() {
-    for (std::size_t i = 0; i < domain_.dimensions(); ++i) {
-      const Axis& axis = domain_.axes()[i];
-      if (!axis.bounded() || !axis.ordered() || axis.count() == 1) continue;
-      for (const double end : {0.0, 1.0}) {
-        if (std::abs(best_.point[i] - axis.snap(end)) > 1e-9) continue;
-        quality_.at_bounds.set(axis.name(), end == 0 ? "low" : "high");
-        warn(
-            "{} sits on its {} bound, {}: a better fit may lie beyond it, and its standard error "
-            "is only a guide. Widen the range.",
-            axis.name(), end == 0 ? "lower" : "upper", to_json(axis.value(end)));
-      }
-    }
   }
 
   [[nodiscard]] std::optional<LocalModel> fit_slopes() const {
@@ -189,7 +191,7 @@ class Judge {
       const double error = std::sqrt(covariance(k, k) * variance_.value_or(std::nan("")));
       if (std::isfinite(error))
         quality_.standard_errors.set(axis(k).name(), error * std::abs(axis(k).slope(at(k))));
-      if (error > 0.5) vague.push_back(axis(k).name());
+      if (error > 0.5 && !held_back_) vague.push_back(axis(k).name());
     }
     if (!vague.empty()) {
       leave_open(vague);
@@ -236,10 +238,19 @@ class Judge {
   }
 
   void check_settled(const Matrix& jacobian, const Matrix& covariance) {
-    if (!domain_.constraints().empty() || !quality_.at_bounds.empty()) return;
+    if (held_back_) return;
     const Vector step = covariance * (jacobian.transpose() * misses(best_));
     const double fall = (jacobian * step).squaredNorm();
-    if (step.norm() > 1e-3 && fall > 0.5 * variance_.value_or(0) && !domain_.discrete()) {
+    if (step.norm() <= 1e-3 || fall <= 0.5 * variance_.value_or(0) || domain_.discrete()) return;
+    const auto in_the_way = [&](const Point& point) {
+      const Vector towards = (as_vector(point) - as_vector(best_.point))(axes_);
+      return towards.norm() < 0.2 && towards.dot(step) > 0;
+    };
+    if (std::ranges::count_if(failed_, in_the_way) >= 4) {
+      warn(
+          "A better fit seems to lie where the model fails. Mend the model there, and retry the "
+          "failed trials.");
+    } else {
       warn(
           "The search had not settled: a better fit seems to lie nearby. Resume with more trials.");
     }
@@ -254,14 +265,17 @@ class Judge {
   std::vector<std::size_t> axes_;
   // Of a weighted residual, if it can be known.
   std::optional<double> variance_;
+  std::span<const Point> failed_;
+  // By a bound or a constraint.
+  bool held_back_ = false;
   FitQuality quality_;
 };
 
 }  // namespace
 
 FitQuality judge_fit(const Misfit& misfit, const Domain& domain, std::span<const FitRun> runs,
-                     std::size_t best) {
-  return Judge(misfit, domain, runs, best).judge();
+                     std::size_t best, std::span<const Point> failed) {
+  return Judge(misfit, domain, runs, best).judge(failed);
 }
 
 }  // namespace chronofleet::detail

@@ -99,7 +99,10 @@ LinearisedFit linearise_fit(const LocalModel& model, const std::vector<std::size
     const double error =
         error_along(spectrum.vectors.col(j).cwiseProduct(column_scale).cwiseProduct(acts));
     const bool surely_flat = spectrum.values[j] < 1e-7;
-    if (!surely_flat && spectrum.values[j] > errors_from_zero * error) continue;
+    if (!surely_flat && spectrum.values[j] > errors_from_zero * error) {
+      fit.slope_error = std::max(fit.slope_error, error / spectrum.values[j]);
+      continue;
+    }
     if (!surely_flat && error > largest_error) return {.conclusive = false};
     flat.push_back(j);
   }

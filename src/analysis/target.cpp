@@ -49,7 +49,16 @@ Array predictions(const Target& target, const Outputs& outputs) {
     throw Mismatch(fmt::format("the model did not return '{}'. {}", target.name,
                                suggest(target.name, outputs.names())));
   }
-  if (const auto* number = std::get_if<double>(output)) return Array(target.values.size(), *number);
+  if (const auto* number = std::get_if<double>(output)) {
+    if (target.times.size() > 1) {
+      throw Mismatch(
+          fmt::format("output '{}' is one number, but its target is a time history. Name an array "
+                      "among the outputs, "
+                      "or remove the times if these are repeated measurements.",
+                      target.name));
+    }
+    return Array(target.values.size(), *number);
+  }
   const auto& array = std::get<Array>(*output);
   if (const auto* times = std::get_if<Array>(outputs.find("time"));
       times != nullptr && !target.times.empty()) {

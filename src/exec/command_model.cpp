@@ -8,6 +8,7 @@
 #include <cstdlib>
 #include <cstring>
 #include <fstream>
+#include <iterator>
 #include <sstream>
 
 #include "core/json.hpp"
@@ -27,13 +28,33 @@ bool is_file(const fs::path& path) {
 
 bool is_program(const fs::path& path) { return is_file(path) && access(path.c_str(), X_OK) == 0; }
 
-// Other files among the arguments may be logs that the model writes, so they are not its source.
-bool is_script(const fs::path& path) {
+bool has_script_ending(const fs::path& path) {
   constexpr std::array<std::string_view, 12> endings{".py", ".sh",  ".bash", ".m",  ".jl",  ".r",
                                                      ".pl", ".lua", ".rb",   ".js", ".jar", ".tcl"};
-  return is_program(path) ||
-         (is_file(path) &&
-          std::ranges::find(endings, lower_case(path.extension().string())) != endings.end());
+  return std::ranges::count(endings, lower_case(path.extension().string())) > 0;
+}
+
+// Other files among the arguments may be logs that the model writes, so they are not its source.
+bool is_script(const fs::path& path) {
+  return is_program(path) || (is_file(path) && has_script_ending(path));
+}
+
+// It is not the model, and differs from one machine to the next.
+bool is_interpreter(const fs::path& program) {
+  constexpr std::array<std::string_view, 17> names{
+      "python", "sh",      "bash",   "dash",   "zsh",  "env",    "perl",    "ruby", "node",
+      "julia",  "Rscript", "octave", "matlab", "java", "mpirun", "mpiexec", "srun"};
+  const std::string name = program.filename();
+  return std::ranges::count(names, name.substr(0, name.find_last_not_of("0123456789.") + 1)) > 0;
+}
+
+// Roughly: enough to find the scripts that `sh -c "..."` runs.
+std::vector<std::string> shell_words(std::string line) {
+  std::ranges::replace_if(
+      line, [](char c) { return std::string_view("\"';&|()").find(c) != std::string_view::npos; },
+      ' ');
+  std::istringstream words(line);
+  return {std::istream_iterator<std::string>(words), {}};
 }
 
 fs::path find_program(const std::string& name) {
@@ -152,18 +173,22 @@ LoadedModel load_command(const ModelSpec& model) {
   command[0] = program;
 
   LoadedModel loaded{.model = nullptr, .rereads_files = true};
-  bool has_script = false;
   for (std::size_t i = 1; i < command.size(); ++i) {
     refuse_misspelt_placeholder(command[i]);
-    if (!is_script(command[i])) continue;
-    has_script = true;
-    loaded.fingerprint.add_file(command[i]);
-    if (in_trial_folder) command[i] = fs::absolute(command[i]);
+    if (is_script(command[i])) {
+      loaded.fingerprint.add_file(command[i]);
+      if (in_trial_folder) command[i] = fs::absolute(command[i]);
+    } else if (i == 1 && is_interpreter(program) && has_script_ending(command[i]) &&
+               command[i].find_first_of("{ ") == std::string::npos) {
+      throw InputError(fmt::format("there is no script '{}' in {}. Correct its path.", command[i],
+                                   fs::current_path().string()));
+    } else {
+      for (const std::string& word : shell_words(command[i])) {
+        if (is_script(word) && !is_interpreter(word)) loaded.fingerprint.add_file(word);
+      }
+    }
   }
-  // An interpreter from elsewhere is not the model, and differs from one machine to the next.
-  const bool beside_study =
-      fs::path(model.command[0]).is_relative() && model.command[0].find('/') != std::string::npos;
-  if (beside_study || !has_script) loaded.fingerprint.add_file(program);
+  if (!is_interpreter(program)) loaded.fingerprint.add_file(program);
   loaded.model = std::make_unique<CommandModel>(std::move(command), in_trial_folder);
   return loaded;
 }

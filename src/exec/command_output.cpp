@@ -2,7 +2,10 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cctype>
+#include <cmath>
+#include <limits>
 
 #include "core/json.hpp"
 #include "core/names.hpp"
@@ -11,16 +14,24 @@
 namespace chronofleet::detail {
 namespace {
 
+// JSON has no infinity, so it crosses the parser as this.
+constexpr double infinity_mark = std::numeric_limits<double>::max();
+
 // printf, bc, Fortran and Python write numbers that JSON forbids: nan, -inf, Infinity, .5, 1.,
 // +1.0D+00. A run that diverged should be reported as that, not as a syntax error.
 std::string strict_word(std::string word) {
   word = lower_case(word);
   const std::string sign = word[0] == '-' ? "-" : "";
   std::string bare = word.substr(word[0] == '-' || word[0] == '+' ? 1 : 0);
-  if (bare == "nan" || bare == "inf" || bare == "infinity") return "null";
+  if (bare == "nan") return "null";
+  if (bare == "inf" || bare == "infinity") return fmt::format("{}", infinity_mark);
   if (bare.empty() || bare.find_first_not_of("0123456789.ed+-") != std::string::npos) return word;
   if (const std::size_t exponent = bare.find('d'); exponent != std::string::npos)
     bare[exponent] = 'e';
+  // Fortran drops the letter from an exponent of three digits.
+  if (const std::size_t at = bare.find_first_of("+-");
+      at != std::string::npos && bare.find('e') == std::string::npos)
+    bare.insert(at, "e");
   if (const std::size_t point = bare.find('.'); point != std::string::npos && bare.size() > 1) {
     if (std::isdigit(static_cast<unsigned char>(bare[point + 1])) == 0) bare.insert(point + 1, "0");
     if (point == 0) bare.insert(0, "0");
@@ -74,7 +85,9 @@ Outputs read_command_output(const std::filesystem::path& file) {
       throw std::runtime_error(fmt::format(
           "output '{}' is neither a number nor a flat list of numbers. {}", name, remedy));
     }
-    outputs.set(name, std::move(*output));
+    if (auto* array = std::get_if<std::vector<double>>(&*output))
+      std::ranges::replace(*array, infinity_mark, HUGE_VAL);
+    outputs.set(name, *output == Output(infinity_mark) ? HUGE_VAL : std::move(*output));
   }
   return outputs;
 }

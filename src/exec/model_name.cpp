@@ -16,13 +16,14 @@ ModelName parse_model(const ModelSpec& model) {
     }
     return {.kind = Kind::command};
   }
+  if (!model.pickle.empty()) return {.kind = Kind::pickle};
   const std::string& name = model.name;
   if (name.empty()) throw InputError("model", "no model is named. Give a name or a command.");
   const std::size_t first = name.find(':');
   if (first == std::string::npos) return {.member = name};
 
   const std::string prefix = name.substr(0, first);
-  constexpr std::array<std::string_view, 2> prefixes{"plugin", "program"};
+  constexpr std::array<std::string_view, 3> prefixes{"python", "plugin", "program"};
   const auto found = std::ranges::find(prefixes, prefix);
   if (found == prefixes.end()) {
     throw InputError("model", fmt::format("there is no kind of model '{}'. {}", prefix,
@@ -39,6 +40,9 @@ ModelName parse_model(const ModelSpec& model) {
 
 std::vector<std::string> worker_command(const ModelSpec& model) {
   const ModelName name = parse_model(model);
+  if (name.kind == ModelName::Kind::python || name.kind == ModelName::Kind::pickle) {
+    return {python_interpreter(), helper_file("worker.py")};
+  }
   if (name.kind == ModelName::Kind::program) return {std::filesystem::path(".") / name.file};
   return {helper_file("worker")};
 }

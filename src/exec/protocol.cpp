@@ -24,7 +24,7 @@ void fields(Codec& codec, T& x) {
     each(x.version);
     if (x.version == protocol_version) each(x.model, x.inputs, x.trials_folder);
   } else if constexpr (std::is_same_v<Type, ModelSpec>) {
-    each(x.name, x.command, x.cwd);
+    each(x.name, x.command, x.cwd, x.pickle);
   } else if constexpr (std::is_same_v<Type, LoadFailure>) {
     each(x.error);
   } else if constexpr (std::is_same_v<Type, ModelCard>) {

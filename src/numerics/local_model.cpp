@@ -79,6 +79,19 @@ double scatter_of(const Matrix& offsets, const Matrix& changes, Index runs) {
          std::sqrt(static_cast<double>(runs - offsets.cols()));
 }
 
+// A value that is the same in all of the nearest runs, and not beyond, has been rounded. Its least
+// change is then the step of the rounding.
+double rounding_of(const Matrix& changes, Index runs) {
+  double variance = 0;
+  for (Index j = 0; j < changes.cols(); ++j) {
+    if (!changes.col(j).head(runs).isZero(0) || changes.col(j).isZero(0)) continue;
+    const Eigen::ArrayXd sizes = changes.col(j).cwiseAbs();
+    const double step = (sizes > 0).select(sizes, HUGE_VAL).minCoeff();
+    if (step < sizes.maxCoeff() / 10) variance += step * step / 12;
+  }
+  return std::sqrt(variance);
+}
+
 // From afar, anything that wiggles looks like noise, so only a tight cluster of runs is evidence
 // of it. Their scatter is compared with the curvature that all the runs show.
 double estimate_noise_distance(const Matrix& offsets, const Eigen::ArrayXd& doubts,
@@ -88,7 +101,8 @@ double estimate_noise_distance(const Matrix& offsets, const Eigen::ArrayXd& doub
   const double width = offsets.row(cluster - 1).norm();
   constexpr double widest_cluster = 5e-3;
   if (width > widest_cluster) return 0;
-  const double scatter = scatter_of(offsets, changes, cluster);
+  const double scatter =
+      std::hypot(scatter_of(offsets, changes, cluster), rounding_of(changes, cluster));
   if (!(scatter > 0)) return 0;
 
   // A longer distance leaves less to curvature, so the noise that it implies grows with it.

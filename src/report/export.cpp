@@ -1,9 +1,8 @@
 #include "report/export.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <ostream>
+#include <utility>
 
 #include "core/json.hpp"
 
@@ -22,10 +21,10 @@ std::string text_cell(std::string text) {
   return quoted + '"';
 }
 
-std::string cell(const Value* value) {
-  if (value == nullptr || value->is_null()) return "";
-  if (value->is_number()) return to_json(*value);
-  return text_cell(value->is_text() ? value->text() : to_json(*value));
+std::string cell(const Value& value) {
+  if (value.is_null()) return "";
+  if (value.is_number()) return to_json(value);
+  return text_cell(value.is_text() ? value.text() : to_json(value));
 }
 
 // A traceback ends with its cause.
@@ -47,18 +46,32 @@ struct Columns {
   }
 
   // A name that is taken gets a prefix, so that every column has its own.
-  [[nodiscard]] std::string header() const {
-    std::vector<std::string> taken{"trial", "status"};
-    std::string line = "trial,status";
-    const auto add = [&](std::string name, const char* prefix) {
-      while (std::ranges::count(taken, name) > 0) name.insert(0, prefix);
-      line += "," + text_cell(taken.emplace_back(name));
+  [[nodiscard]] List names() const {
+    List names{"trial", "status"};
+    const auto add = [&names](std::string name, const char* prefix) {
+      while (std::ranges::count(names, Value(name)) > 0) name.insert(0, prefix);
+      names.emplace_back(std::move(name));
     };
     for (const std::string& name : params.names()) add(name, "params.");
     for (const std::string& name : outputs.names()) add(name, "outputs.");
     if (objective) add("objective", "trial.");
     add("error", "trial.");
-    return line + '\n';
+    return names;
+  }
+
+  [[nodiscard]] List row(const TrialRecord& trial) const {
+    List row{trial.number, std::string(to_string(trial.status))};
+    for (const auto& column : params) {
+      const Value* value = trial.params.find(column.name);
+      row.push_back(value != nullptr ? *value : Value());
+    }
+    for (const auto& column : outputs) {
+      const auto* number = std::get_if<double>(trial.outputs.find(column.name));
+      row.push_back(number != nullptr ? *number : Value());
+    }
+    if (objective) row.push_back(trial.objective ? *trial.objective : Value());
+    row.push_back(trial.error.empty() ? Value() : last_line(trial.error));
+    return row;
   }
 
   Named<bool> params;
@@ -90,20 +103,19 @@ Table to_table(const TrialRecord& t) {
 
 }  // namespace
 
-void export_csv(const StoreReader& store, std::ostream& out) {
+void tabulate(const StoreReader& store, const std::function<void(const List&)>& visit) {
   const Columns columns(store);
-  out << columns.header();
+  visit(columns.names());
   store.scan(false, [&](const Row& row) {
-    if (row.pending) return;
-    const TrialRecord& trial = row.trial;
-    std::string line = fmt::format("{},{}", trial.number, to_string(trial.status));
-    for (const auto& column : columns.params) line += "," + cell(trial.params.find(column.name));
-    for (const auto& column : columns.outputs) {
-      const auto* number = std::get_if<double>(trial.outputs.find(column.name));
-      line += "," + (number != nullptr ? to_json(*number) : "");
-    }
-    if (columns.objective) line += "," + (trial.objective ? to_json(*trial.objective) : "");
-    out << line << ',' << text_cell(last_line(trial.error)) << '\n';
+    if (!row.pending) visit(columns.row(row.trial));
+  });
+}
+
+void export_csv(const StoreReader& store, std::ostream& out) {
+  tabulate(store, [&out](const List& row) {
+    for (const char* separator = ""; const Value& value : row)
+      out << std::exchange(separator, ",") << cell(value);
+    out << '\n';
   });
 }
 

@@ -6,6 +6,7 @@
 
 namespace chronofleet::detail {
 
+void tabulate(const StoreReader& store, const std::function<void(const List&)>& visit);
 void export_csv(const StoreReader& store, std::ostream& out);
 void export_json(const StoreReader& store, std::ostream& out);
 

@@ -71,8 +71,13 @@ class Move {
     }
     read_trials();
     std::vector<std::size_t> known(context.explored.begin(), context.explored.end());
-    std::erase(known, descent.samples.front());
     known.insert(known.end(), descent.samples.begin(), descent.samples.end());
+    // The latest trials of other descents too: they may have mapped the edge of a failing region.
+    for (std::size_t n = samples_.size() - std::min<std::size_t>(samples_.size(), 60);
+         n < samples_.size(); ++n)
+      known.push_back(n);
+    std::ranges::sort(known);
+    known.erase(std::unique(known.begin(), known.end()), known.end());
     around_.emplace(context.history, centre_, std::move(known), weights_);
     if (last_step_) judge(samples_[*last_step_]);
   }
@@ -97,13 +102,18 @@ class Move {
     const double left = cost(centre_);
     const bool inside = step.length < 0.9 * radius_;
     const bool settled = step.length < least_length || step.fall <= (exact_ ? 1e-9 : 1e-3) * left ||
-                         (step.lost_in_noise && stumbled_) || !context_.history.admits(step.point);
+                         (step.lost_in_noise && stumbled_) || walled_in(step) ||
+                         !context_.history.admits(step.point);
     const bool slowing = inside && step.fall < 0.01 * left;
     const bool leads = best_of(descent_, context_.history) == context_.history.best();
     if (exact_ && !leads && (slowing || settled) && around_->resolved(radius_, false) &&
         hopeless(step))
       return end();
     if (!leads && inside && retraces_best(step)) return end();
+
+    if (!context_.thorough && exact_ && (slowing || settled) &&
+        shallow(samples_[centre_], context_.history, context_.explored))
+      return end();
 
     const bool last_chance =
         exact_ && leads && slowing && context_.remaining <= 2 * around_->dimensions();
@@ -164,6 +174,17 @@ class Move {
     } else {
       radius_ = std::clamp((ratio > 0.7 ? 2.5 : 1) * length, radius_ / 2, largest_radius);
     }
+  }
+
+  // Failures have cut the steps short although the model wants to go much further.
+  [[nodiscard]] bool walled_in(const Neighbourhood::Step& step) const {
+    const auto failed = std::ranges::count_if(descent_.samples, [this](std::size_t n) {
+      return samples_[n].state == Sample::State::failed;
+    });
+    return failed >= 3 && step.length < 1e-3 &&
+           (step.blocked ||
+            (step.length > 0.9 * radius_ && last_step_ && !samples_[*last_step_].usable())) &&
+           step.fall < 0.1 * cost(centre_);
   }
 
   [[nodiscard]] bool hopeless(const Neighbourhood::Step& step) const {
@@ -253,6 +274,17 @@ std::optional<std::size_t> best_of(const Descent& descent, const History& histor
       best = number;
   }
   return best;
+}
+
+bool shallow(const Sample& sample, const History& history, std::span<const std::size_t> explored) {
+  std::vector<double> squares;
+  for (const std::size_t number : explored) {
+    if (history.samples()[number].usable())
+      squares.push_back(as_vector(history.samples()[number].residuals).squaredNorm());
+  }
+  std::ranges::sort(squares);
+  return !squares.empty() &&
+         as_vector(sample.residuals).squaredNorm() > 0.3 * squares[squares.size() / 4];
 }
 
 bool in_failing_region(const Point& point, const History& history,

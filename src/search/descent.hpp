@@ -22,6 +22,9 @@ struct DescentContext {
   std::span<const std::size_t> explored;
   /// Trials left in the budget.
   std::int64_t remaining;
+  /// False while the budget is better spent on finding a deeper valley than on polishing a shallow
+  /// one.
+  bool thorough;
 };
 
 struct Advice {
@@ -34,6 +37,10 @@ struct Advice {
 
 /// The descent's usable sample with the least objective.
 [[nodiscard]] std::optional<std::size_t> best_of(const Descent& descent, const History& history);
+
+/// True if the sample fits little better than the space-filling ones.
+[[nodiscard]] bool shallow(const Sample& sample, const History& history,
+                           std::span<const std::size_t> explored);
 
 /// True if most of the samples nearest to the point failed. One failure alone may be chance.
 [[nodiscard]] bool in_failing_region(const Point& point, const History& history,

@@ -18,7 +18,8 @@ double distance(const Point& a, const Point& b) { return (as_vector(a) - as_vect
 
 // Shares the workers among descents and the space-filling samples that they start from.
 // In a note, "descent" is the number of the sample at which the trial's descent began, and "ended"
-// lists the descents that were found to be over when it was proposed.
+// lists the descents that were found to be over when it was proposed. Notes are stored, so a change
+// to their meaning needs new keys: a sample without "descent" is taken as a space-filling one.
 class GaussNewton final : public Searcher {
  public:
   GaussNewton(const Domain& domain, const ResidualLayout& layout, std::uint64_t seed,
@@ -39,6 +40,7 @@ class GaussNewton final : public Searcher {
     read_notes(history);
     List ended;
     std::optional<Proposal> proposal = descend(history, random, ended);
+    if (!proposal) proposal = finish_best(history, random, ended);
     if (!proposal) proposal = vary_best(history);
     if (!proposal) proposal = restart(history, random, ended);
     if (!proposal) proposal = explore(history, random);
@@ -55,6 +57,7 @@ class GaussNewton final : public Searcher {
         if (begun_.insert(start).second && start != notes_read_)
           open_[start].samples.push_back(start);
         open_[start].samples.push_back(notes_read_);
+        if (note.contains("leg")) surveyed_.insert(start);
       } else {
         explored_.push_back(notes_read_);
       }
@@ -74,7 +77,8 @@ class GaussNewton final : public Searcher {
   std::optional<Proposal> follow(const Descent& descent, const History& history, Random& random,
                                  List& ended) {
     const auto remaining = static_cast<std::int64_t>(budget_) - std::ssize(history.samples());
-    Advice advice = advise(descent, {history, layout_, recently_explored(), remaining}, random);
+    Advice advice = advise(
+        descent, {history, layout_, recently_explored(), remaining, thorough(history)}, random);
     if (advice.ended) ended.emplace_back(descent.samples.front());
     if (advice.proposal) advice.proposal->note.set("descent", descent.samples.front());
     return std::move(advice.proposal);
@@ -91,6 +95,22 @@ class GaussNewton final : public Searcher {
       if (auto proposal = follow(open_.at(start), history, random, ended)) return proposal;
     }
     return std::nullopt;
+  }
+
+  [[nodiscard]] bool thorough(const History& history) const {
+    return history.samples().size() + std::max(budget_ / 3, 10 * domain_.dimensions()) >= budget_;
+  }
+
+  // A shallow valley was left unpolished in the hope of a deeper one. If it is still the best, go
+  // back.
+  std::optional<Proposal> finish_best(const History& history, Random& random, List& ended) {
+    if (!history.best() || !thorough(history) || begun_.contains(*history.best()))
+      return std::nullopt;
+    const Value* id = history.samples()[*history.best()].note.find("descent");
+    if (id == nullptr) return std::nullopt;
+    const auto start = static_cast<std::size_t>(id->integer());
+    if (open_.contains(start) || surveyed_.contains(start)) return std::nullopt;
+    return follow({{*history.best()}}, history, random, ended);
   }
 
   // Slopes say little about a jump in a discrete parameter, so each such jump from the best sample
@@ -138,7 +158,11 @@ class GaussNewton final : public Searcher {
       if (samples[number].usable()) candidates.push_back(number);
       pending += samples[number].state == Sample::State::pending ? 1U : 0U;
     }
-    if (explored_.size() < first + begun_.size() * (n + 1) || 2 * pending > explored_.size())
+    // While every valley so far is shallow, a deep one is narrow, and takes more sampling to hit.
+    const bool hunting = history.best() && !thorough(history) &&
+                         shallow(samples[*history.best()], history, recently_explored());
+    if (explored_.size() < first + begun_.size() * (n + 1) * (hunting ? 4 : 1) ||
+        2 * pending > explored_.size())
       return std::nullopt;
     if (std::ranges::none_of(domain_.axes(), &Axis::ordered)) return std::nullopt;
 
@@ -156,10 +180,23 @@ class GaussNewton final : public Searcher {
     return std::nullopt;
   }
 
+  // A generous range often has the answer near its low end, where even sampling seldom looks.
+  [[nodiscard]] Point towards_small_values(Point point) const {
+    for (std::size_t i = 0; const Axis& axis : domain_.axes()) {
+      const double share =
+          axis.kind() == Distribution::Kind::uniform ? axis.value(0).number() / axis.slope(0) : -1;
+      const double least = share > 0 ? share : 1e-3;
+      if (share >= 0 && share < 0.01) point[i] = least * (std::pow(1 / least + 1, point[i]) - 1);
+      ++i;
+    }
+    return domain_.snap(std::move(point));
+  }
+
   std::optional<Proposal> explore(const History& history, Random& random) {
     const std::size_t count = explored_.size();
     Point point = count == 0 ? domain_.snap(Point(domain_.dimensions(), 0.5))
                              : space_filling_(static_cast<std::int64_t>(count) - 1);
+    if (count % 3 == 2) point = towards_small_values(std::move(point));
     int doubts = 20;  // Then a failing region gets another chance, in case it is all there is.
     const auto promising = [&](const Point& candidate) {
       return history.admits(candidate) &&
@@ -180,6 +217,7 @@ class GaussNewton final : public Searcher {
   std::size_t notes_read_ = 0;
   std::vector<std::size_t> explored_;
   std::set<std::size_t> begun_;
+  std::set<std::size_t> surveyed_;
   std::map<std::size_t, Descent> open_;
 };
 

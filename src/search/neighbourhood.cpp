@@ -139,6 +139,12 @@ std::optional<Point> Neighbourhood::probe(const Point& from, double distance) co
 
 std::optional<Point> Neighbourhood::along_axis(const Point& from, Index axis, double distance,
                                                int sign) const {
+  // A positive parameter may be far smaller than its range, and bend on its own scale.
+  const std::size_t i = axes_[static_cast<std::size_t>(axis)];
+  const Axis& along = history_.domain().axes()[i];
+  if (along.kind() == Distribution::Kind::uniform && along.value(0).number() >= 0) {
+    distance *= std::clamp(100 * along.value(from[i]).number() / along.slope(from[i]), 1e-4, 1.0);
+  }
   const Vector offset = Vector::Unit(dimensions(), axis) * reach(distance)[axis];
   for (const int multiple : {sign, -2 * sign}) {
     Point point = moved(from, multiple * offset);
@@ -211,14 +217,16 @@ Neighbourhood::Step Neighbourhood::step(double radius, Random& random) const {
     offset = corrected;
     change = corrected_change;
   }
-  if (offset.norm() > 0 && !allowed(moved(centre_, offset))) {
+  const bool blocked = offset.norm() > 0 && !allowed(moved(centre_, offset));
+  if (blocked) {
     offset = search_allowed(offset, radius, random);
     change = jacobian * offset;
   }
   return {.point = moved(centre_, offset),
           .length = offset.norm(),
           .fall = fall(change),
-          .lost_in_noise = change.norm() < 0.5 * model_->noise().norm()};
+          .lost_in_noise = change.norm() < 0.5 * model_->noise().norm(),
+          .blocked = blocked};
 }
 
 }  // namespace chronofleet::detail

@@ -31,6 +31,8 @@ class Neighbourhood {
     double fall = 0;
     /// True if the residuals should change by less than their noise.
     bool lost_in_noise = false;
+    /// True if a constraint or a failing region turned it aside.
+    bool blocked = false;
   };
   /// The best move within the radius that keeps to the bounds and constraints, and out of regions
   /// that fail. It may be no move.

@@ -28,8 +28,14 @@ std::size_t size_of(const Row& row) {
 
 void put_meta(const Database& database, const Named<std::string>& meta) {
   Statement insert(database, "INSERT OR REPLACE INTO meta VALUES (?, ?)");
-  for (const auto& [key, value] : meta)
-    insert.with(std::string_view(key), Blob{std::as_bytes(std::span(value))}).next();
+  for (const auto& [key, value] : meta) {
+    // JSON as text, which is what SQLite's own functions take.
+    if (value.starts_with('{')) {
+      insert.with(std::string_view(key), std::string_view(value)).next();
+    } else {
+      insert.with(std::string_view(key), Blob{std::as_bytes(std::span(value))}).next();
+    }
+  }
 }
 
 // Moves aside the ended trials that `condition` picks with its one placeholder.

@@ -82,7 +82,7 @@ Plan make_plan(const Study& study) {
     }
     plan.sheet = read_sheet(path);
   }
-  (void)make_workflow(plan, {});
+  make_workflow(plan, {})->pin_defaults(plan.study);
   return plan;
 }
 

@@ -44,6 +44,10 @@ TrialRecord Result::trial(std::int64_t number) const {
   return std::move(row->trial);
 }
 
+void Result::tabulate(const std::function<void(const List&)>& visit) const {
+  detail::tabulate(StoreReader(dir), visit);
+}
+
 void Result::write_csv(std::ostream& out) const { detail::export_csv(StoreReader(dir), out); }
 
 void Result::write_json(std::ostream& out) const { detail::export_json(StoreReader(dir), out); }

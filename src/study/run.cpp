@@ -194,15 +194,17 @@ Result resume(const std::filesystem::path& dir, const ResumeOptions& options,
   const std::filesystem::path folder = std::filesystem::canonical(dir);
   const FolderLock lock(folder);
   Plan plan = stored_plan(StoreReader(folder), folder);
+  if (options.model) {
+    plan.study.model = *options.model;
+  } else if (options.accept_model_change && !plan.study.model.pickle.empty() && monitor.message) {
+    monitor.message(
+        "Code from a script or notebook is stored with the study, so edits to it do not count. "
+        "To use them, call cf.resume(dir, model=your_function, ...).");
+  }
   Table overrides = options.run;
   if (overrides.contains("seed"))
     throw InputError("seed", "a study keeps its seed. Start a new one to change it.");
   if (options.trials) overrides.set("trials", *options.trials);
-  // Otherwise a budget would turn a design that was factorial by default into a hypercube.
-  if (auto* doe = std::get_if<DoeOptions>(&plan.study.workflow);
-      doe != nullptr && !doe->trials && doe->cases.is_null()) {
-    doe->design = Design::factorial;
-  }
   plan.study = with_overrides(plan.study, overrides);
   check_run_options(plan.study.run);
   if (std::ranges::count(options.retry, Status::complete) > 0) {

@@ -90,6 +90,7 @@ Named<std::string> to_meta(const Plan& plan, const fs::path& folder) {
   Named<std::string> meta{{"study", to_json(to_table(study))},
                           {"origin", to_json(origin)},
                           {"model", to_json(write_model_info(plan.model))}};
+  if (!study.model.pickle.empty()) meta.set("pickle", study.model.pickle);
   if (plan.sheet) meta.set("sheet", to_json(write_sheet(*plan.sheet)));
   return meta;
 }
@@ -102,6 +103,7 @@ Plan stored_plan(const StoreReader& store, const fs::path& folder) {
   const Table origin = table("origin");
   plan.study.directory = find_directory(origin, folder);
   plan.study.source = {.file = origin.at("file").text(), .text = origin.at("text").text()};
+  plan.study.model.pickle = store.meta("pickle").value_or("");
   if (const auto sheet = store.meta("sheet"))
     plan.sheet = read_stored_sheet(parse_json(*sheet).table());
   return plan;

@@ -80,6 +80,7 @@ void read(const std::string& key, const Value& value, std::optional<T>& field) {
 void read(const std::string& key, const Value& value, ModelSpec& model);
 void read(const std::string& key, const Value& value, Space& space);
 
+std::vector<std::string> keys_elsewhere();
 std::string section_of(const std::string& name);
 
 // Reads the keys that it is shown, and then refuses any other.
@@ -99,10 +100,13 @@ class FieldReader {
     known_.insert(known_.end(), also_known.begin(), also_known.end());
     for (const std::string& name : table_.names()) {
       if (std::ranges::find(known_, name) != known_.end()) continue;
-      const std::string home = section_of(name);
-      throw InputError(prefix_ + name,
-                       home.empty() ? fmt::format("unknown key. {}", suggest(name, known_))
-                                    : fmt::format("this key belongs {}. Move it there.", home));
+      const auto stray = nearest_name(name, keys_elsewhere());
+      if (stray == name)
+        throw InputError(prefix_ + name,
+                         fmt::format("this key belongs {}. Move it there.", section_of(name)));
+      throw InputError(prefix_ + name, stray && !nearest_name(name, known_)
+                                           ? fmt::format("unknown key. Did you mean '{}'?", *stray)
+                                           : "unknown key. " + suggest(name, known_));
     }
   }
 
@@ -123,12 +127,13 @@ Options read_fields(const std::string& key, const Value& value) {
   return options;
 }
 
-template <class Options>
-bool has_field(const std::string& name) {
-  Options options;
+std::vector<std::string> keys_elsewhere() {
+  RunOptions options;
   FieldReader reader("", Table());
   fields(reader, options);
-  return std::ranges::find(reader.known(), name) != reader.known().end();
+  std::vector<std::string> keys = reader.known();
+  keys.insert(keys.end(), {"model", "seed", "constraints", "trials"});
+  return keys;
 }
 
 // TOML puts a key in whichever table was opened last, so a right key in a wrong place is common.
@@ -136,7 +141,7 @@ std::string section_of(const std::string& name) {
   if (name == "model" || name == "seed" || name == "constraints")
     return "at the top, above the first [table]";
   if (name == "trials") return "in the workflow's table, such as [doe]";
-  return has_field<RunOptions>(name) ? "in [run]" : "";
+  return "in [run]";
 }
 
 void read(const std::string& key, const Value& value, ModelSpec& model) {

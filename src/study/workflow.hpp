@@ -25,6 +25,8 @@ class Workflow {
 
   [[nodiscard]] virtual const Domain& domain() const = 0;
   [[nodiscard]] virtual std::int64_t budget() const = 0;
+  /// Writes the defaults that it chose into the study, so that nothing later can change them.
+  virtual void pin_defaults(Study& study) const = 0;
   /// The most trials that are worth running at once.
   [[nodiscard]] virtual std::size_t concurrency() const {
     return std::numeric_limits<std::size_t>::max();

@@ -42,6 +42,8 @@ workers = 1
         ('"lander"', f'"plugin:{PLUGIN}:prob"', 1, "Did you mean 'probe'?"),
         ('"lander"', '{ command = ["./absent"] }', 1, "no program"),
         ('"lander"', '{ command = ["true", "{ouput}"] }', 1, "Did you mean 'output'?"),
+        ('"lander"', '{ command = ["python3", "none.py"] }', 1, "no script"),
+        ('"lander"', '"python:none.py:f"', 1, "no file"),
         ('"lander"', "“lander”", 1, "straight quotes"),
         ("stroke", "strok", 9, "Did you mean 'stroke'?"),
         ("speed", "sped", 6, "Did you mean 'speed'?"),

@@ -190,3 +190,38 @@ def test_a_terminal_gets_a_bar_and_a_log_gets_lines():
     log = subprocess.run(["chronofleet", "run", study], capture_output=True, check=True).stderr
     assert b"\r" not in log
     assert b"\n40/40 trials, best" in log
+
+
+def test_a_default_design_stays_what_it_was():
+    run(PROBE, {"x": {"uniform": [0, 1]}}, doe={})
+    assert "cannot extend it" in cli("resume", "out", "--trials", 6).stdout
+    assert (
+        "doe.design"
+        in cli("run", "study.toml", "--out", "out", "--resume", "--trials", 6, expect=2).stderr
+    )
+    assert len(trials()) == 3
+
+
+def test_doubtful_cases_get_a_warning():
+    Path("cases.csv").write_text("gravty,x,id\n1.6,1,12345678901234567890\n")
+    assert (
+        "'gravty', while 'gravity' keeps"
+        in run(PROBE, {"gravity": 9.81}, doe={"cases": "cases.csv"})["warnings"][0]
+    )
+    assert rows()[0]["id"] == "12345678901234567890"
+    Path("v.csv").write_text("velocity\n3\n")
+    assert (
+        "no parameter 'velocity'"
+        in run("lander", {}, out="other", doe={"cases": "v.csv"})["warnings"][0]
+    )
+
+
+def test_a_script_inside_a_shell_line_is_part_of_the_model():
+    Path("m.sh").write_text("true\n")
+    run(
+        {"command": ["sh", "-c", "sh m.sh {input}; true"]},
+        {"x": {"uniform": [0, 1]}},
+        doe={"trials": 2},
+    )
+    Path("m.sh").write_text("false\n")
+    assert "m.sh" in cli("resume", "out", "--trials", 3, expect=2).stderr

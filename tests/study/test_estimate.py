@@ -30,11 +30,12 @@ def noisy(values, sd, seed=0):
     return values + np.random.default_rng(seed).normal(0, sd, len(values))
 
 
-def fit(shape, space, y, *, seed=0, constraints=(), **options):
+def fit(shape, space, y, *, seed=0, constraints=(), out="out", **options):
     options = {"targets": {"y": list(y)}, "trials": 120} | options
     return run(
         CURVE,
         space | {"shape": shape},
+        out=out,
         estimate=options,
         seed=seed,
         constraints=list(constraints),
@@ -335,3 +336,24 @@ def test_data_that_does_not_suit_the_model(text, error):
             expect=2,
         ).stderr
     )
+
+
+def test_a_fit_that_does_not_follow_the_data_claims_nothing():
+    result = fit("line", LINE, np.sin(5 * T))
+    assert result["identifiable"] is None
+    assert "does not follow 'y'" in result["warnings"][0]
+    assert "in streaks" in fit("line", LINE, T + 0.1 * np.sin(5 * T), out="bent")["warnings"][0]
+
+
+def test_a_fit_that_is_held_back_says_by_what():
+    constrained = fit("line", LINE, 1 + 2 * T, constraints=["b < 1.9"])
+    assert 'sits on the constraint "b < 1.9"' in constrained["warnings"][0]
+    failing = fit("line", LINE | {"fails_above": 1.7}, 1 + 2 * T, out="failing")
+    assert any("where the model fails" in warning for warning in failing["warnings"])
+
+
+def test_a_history_is_not_fitted_to_one_number():
+    study = write_study(
+        CURVE, LINE | {"shape": "line"}, estimate={"targets": {"time": [0, 1], "last": [1, 2]}}
+    )
+    assert "is one number, but its target is a time history" in cli("run", study, expect=2).stderr

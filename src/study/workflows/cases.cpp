@@ -14,9 +14,11 @@ namespace {
 enum class Content : std::uint8_t { whole_numbers, numbers, booleans, text };
 
 bool looks_like_a_code(const Cell& cell) {
-  return cell.text.size() > 1 && cell.text[0] == '0' &&
+  return (cell.text.size() > 15 || (cell.text.size() > 1 && cell.text[0] == '0')) &&
          cell.text.find_first_not_of("0123456789") == std::string::npos;
 }
+
+bool is_quantity(const Cell& cell) { return cell.number && !looks_like_a_code(cell); }
 
 Content content_of(const Column& column) {
   const auto every = [&column](auto test) {
@@ -27,7 +29,7 @@ Content content_of(const Column& column) {
         return lower_case(c.text) == "true" || lower_case(c.text) == "false";
       }))
     return Content::booleans;
-  if (!every([](const Cell& c) { return c.number && !looks_like_a_code(c); })) return Content::text;
+  if (!every(is_quantity)) return Content::text;
   return every([](const Cell& c) {
     return *c.number == std::floor(*c.number) && std::abs(*c.number) < 0x1p53;
   })
@@ -57,6 +59,7 @@ class CaseReader {
 
   Cases from_sheet(const Sheet& sheet) {
     cases_.configs.resize(sheet.lines.size());
+    std::vector<std::string> numeric_labels;
     for (const Column& column : sheet.columns) {
       const std::string name = match_heading(column.name, known_).value_or(column.name);
       Content content = content_of(column);
@@ -64,9 +67,15 @@ class CaseReader {
         refuse_slip(name, fmt::format("{}:{}", sheet.file, sheet.header_line), cases_names(sheet));
       const ParameterInfo* declared = find_declared(name);
       if (declared == nullptr && !plan_.model.parameters.empty()) {
+        if (content == Content::numbers || content == Content::whole_numbers)
+          numeric_labels.push_back("'" + name + "'");
         content = Content::text;  // A label keeps its spelling.
       } else if (content == Content::text && needs_number(name, column)) {
         content = Content::numbers;
+      } else if (content == Content::text && std::ranges::any_of(column.cells, is_quantity)) {
+        cases_.warnings.push_back(fmt::format(
+            "{}: column '{}' mixes numbers with text, so the model gets all of it as text.",
+            sheet.file, name));
       }
       if (auto warning = unit_warning(sheet, column, declared != nullptr ? declared->unit : ""))
         cases_.warnings.push_back(*warning);
@@ -80,6 +89,11 @@ class CaseReader {
         }
         cases_.configs[row].set(name, value_of(cell, content));
       }
+    }
+    if (!numeric_labels.empty()) {
+      cases_.warnings.push_back(
+          fmt::format("{}: the model has no parameter {}, so that only passes through as a label.",
+                      sheet.file, join_words(numeric_labels)));
     }
     for (std::size_t row = 0; row < sheet.lines.size(); ++row)
       complete(cases_.configs[row], fmt::format("{}:{}", sheet.file, sheet.lines[row]));
@@ -123,8 +137,7 @@ class CaseReader {
     const Distribution* listed = plan_.study.parameters.find(name);
     if (listed != nullptr) return std::ranges::all_of(listed->arguments, &Value::is_number);
     // One slip must not turn a column of numbers into text.
-    const auto numbers = std::ranges::count_if(
-        column.cells, [](const Cell& c) { return c.number && !looks_like_a_code(c); });
+    const auto numbers = std::ranges::count_if(column.cells, is_quantity);
     return 4 * numbers >= 3 * std::ssize(column.cells) &&
            std::ranges::none_of(column.cells, looks_like_a_code);
   }
@@ -135,13 +148,19 @@ class CaseReader {
 
   // A misspelt parameter would pass for a label, and every case would run with its default.
   void refuse_slip(const std::string& name, const std::string& place,
-                   const std::vector<std::string>& present) const {
-    if (plan_.model.parameters.empty() || find_declared(name) != nullptr) return;
+                   const std::vector<std::string>& present) {
     const auto nearest = nearest_name(name, known_);
-    if (nearest && std::ranges::count(present, *nearest) == 0) {
+    if (!nearest || *nearest == name || std::ranges::count(present, *nearest) > 0) return;
+    if (!plan_.model.parameters.empty()) {
       throw error_at(place, fmt::format("the model has no parameter '{}'. Did you mean '{}'? If it "
                                         "is a label, name it less alike.",
                                         name, *nearest));
+    }
+    // This model may well take both.
+    if (std::ranges::count(cases_.names, name) == 0) {
+      cases_.warnings.push_back(fmt::format(
+          "The cases set '{}', while '{}' keeps its fixed value. If that is a slip, correct it.",
+          name, *nearest));
     }
   }
 

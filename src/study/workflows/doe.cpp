@@ -78,6 +78,7 @@ class Doe final : public Workflow {
     }
     const Design design = options.design.value_or(
         options.trials && options.levels.is_null() ? Design::lhs : Design::factorial);
+    design_ = design;
     name_ = names_of(design).at(static_cast<std::size_t>(design));
     if (design == Design::factorial) {
       Factorial factorial(domain_, level_counts(domain_, options.levels));
@@ -90,6 +91,10 @@ class Doe final : public Workflow {
 
   [[nodiscard]] const Domain& domain() const override { return domain_; }
   [[nodiscard]] std::int64_t budget() const override { return budget_; }
+
+  void pin_defaults(Study& study) const override {
+    std::get<DoeOptions>(study.workflow).design = design_;
+  }
 
   std::optional<Candidate> ask(std::int64_t number) override {
     if (!points_) return Candidate{cases_.configs.at(static_cast<std::size_t>(number))};
@@ -152,6 +157,10 @@ class Doe final : public Workflow {
     if (budget_ < size)
       warnings_.push_back(fmt::format(
           "Only the first {} of the design's {} trials are run, as 'trials' says.", budget_, size));
+    if (budget_ > size && budget_ < most_trials) {
+      warnings_.push_back(fmt::format("The design has only {}, so 'trials' cannot extend it.",
+                                      counted(size, "trial")));
+    }
     budget_ = std::min(budget_, size);
   }
 
@@ -159,6 +168,7 @@ class Doe final : public Workflow {
   Domain domain_;
   std::uint64_t seed_;
   std::vector<std::string> warnings_;
+  std::optional<Design> design_;
   std::string name_;
   std::int64_t budget_ = most_trials;
   PointSequence points_;

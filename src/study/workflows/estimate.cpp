@@ -49,6 +49,10 @@ class Estimate final : public Workflow {
   [[nodiscard]] std::int64_t budget() const override { return budget_; }
   [[nodiscard]] std::size_t concurrency() const override { return searcher_->concurrency(); }
   [[nodiscard]] std::size_t batch() const override { return searcher_->batch(); }
+  void pin_defaults(Study& study) const override {
+    auto& options = std::get<EstimateOptions>(study.workflow);
+    options.trials = budget_;
+  }
   [[nodiscard]] bool reads_arrays() const override { return true; }
 
   [[nodiscard]] std::vector<std::string> outputs_used() const override {
@@ -71,6 +75,11 @@ class Estimate final : public Workflow {
   }
 
   void assess(TrialRecord& trial) override {
+    // A model that returns a bare number can only mean the one target.
+    if (const Output* bare = trial.outputs.find("value");
+        bare != nullptr && trial.outputs.size() == 1 && options_.targets.size() == 1) {
+      trial.outputs = {{options_.targets.begin()->name, *bare}};
+    }
     // A model may leave an output out of some runs, so only an evident slip stops the study at
     // once.
     if (!history_.best()) {
@@ -154,14 +163,16 @@ class Estimate final : public Workflow {
 
   [[nodiscard]] FitQuality judge() const {
     std::vector<FitRun> runs;
+    std::vector<Point> failed;
     std::size_t best = 0;
     for (std::size_t number = 0; const Sample& sample : history_.samples()) {
       if (number == history_.best()) best = runs.size();
       if (sample.usable())
         runs.push_back({static_cast<std::int64_t>(number), sample.point, sample.residuals});
+      if (sample.state == Sample::State::failed) failed.push_back(sample.point);
       ++number;
     }
-    return judge_fit(*misfit_, domain_, runs, best);
+    return judge_fit(*misfit_, domain_, runs, best, failed);
   }
 
   [[nodiscard]] Value best_trial(const StoreReader& store) const {

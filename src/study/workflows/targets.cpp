@@ -102,8 +102,8 @@ Targets inline_targets(const EstimateOptions& options) {
 }
 
 const Column* time_column(const Sheet& sheet, const std::vector<std::string>& outputs) {
-  for (const char* name : {"time", "t"}) {
-    if (std::string_view(name) == "t" && std::ranges::count(outputs, "t") > 0) break;
+  for (const char* name : {"time", "time_s", "time_sec", "time_seconds", "t_s", "t"}) {
+    if (std::string_view(name) != "time" && match_heading(name, outputs)) continue;
     for (const Column& column : sheet.columns) {
       if (sheet.columns.size() > 1 && match_heading(column.name, {name})) return &column;
     }

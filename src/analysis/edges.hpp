@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/domain.hpp"
+
+namespace chronofleet::detail {
+
+/// A warning for each bound or constraint that the best point lies against.
+/// Sets "low" or "high" in `at_bounds` for each parameter on a bound.
+[[nodiscard]] std::vector<std::string> find_edges(const Domain& domain, const Point& best,
+                                                  Table& at_bounds);
+
+}  // namespace chronofleet::detail
