@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(chronofleet VERSION 0.1.0 LANGUAGES CXX)
 
 option(CHRONOFLEET_DEVELOP "Build the tests and benchmarks, and treat warnings as errors" OFF)
+option(CHRONOFLEET_PYTHON "Build the Python package" ON)
 option(CHRONOFLEET_CHRONO "Build the built-in models if Chrono is found" ON)
 
 if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux")
@@ -23,11 +24,26 @@ add_compile_options(-Wall -Wextra -Wconversion -Wshadow $<$<CONFIG:Release>:-O2>
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 set(CMAKE_INSTALL_RPATH $ORIGIN $ORIGIN/.. $ORIGIN/../lib)
+if(SKBUILD)
+  # From lib/pythonX.Y/site-packages/chronofleet/..., the libraries of whichever environment it is in.
+  list(APPEND CMAKE_INSTALL_RPATH $ORIGIN/lib $ORIGIN/../../.. $ORIGIN/../../../.. $ORIGIN/../../../../..)
+endif()
 set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 set(CMAKE_BUILD_WITH_INSTALL_RPATH ON)
 
+if(CHRONOFLEET_PYTHON)
+  find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
+  # A conda environment has the C++ libraries beside its Python.
+  execute_process(COMMAND ${Python_EXECUTABLE} -c "import sys; print(sys.base_prefix, end='')"
+                  OUTPUT_VARIABLE python_prefix)
+  list(APPEND CMAKE_PREFIX_PATH ${python_prefix})
+endif()
+
 include(cmake/layers.cmake)
 add_subdirectory(src)
+if(CHRONOFLEET_PYTHON)
+  add_subdirectory(python)
+endif()
 include(cmake/package.cmake)
 
 if(CHRONOFLEET_DEVELOP)

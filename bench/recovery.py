@@ -4,13 +4,13 @@ import json
 import random
 import subprocess
 import tempfile
+import tomllib
 from collections import Counter
 from pathlib import Path
 from statistics import median
 from typing import Any
 
 import numpy as np
-import tomllib
 from scipy.optimize import least_squares
 
 from tables import print_table

@@ -7,7 +7,7 @@ import re
 import sys
 from pathlib import Path
 
-NAMES = ("engine", "recovery")
+NAMES = ("engine", "peers", "recovery")
 
 
 def main(arguments: list[str]) -> None:

@@ -1,9 +1,9 @@
 import math
 import random
 import re
+import tomllib
 
 import pytest
-import tomllib
 
 from harness import (
     ROOT,

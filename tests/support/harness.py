@@ -3,6 +3,8 @@
 import json
 import shutil
 import subprocess
+import sys
+import textwrap
 import time
 from pathlib import Path
 
@@ -87,3 +89,13 @@ def processes_in(folder):
         except (OSError, UnicodeError):
             continue
     return found
+
+
+def script(text, name="script.py", expect=0, **options):
+    """Runs Python source as a user's script, and returns the finished process."""
+    Path(name).write_text(textwrap.dedent(text))
+    done = subprocess.run(
+        [sys.executable, name], capture_output=True, text=True, timeout=200, **options
+    )
+    assert done.returncode == expect, done.stdout + done.stderr
+    return done

@@ -1,0 +1,60 @@
+"""The keyword options of the workflows. Each is the study file's key of the same name."""
+
+from collections.abc import Callable, Mapping, Sequence
+from os import PathLike
+from typing import Any, Literal, TypedDict
+
+Model = Callable[..., Any] | str | Mapping[str, Any]
+File = str | PathLike[str]
+
+
+class RunOptions(TypedDict, total=False):
+    workers: int | None
+    """Trials at once. Default: the usable cores, divided by `cpus`."""
+    cpus: float
+    """Cores for each trial; OpenMP and BLAS threads are capped to it. Default: 1."""
+    timeout: float | None
+    """Seconds a trial."""
+    retries: int
+    """Further attempts at a trial that fails, crashes or times out."""
+    recycle_after: int | None
+    """Trials after which a worker is replaced."""
+    reproducible: bool
+    """A search gives the same trials for any number of workers."""
+    max_time: float | None
+    """Seconds after which no trial starts."""
+    inputs: Sequence[File]
+    """Files, folders or patterns that the model needs."""
+
+
+class StudyOptions(RunOptions, total=False):
+    trials: int | None
+    """The budget of model runs."""
+    seed: int
+    constraints: Sequence[str]
+    """Comparisons of parameters, such as "kappa < lambda"."""
+    out: File | None
+    """The study's folder. Default: runs/<workflow>-<time>."""
+    resume: bool
+    """Continue if `out` holds this same study."""
+    progress: bool
+    """False prints nothing."""
+
+
+class DoeOptions(StudyOptions, total=False):
+    design: Literal["factorial", "lhs", "sobol"]
+    levels: int | Mapping[str, int]
+    """For factorial: a count for every range, or counts by parameter."""
+    cases: Any
+    """In place of a design: a CSV file, a list of dicts or a DataFrame."""
+
+
+class EstimateOptions(StudyOptions, total=False):
+    targets: Any
+    """A number or an array for each output, as a dict or a DataFrame; "time" gives their times."""
+    data: Any
+    """In place of `targets`: a CSV file with a column for each output."""
+    rule: Literal["ls", "mle", "map"]
+    sigma: Any
+    """The measurements' standard deviation: a number, or a dict by output."""
+    search: str

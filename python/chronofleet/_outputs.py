@@ -1,0 +1,43 @@
+"""What a model returns, as the floats and packed doubles that the engine takes."""
+
+import numbers
+from array import array
+from collections.abc import Mapping
+from typing import Any
+
+
+class OutputError(Exception):
+    """The model returned something that is no output."""
+
+
+def convert(returned: Any) -> dict[str, float | bytes]:
+    """A bare number or array is named "value". None is no output."""
+    if hasattr(returned, "_asdict"):
+        returned = returned._asdict()
+    elif hasattr(returned, "__dataclass_fields__"):
+        returned = {name: getattr(returned, name) for name in returned.__dataclass_fields__}
+    elif hasattr(returned, "columns"):
+        returned = dict(returned.items())
+    named = returned if isinstance(returned, Mapping) else {"value": returned}
+    return {str(name): _one(name, value) for name, value in named.items() if value is not None}
+
+
+def _one(name: str, value: Any) -> float | bytes:
+    if isinstance(value, float | numbers.Real):
+        return float(value)
+    try:
+        if isinstance(value, list | tuple | range | array):
+            return array("d", value).tobytes()
+        if hasattr(value, "__array__"):
+            import numpy
+
+            values = numpy.asarray(value)
+            if values.dtype.kind in "biuf" and sum(length > 1 for length in values.shape) <= 1:
+                return values.astype(float).tobytes() if values.ndim else float(values)
+    except (TypeError, ValueError):
+        pass
+    shape = f" of shape {value.shape}" if hasattr(value, "shape") else ""
+    raise OutputError(
+        f"output '{name}' is a {type(value).__name__}{shape}. Return a dict of real numbers or flat "
+        "lists of them, and write anything else to trial.dir."
+    )

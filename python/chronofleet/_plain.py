@@ -1,0 +1,103 @@
+"""Python objects as the plain values that a study stores: those of JSON."""
+
+import numbers
+import os
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from ._native import InputError
+from ._space import Distribution
+
+# By parameter: each stored value that stands for an object, with that object.
+StandIns = dict[str, list[tuple[Any, Any]]]
+
+
+def plain(value: Any, key: str) -> Any:
+    """Converts NumPy and pandas values, tuples and paths. `key` names the option in an error."""
+    if value is None or type(value) in (bool, float, str):
+        return value
+    if isinstance(value, numbers.Integral):
+        return int(value) if abs(int(value)) < 2**63 else float(value)
+    if isinstance(value, numbers.Real):
+        return float(value)
+    if isinstance(value, str):
+        return str.__str__(value)
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    if hasattr(value, "columns") and hasattr(value, "to_dict"):
+        return plain(value.to_dict("list"), key)
+    if isinstance(value, Mapping) and all(isinstance(name, str) for name in value):
+        return {str(name): plain(item, f"{key}.{name}") for name, item in value.items()}
+    if hasattr(value, "tolist") and not isinstance(value, type):
+        return plain(value.tolist(), key)
+    if isinstance(value, list | tuple | range):
+        return [plain(item, key) for item in value]
+    raise InputError(f"{key}: {value!r:.80} cannot be stored. Use numbers, text, lists and dicts.")
+
+
+def _survives(value: Any) -> bool:
+    """True if the model gets an equal value of much the same type back from the store."""
+    if type(value) is list:
+        return all(map(_survives, value))
+    if type(value) is dict:
+        return all(type(name) is str and _survives(item) for name, item in value.items())
+    if isinstance(value, numbers.Real) and type(value).__module__ in ("builtins", "numpy"):
+        return abs(float(value)) < (2**63 if isinstance(value, int) else float("inf"))
+    return value is None or type(value).__name__ in ("str", "str_", "bool", "bool_")
+
+
+def _label(value: Any) -> Any:
+    try:
+        stored = plain(value, "")
+        if _survives(stored) and len(repr(stored)) < 1000:
+            return stored
+    except InputError:
+        pass
+    # Without the address, which would make the same study look like another on each run.
+    return getattr(value, "__name__", None) or re.sub(r" at 0x[0-9a-f]+", "", repr(value))[:100]
+
+
+def _stand_ins(values: tuple[Any, ...]) -> list[tuple[Any, Any]]:
+    pairs: list[tuple[Any, Any]] = []
+    taken = [plain(value, "") for value in values if _survives(value)]
+    for value in values:
+        if not _survives(value):
+            label = _label(value)
+            taken.append(f"{label} #{len(taken) + 1}" if label in taken else label)
+            pairs.append((taken[-1], value))
+    return pairs
+
+
+def plain_parameters(
+    parameters: Mapping[str, Any], *, objects: bool
+) -> tuple[dict[str, Any], StandIns]:
+    """The `[parameters]` table. With `objects`, a value that JSON would change gets a stand-in."""
+    if not isinstance(parameters, Mapping) or not all(isinstance(name, str) for name in parameters):
+        raise InputError('parameters: expected a dict by name, such as {"k": cf.uniform(1, 9)}.')
+    table: dict[str, Any] = {}
+    stand_ins: StandIns = {}
+    for name, given in parameters.items():
+        law = given if isinstance(given, Distribution) else Distribution("fixed", (given,))
+        values = list(law.arguments)
+        if (
+            objects
+            and law.kind in ("fixed", "choice", "grid")
+            and (pairs := _stand_ins(law.arguments))
+        ):
+            stand_ins[name] = pairs
+            labels = iter(pairs)
+            values = [value if _survives(value) else next(labels)[0] for value in values]
+        entry = {law.kind: values[0] if law.kind == "fixed" else values, "step": law.step}
+        table[name] = plain(entry, f"parameters.{name}")
+    return table, stand_ins
+
+
+def restore(params: dict[str, Any], stand_ins: StandIns) -> dict[str, Any]:
+    """The parameters with the objects themselves in place of their stand-ins."""
+    restored = dict(params)
+    for name, pairs in stand_ins.items():
+        for label, value in pairs:
+            if name in params and params[name] == label:
+                restored[name] = value
+    return restored

@@ -1,0 +1,125 @@
+"""A study's results, read from its folder."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from . import _native
+from ._plain import StandIns, restore
+
+if TYPE_CHECKING:
+    import pandas
+
+
+def _with_arrays(outputs: dict[str, Any]) -> dict[str, Any]:
+    if not any(isinstance(value, list | bytearray) for value in outputs.values()):
+        return outputs
+    import numpy
+
+    def convert(value: Any) -> Any:
+        if isinstance(value, bytearray):
+            return numpy.frombuffer(value)
+        return numpy.array(value, float) if isinstance(value, list) else value
+
+    return {name: convert(value) for name, value in outputs.items()}
+
+
+@dataclass(frozen=True)
+class Best:
+    """The best trial: its number, parameters, outputs and objective."""
+
+    trial: int
+    params: dict[str, Any]
+    outputs: dict[str, Any] = field(repr=False)
+    objective: float
+
+
+@dataclass(frozen=True)
+class TrialRecord:
+    """One model run and how it ended."""
+
+    number: int
+    status: str
+    """complete, failed, timeout, crashed, pruned or rejected."""
+    params: dict[str, Any]
+    objective: float | None
+    error: str | None = field(repr=False)
+    """Why it is not complete; for an exception, the model's traceback."""
+    log: str = field(repr=False)
+    """The last 4 KB of what the model printed."""
+    reports: list[tuple[float, dict[str, float]]] = field(repr=False)
+    """The step and metrics of each `trial.report`."""
+    seed: int = field(repr=False)
+    attempt: int = field(repr=False)
+    started: float = field(repr=False)
+    """Seconds since 1970."""
+    seconds: float = field(repr=False)
+    _outputs: dict[str, Any] = field(repr=False)
+    _study: Path = field(repr=False, compare=False)
+
+    @cached_property
+    def outputs(self) -> dict[str, Any]:
+        """Floats, and 1-D float64 arrays, which are read from the study's folder on first use."""
+        if any(isinstance(value, bytearray) for value in self._outputs.values()):
+            return _with_arrays(_native.outputs(self._study, self.number))
+        return self._outputs
+
+    @property
+    def dir(self) -> Path:
+        """The trial's folder, which exists only if it wrote files."""
+        return self._study / "trials" / str(self.number)
+
+
+class Result:
+    """What a workflow returns. Printing it gives the answer and any warnings in plain words."""
+
+    summary: dict[str, Any]
+    """The same as summary.json."""
+    dir: Path
+    """The study's folder."""
+
+    def __init__(self, native: _native.Result, stand_ins: StandIns | None = None) -> None:
+        self._native = native
+        self._stand_ins = stand_ins or {}
+        self.summary = native.summary()
+        self.dir = native.dir
+
+    @cached_property
+    def best(self) -> Best | None:
+        """None if the workflow has no objective, or no trial is complete."""
+        if (best := self.summary.get("best")) is None:
+            return None
+        params = restore(best["params"], self._stand_ins)
+        return Best(best["trial"], params, _with_arrays(best["outputs"]), best["objective"])
+
+    @cached_property
+    def trials(self) -> list[TrialRecord]:
+        """Those that have ended, in order. They are read from the study's folder on first use."""
+        records = self._native.trials()
+        for fields in records:
+            fields["params"] = restore(fields["params"], self._stand_ins)
+        return [TrialRecord(**fields, _study=self.dir) for fields in records]
+
+    def to_pandas(self) -> "pandas.DataFrame":
+        """The table that `chronofleet export` prints: a row for each trial, without arrays."""
+        try:
+            import pandas
+        except ImportError as error:
+            raise ImportError(
+                "to_pandas needs pandas. Install it, or use result.trials."
+            ) from error
+        columns, *rows = self._native.table()
+        return pandas.DataFrame(rows, columns=columns)
+
+    def __repr__(self) -> str:
+        return self._native.describe()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return load, (self.dir,)
+
+
+def load(dir: str | PathLike[str]) -> Result:
+    """Reads a study, finished or still running, and runs none of its code."""
+    return Result(_native.load(dir))

@@ -1,0 +1,35 @@
+"""What a model sees of the trial that it runs in."""
+
+from pathlib import Path
+
+from . import _native
+
+
+class Reject(Exception):  # noqa: N818
+    """Raise this in a model for parameters that make no sense. The trial is `rejected`."""
+
+
+class Trial:
+    """The second argument of `simulate(config, trial)`."""
+
+    def __init__(self, native: _native.Trial) -> None:
+        self._native = native
+
+    @property
+    def number(self) -> int:
+        """Counts from 0."""
+        return self._native.number()
+
+    @property
+    def seed(self) -> int:
+        """For the model's own random numbers. The same on a retry, and below 2**31."""
+        return self._native.seed()
+
+    @property
+    def dir(self) -> Path:
+        """An absolute path for this trial's files. Reading it creates the folder."""
+        return self._native.dir()
+
+    def report(self, step: float, **metrics: float) -> None:
+        """Records progress, such as the simulated time so far and the metrics at that time."""
+        self._native.report(float(step), {name: float(value) for name, value in metrics.items()})

@@ -1,0 +1,104 @@
+"""A worker process for Python models. The loop is the engine's; this calls the user's function."""
+
+import contextlib
+import faulthandler
+import inspect
+import os
+import sys
+import traceback
+from collections.abc import Callable
+from typing import Any
+
+from . import _loading, _native, _outputs
+from ._native import InputError
+from ._plain import restore
+from ._trial import Reject, Trial
+
+
+def _explain(error: BaseException) -> str:
+    """The traceback of the user's own code."""
+    report = traceback.TracebackException.from_exception(error)
+    ours = (os.path.dirname(__file__) + os.sep, "<frozen importlib")
+    report.stack[:] = [frame for frame in report.stack if not frame.filename.startswith(ours)]
+    text = "".join(report.format()).rstrip()
+    if isinstance(error, SystemExit):
+        text += f"\nThe model called sys.exit({error.code!r}) instead of returning."
+    return text.encode(errors="replace").decode()
+
+
+def _takes_trial(function: Callable[..., Any]) -> Callable[[dict[str, Any], Trial], Any]:
+    """Adapts `function(config)` and `function(config, trial)` alike."""
+    if not callable(function):
+        raise InputError(f"{function!r:.80} is not a function.")
+    try:
+        signature = inspect.signature(function)
+    except ValueError:
+        return lambda config, _: function(config)
+
+    def accepts(*positional: None, **named: None) -> bool:
+        try:
+            signature.bind(*positional, **named)
+        except TypeError:
+            return False
+        return True
+
+    if "trial" in signature.parameters and accepts(None, trial=None):
+        return lambda config, trial: function(config, trial=trial)
+    if accepts(None):
+        return lambda config, _: function(config)
+    if accepts(None, None):
+        return function
+    raise InputError(
+        f"the function takes {signature}, but must take (config) or (config, trial), where config is a dict of the parameters."
+    )
+
+
+class _Model:
+    def __init__(self, pieces: dict[str, Any]) -> None:
+        self._function = _takes_trial(pieces["model"])
+        self._stand_ins = pieces.get("stand_ins", {})
+
+    def __call__(self, config: dict[str, Any], trial: _native.Trial) -> tuple[str, Any]:
+        try:
+            return "complete", _outputs.convert(
+                self._function(restore(config, self._stand_ins), Trial(trial))
+            )
+        except Reject as reject:
+            return "rejected", str(reject) or "the model rejected these parameters"
+        except _outputs.OutputError as error:
+            return "failed", str(error)
+        except BaseException as error:
+            return "failed", _explain(error)
+        finally:
+            _flush()
+
+
+def _flush() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        with contextlib.suppress(Exception):  # The model may have closed or replaced it.
+            stream.flush()
+
+
+def _load(file: str, name: str, parcel: bytes) -> tuple[_Model, list[str], dict[str, str]]:
+    try:
+        loaded = _loading.load(file, name, parcel)
+        return _Model(loaded.pieces), loaded.files, loaded.fingerprints
+    except InputError:
+        raise
+    except _loading.StudyWhileLoading:
+        raise InputError(
+            'a module that the model imports starts a study. Put that under `if __name__ == "__main__":`.'
+        ) from None
+    except BaseException as error:
+        raise InputError(
+            f"it could not be loaded by {sys.executable}:\n{_explain(error)}"
+        ) from None
+    finally:
+        _flush()
+
+
+def main() -> int:
+    # So that a crash leaves the last lines printed, and the place in the user's code.
+    sys.stdout.reconfigure(line_buffering=True, errors="replace")  # type: ignore[union-attr]
+    faulthandler.enable(all_threads=False)
+    return _native.serve(_load)

@@ -1,0 +1,24 @@
+#include <nanobind/stl/string.h>
+
+#include <chronofleet/text.hpp>
+
+#include "convert.hpp"
+#include "exec/installation.hpp"
+
+// NOLINTNEXTLINE(readability-identifier-naming,performance-unnecessary-value-param)
+NB_MODULE(_native, module) {
+  namespace nb = nanobind;
+  using namespace chronofleet;
+  // A model may keep its trial, or a notebook its result, until the interpreter ends.
+  nb::set_leak_warnings(false);
+  detail::running_in_python(nb::cast<std::string>(nb::module_::import_("sys").attr("executable")));
+  module.attr("version") = version();
+  const nb::exception<InputError> input_error(module, "InputError", PyExc_ValueError);
+  const nb::exception<StoreError> store_error(module, "StoreError", PyExc_OSError);
+  input_error.attr("__doc__") = "A mistake in a study or its options. The message has the remedy.";
+  store_error.attr("__doc__") = "A study could not be written or read. What was stored is intact.";
+  input_error.attr("__module__") = "chronofleet";
+  store_error.attr("__module__") = "chronofleet";
+  python::bind_studies(module);
+  python::bind_worker(module);
+}

@@ -1,0 +1,13 @@
+"""Starts a Python worker with the chronofleet that this file belongs to, whatever is on the path."""
+
+import os
+import sys
+
+if __name__ == "__main__":
+    root = os.path.dirname(os.path.dirname(os.path.dirname(__file__)))
+    in_wheel = os.path.exists(os.path.join(root, "__init__.py"))
+    sys.path.insert(0, os.path.dirname(root) if in_wheel else os.path.join(root, "python"))
+    from chronofleet._worker import main
+
+    sys.path[:] = [entry for entry in sys.path[1:] if entry != os.path.dirname(__file__)]
+    sys.exit(main())
