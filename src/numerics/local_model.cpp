@@ -79,6 +79,19 @@ double scatter_of(const Matrix& offsets, const Matrix& changes, Index runs) {
          std::sqrt(static_cast<double>(runs - offsets.cols()));
 }
 
+// A value that is the same in all of the nearest runs, and not beyond, has been rounded. Its least
+// change is then the step of the rounding.
+double rounding_of(const Matrix& changes, Index runs) {
+  double variance = 0;
+  for (Index j = 0; j < changes.cols(); ++j) {
+    if (!changes.col(j).head(runs).isZero(0) || changes.col(j).isZero(0)) continue;
+    const Eigen::ArrayXd sizes = changes.col(j).cwiseAbs();
+    const double step = (sizes > 0).select(sizes, HUGE_VAL).minCoeff();
+    if (step < sizes.maxCoeff() / 10) variance += step * step / 12;
+  }
+  return std::sqrt(variance);
+}
+
 // From afar, anything that wiggles looks like noise, so only a tight cluster of runs is evidence
 // of it. Their scatter is compared with the curvature that all the runs show.
 double estimate_noise_distance(const Matrix& offsets, const Eigen::ArrayXd& doubts,
@@ -88,7 +101,8 @@ double estimate_noise_distance(const Matrix& offsets, const Eigen::ArrayXd& doub
   const double width = offsets.row(cluster - 1).norm();
   constexpr double widest_cluster = 5e-3;
   if (width > widest_cluster) return 0;
-  const double scatter = scatter_of(offsets, changes, cluster);
+  const double scatter =
+      std::hypot(scatter_of(offsets, changes, cluster), rounding_of(changes, cluster));
   if (!(scatter > 0)) return 0;
 
   // A longer distance leaves less to curvature, so the noise that it implies grows with it.
@@ -130,9 +144,11 @@ std::vector<Index> LocalModel::select(const Matrix& offsets) {
   return chosen;
 }
 
-LocalModel::LocalModel(Matrix offsets, const Matrix& changes) : offsets_(std::move(offsets)) {
+LocalModel::LocalModel(Matrix offsets, const Matrix& changes, std::optional<double> noise_distance)
+    : offsets_(std::move(offsets)) {
   const Eigen::ArrayXd doubts = doubts_of(offsets_, changes);
-  noise_distance_ = estimate_noise_distance(offsets_, doubts, changes);
+  noise_distance_ =
+      noise_distance ? *noise_distance : estimate_noise_distance(offsets_, doubts, changes);
   const Index runs = offsets_.rows();
   const Regression regression(offsets_, doubts, noise_distance_);
   const Matrix whitening = whiten(regression.factor, Matrix::Identity(runs, runs));
@@ -148,6 +164,26 @@ LocalModel::LocalModel(Matrix offsets, const Matrix& changes) : offsets_(std::mo
   }
   const auto freedom = static_cast<double>(std::max<Index>(runs - offsets_.cols(), 1));
   noise_ = misfit.colwise().norm() * (noise_distance_ * noise_distance_ / std::sqrt(freedom));
+}
+
+LocalModel LocalModel::steadiest(const Matrix& offsets, const Matrix& changes) {
+  const auto error_of = [&](const LocalModel& model) {
+    double sum = 0;
+    for (Index k = 0; k < offsets.cols(); ++k)
+      sum += model.jackknife_error(Vector::Unit(offsets.cols(), k)).squaredNorm();
+    return sum;
+  };
+  LocalModel best(offsets, changes);
+  double least = error_of(best);
+  for (int exponent = -20; exponent < 0; ++exponent) {
+    LocalModel model(offsets, changes, std::ldexp(1, exponent));
+    // Clearly less, or chance alone would pick among equally good fits.
+    if (const double error = error_of(model); error < least / 2 || std::isnan(least)) {
+      least = error;
+      best = std::move(model);
+    }
+  }
+  return best;
 }
 
 Vector LocalModel::bend(const Vector& offset) const {
