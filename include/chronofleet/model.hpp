@@ -31,6 +31,7 @@ class Trial {
   /// An absolute path for this trial's files. The first call creates the folder.
   virtual const std::filesystem::path& dir() = 0;
   /// Records progress, such as the simulated time so far and the metrics at that time.
+  /// If a scheduler stops the trial, this throws something that the model should let pass.
   virtual void report(double step, const Named<double>& metrics) = 0;
 };
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chronofleet/record.hpp>
 #include <cstdint>
 #include <functional>
 #include <optional>
@@ -24,6 +25,8 @@ struct Monitor {
   /// About ten times a second.
   std::function<void(const Progress&)> progress{};
   std::function<void(const std::string&)> message{};
+  /// Each trial that ends in this run, once it is on disk.
+  std::function<void(const TrialRecord&)> ended{};
   /// Asked often. On true, running trials are dropped and the study stops, ready to resume.
   std::function<bool()> interrupted{};
 };

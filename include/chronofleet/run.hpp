@@ -29,6 +29,8 @@ struct ResumeOptions {
   std::optional<ModelSpec> model{};
   /// Replacements for the stored RunOptions, by name.
   Table run{};
+  /// As in Study.
+  std::shared_ptr<detail::OutsideSearcher> outside_searcher{};
 };
 
 Result resume(const std::filesystem::path& dir, const ResumeOptions& options = {},

@@ -7,12 +7,17 @@
 #include <chronofleet/space.hpp>
 #include <cstdint>
 #include <filesystem>
+#include <memory>
 #include <optional>
 #include <string>
 #include <variant>
 #include <vector>
 
 namespace chronofleet {
+
+namespace detail {
+class OutsideSearcher;
+}
 
 /// How trials are run.
 struct RunOptions {
@@ -46,6 +51,37 @@ struct EstimateOptions {
   /// The measurements' standard deviation: a number, or a table with an entry for each output.
   Value sigma{};
   std::string search = "auto";
+  /// Tables of parameters to try first.
+  List start{};
+  /// Unset: 20 for each free parameter, and at least 50.
+  std::optional<std::int64_t> trials{};
+};
+
+enum class Mode : std::uint8_t { min, max };
+enum class Scheduling : std::uint8_t { asha, hyperband };
+
+/// Stops trials whose reports lag behind those of others. Steps are those of `Trial::report`.
+struct SchedulerOptions {
+  Scheduling kind = Scheduling::asha;
+  /// The first step at which a trial may be stopped. Unset: max_step / factor^3.
+  std::optional<double> min_step{};
+  /// Unset: the last step of the first trial that runs to its end.
+  std::optional<double> max_step{};
+  /// One trial in this many passes each rung, and the next rung is this many times further on.
+  double factor = 3;
+};
+
+/// Finds the parameters with the best objective.
+struct OptimizeOptions {
+  /// An output's name, or a formula of outputs and parameters. Empty: the model's only number.
+  std::string objective{};
+  Mode mode = Mode::min;
+  /// Comparisons of outputs that the best trial must meet, such as "tilt < 0.26".
+  std::vector<std::string> limits{};
+  std::string search = "auto";
+  std::optional<SchedulerOptions> scheduler{};
+  /// Tables of parameters to try first.
+  List start{};
   /// Unset: 20 for each free parameter, and at least 50.
   std::optional<std::int64_t> trials{};
 };
@@ -78,12 +114,14 @@ struct Study {
   /// Comparisons of parameters, such as "kappa < lambda".
   std::vector<std::string> constraints{};
   std::int64_t seed = 0;
-  std::variant<DoeOptions, EstimateOptions> workflow{};
+  std::variant<DoeOptions, EstimateOptions, OptimizeOptions> workflow{};
   RunOptions run{};
 
   /// Where relative paths start and workers run. Empty: the current directory.
   std::filesystem::path directory{};
   Source source{};
+  /// Set by the Python package, for a searcher from another library.
+  std::shared_ptr<detail::OutsideSearcher> outside_searcher{};
 };
 
 /// Throws InputError, with the line.

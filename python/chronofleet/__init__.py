@@ -12,7 +12,7 @@ from ._native import InputError, StoreError
 from ._result import Best, Result, TrialRecord, load
 from ._space import Distribution, choice, grid, lognormal, loguniform, normal, randint, uniform
 from ._trial import Reject, Trial
-from ._workflows import doe, estimate, resume
+from ._workflows import doe, estimate, optimize, resume
 
 __version__ = _native.version
 
@@ -33,6 +33,7 @@ __all__ = [
     "lognormal",
     "loguniform",
     "normal",
+    "optimize",
     "randint",
     "resume",
     "uniform",

@@ -36,7 +36,9 @@ def load(file: str, name: str, parcel: bytes) -> Loaded:
     global in_progress
     in_progress = True
     try:
-        return _unpack(pickle.loads(parcel)) if parcel else _from_file(file, name)
+        named = _from_file(file, name) if file else Loaded({}, [], {})
+        packed = _unpack(pickle.loads(parcel)) if parcel else Loaded({}, [], {})
+        return Loaded(packed.pieces | named.pieces, named.files + packed.files, packed.fingerprints)
     finally:
         in_progress = False
 
@@ -93,12 +95,12 @@ def _unpack(parcel: "Parcel") -> Loaded:
             linecache.cache[file] = (0, None, lines, file)
     pieces = {key: pickle.loads(data) for key, data in parcel["pickles"].items()}
     # multiprocessing looks a script's functions up by name, in __main__.
-    for key, value in getattr(pieces["model"], "__globals__", {}).items():
+    for key, value in getattr(pieces.get("model"), "__globals__", {}).items():
         if getattr(value, "__module__", None) == "__main__":
             setattr(sys.modules["__main__"], key, value)
     homes = [Path(parcel["home"]), Path.cwd()]
     defining = getattr(
-        sys.modules.get(getattr(pieces["model"], "__module__", "")), "__file__", None
+        sys.modules.get(getattr(pieces.get("model"), "__module__", "")), "__file__", None
     )
     first = [Path(defining)] if defining and defining != sys.modules["__main__"].__file__ else []
     fingerprints = {

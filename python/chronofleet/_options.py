@@ -57,4 +57,22 @@ class EstimateOptions(StudyOptions, total=False):
     rule: Literal["ls", "mle", "map"]
     sigma: Any
     """The measurements' standard deviation: a number, or a dict by output."""
-    search: str
+    search: Any
+    """Either auto, which is gauss-newton, or any that `optimize` takes."""
+    start: Sequence[Mapping[str, Any]]
+    """Parameters to try first."""
+
+
+class OptimizeOptions(StudyOptions, total=False):
+    objective: str | Callable[[Any], float]
+    """An output's name, a formula, or a function of what the model returns."""
+    mode: Literal["min", "max"]
+    limits: Sequence[str]
+    """Comparisons of outputs that the best trial must meet, such as "tilt < 0.26"."""
+    search: Any
+    """One of auto, random, grid, gp, tpe, cmaes and bohb; an Optuna sampler or study; or a Ray
+    Tune searcher."""
+    scheduler: Literal["asha", "hyperband"] | Mapping[str, Any]
+    """Stops trials whose `trial.report`s lag. A dict has kind, min_step, max_step and factor."""
+    start: Sequence[Mapping[str, Any]]
+    """Parameters to try first."""

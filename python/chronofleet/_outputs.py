@@ -1,5 +1,7 @@
 """What a model returns, as the floats and packed doubles that the engine takes."""
 
+import contextlib
+import math
 import numbers
 from array import array
 from collections.abc import Mapping
@@ -22,6 +24,22 @@ def convert(returned: Any) -> dict[str, float | bytes]:
     return {str(name): _one(name, value) for name, value in named.items() if value is not None}
 
 
+def scored(returned: Any, objective: Any) -> dict[str, float | bytes]:
+    """The objective, with whichever parts of any returned object are finite numbers or arrays."""
+    value = _one("objective", objective)
+    if isinstance(value, bytes) and len(value) == 8:
+        value = array("d", value)[0]
+    if isinstance(value, bytes):
+        raise OutputError("the objective returned an array. Return one number.")
+    outputs: dict[str, float | bytes] = {}
+    for name, part in (returned if isinstance(returned, Mapping) else {"value": returned}).items():
+        with contextlib.suppress(OutputError):
+            output = _one(name, part)
+            if math.isfinite(sum(array("d", output)) if isinstance(output, bytes) else output):
+                outputs[str(name)] = output
+    return outputs | {"objective": value}
+
+
 def _one(name: str, value: Any) -> float | bytes:
     if isinstance(value, float | numbers.Real):
         return float(value)
@@ -41,3 +59,17 @@ def _one(name: str, value: Any) -> float | bytes:
         f"output '{name}' is a {type(value).__name__}{shape}. Return a dict of real numbers or flat "
         "lists of them, and write anything else to trial.dir."
     )
+
+
+def with_arrays(outputs: dict[str, Any]) -> dict[str, Any]:
+    """The engine's outputs, with NumPy arrays for its lists and packed doubles."""
+    if not any(isinstance(value, list | bytearray) for value in outputs.values()):
+        return outputs
+    import numpy
+
+    def restored(value: Any) -> Any:
+        if isinstance(value, bytearray):
+            return numpy.frombuffer(value)
+        return numpy.array(value, float) if isinstance(value, list) else value
+
+    return {name: restored(value) for name, value in outputs.items()}

@@ -4,12 +4,10 @@ import linecache
 import os
 import pickle
 import sys
-from collections.abc import Callable
 from typing import Any, TypedDict
 
 from ._capture import Capture
 from ._native import InputError
-from ._plain import StandIns
 
 
 class Parcel(TypedDict):
@@ -25,11 +23,6 @@ class Parcel(TypedDict):
     imports: list[str]
     sources: dict[str, list[str]]
     """For tracebacks: a notebook has no file, and a script may be edited."""
-
-
-def name_of(model: Callable[..., Any]) -> str:
-    inner = getattr(model, "func", model)
-    return str(getattr(inner, "__qualname__", type(inner).__qualname__))
 
 
 def _dumps(capture: Capture, name: str) -> bytes:
@@ -56,6 +49,9 @@ def pack(pieces: dict[str, Any], earlier: bytes = b"") -> bytes:
         imports=[],
         sources=kept.get("sources", {}),
     )
+    for name, pairs in pieces.get("stand_ins", {}).items():
+        for _, value in pairs:
+            _dumps(Capture(value), f"parameters[{name!r}]")
     for key, piece in pieces.items():
         capture = Capture(piece)
         parcel["pickles"][key] = _dumps(capture, key)
@@ -63,10 +59,3 @@ def pack(pieces: dict[str, Any], earlier: bytes = b"") -> bytes:
         parcel["imports"] += sorted(capture.imports)
         parcel["sources"] |= {file: linecache.getlines(file) for file in capture.files}
     return pickle.dumps(parcel)
-
-
-def pack_stand_ins(stand_ins: StandIns) -> dict[str, Any]:
-    for name, pairs in stand_ins.items():
-        for _, value in pairs:
-            _dumps(Capture(value), f"parameters[{name!r}]")
-    return {"stand_ins": stand_ins} if stand_ins else {}

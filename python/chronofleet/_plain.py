@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from ._native import InputError
-from ._space import Distribution
+from ._space import Derived, Distribution
 
 # By parameter: each stored value that stands for an object, with that object.
 StandIns = dict[str, list[tuple[Any, Any]]]
@@ -47,7 +47,7 @@ def _survives(value: Any) -> bool:
     return value is None or type(value).__name__ in ("str", "str_", "bool", "bool_")
 
 
-def _label(value: Any) -> Any:
+def label_of(value: Any) -> Any:
     try:
         stored = plain(value, "")
         if _survives(stored) and len(repr(stored)) < 1000:
@@ -63,7 +63,7 @@ def _stand_ins(values: tuple[Any, ...]) -> list[tuple[Any, Any]]:
     taken = [plain(value, "") for value in values if _survives(value)]
     for value in values:
         if not _survives(value):
-            label = _label(value)
+            label = label_of(value)
             taken.append(f"{label} #{len(taken) + 1}" if label in taken else label)
             pairs.append((taken[-1], value))
     return pairs
@@ -78,6 +78,8 @@ def plain_parameters(
     table: dict[str, Any] = {}
     stand_ins: StandIns = {}
     for name, given in parameters.items():
+        if isinstance(given, Derived):
+            given = None  # Until the worker has computed it.
         law = given if isinstance(given, Distribution) else Distribution("fixed", (given,))
         values = list(law.arguments)
         if (
@@ -91,6 +93,14 @@ def plain_parameters(
         entry = {law.kind: values[0] if law.kind == "fixed" else values, "step": law.step}
         table[name] = plain(entry, f"parameters.{name}")
     return table, stand_ins
+
+
+def as_stored(params: Mapping[str, Any], stand_ins: StandIns) -> dict[str, Any]:
+    """The inverse of `restore`."""
+    return {
+        name: next((label for label, item in stand_ins.get(name, ()) if item is value), value)
+        for name, value in params.items()
+    }
 
 
 def restore(params: dict[str, Any], stand_ins: StandIns) -> dict[str, Any]:

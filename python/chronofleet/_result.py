@@ -7,23 +7,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from . import _native
+from ._outputs import with_arrays
 from ._plain import StandIns, restore
 
 if TYPE_CHECKING:
     import pandas
-
-
-def _with_arrays(outputs: dict[str, Any]) -> dict[str, Any]:
-    if not any(isinstance(value, list | bytearray) for value in outputs.values()):
-        return outputs
-    import numpy
-
-    def convert(value: Any) -> Any:
-        if isinstance(value, bytearray):
-            return numpy.frombuffer(value)
-        return numpy.array(value, float) if isinstance(value, list) else value
-
-    return {name: convert(value) for name, value in outputs.items()}
 
 
 @dataclass(frozen=True)
@@ -63,7 +51,7 @@ class TrialRecord:
     def outputs(self) -> dict[str, Any]:
         """Floats, and 1-D float64 arrays, which are read from the study's folder on first use."""
         if any(isinstance(value, bytearray) for value in self._outputs.values()):
-            return _with_arrays(_native.outputs(self._study, self.number))
+            return with_arrays(_native.outputs(self._study, self.number))
         return self._outputs
 
     @property
@@ -92,7 +80,7 @@ class Result:
         if (best := self.summary.get("best")) is None:
             return None
         params = restore(best["params"], self._stand_ins)
-        return Best(best["trial"], params, _with_arrays(best["outputs"]), best["objective"])
+        return Best(best["trial"], params, with_arrays(best["outputs"]), best["objective"])
 
     @cached_property
     def trials(self) -> list[TrialRecord]:

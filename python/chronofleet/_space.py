@@ -1,6 +1,6 @@
 """The values that a parameter may take. The engine checks them when a study starts."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -17,6 +17,13 @@ class Distribution:
         listed = self.kind in ("choice", "grid")
         arguments = repr(list(self.arguments)) if listed else ", ".join(map(repr, self.arguments))
         return f"{self.kind}({arguments}{'' if self.step is None else f', step={self.step}'})"
+
+
+@dataclass(frozen=True)
+class Derived:
+    """For ChronoRay's `sample_from`: a value that the worker computes from the other parameters."""
+
+    function: Callable[[dict[str, Any]], Any]
 
 
 def uniform(low: float, high: float, step: float | None = None) -> Distribution:

@@ -9,6 +9,10 @@ class Reject(Exception):  # noqa: N818
     """Raise this in a model for parameters that make no sense. The trial is `rejected`."""
 
 
+class Pruned(BaseException):
+    """Unwinds a model that the scheduler has stopped. `except Exception` lets it pass."""
+
+
 class Trial:
     """The second argument of `simulate(config, trial)`."""
 
@@ -31,5 +35,10 @@ class Trial:
         return self._native.dir()
 
     def report(self, step: float, **metrics: float) -> None:
-        """Records progress, such as the simulated time so far and the metrics at that time."""
-        self._native.report(float(step), {name: float(value) for name, value in metrics.items()})
+        """Records progress, such as the simulated time so far and the metrics at that time.
+
+        If a scheduler stops the trial, this does not return.
+        """
+        values = {name: float(value) for name, value in metrics.items()}
+        if not self._native.report(float(step), values):
+            raise Pruned

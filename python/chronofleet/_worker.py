@@ -11,8 +11,8 @@ from typing import Any
 
 from . import _loading, _native, _outputs
 from ._native import InputError
-from ._plain import restore
-from ._trial import Reject, Trial
+from ._plain import label_of, restore
+from ._trial import Pruned, Reject, Trial
 
 
 def _explain(error: BaseException) -> str:
@@ -56,21 +56,53 @@ def _takes_trial(function: Callable[..., Any]) -> Callable[[dict[str, Any], Tria
 class _Model:
     def __init__(self, pieces: dict[str, Any]) -> None:
         self._function = _takes_trial(pieces["model"])
-        self._stand_ins = pieces.get("stand_ins", {})
+        self._pieces = pieces
 
     def __call__(self, config: dict[str, Any], trial: _native.Trial) -> tuple[str, Any]:
-        try:
-            return "complete", _outputs.convert(
-                self._function(restore(config, self._stand_ins), Trial(trial))
-            )
-        except Reject as reject:
-            return "rejected", str(reject) or "the model rejected these parameters"
-        except _outputs.OutputError as error:
-            return "failed", str(error)
-        except BaseException as error:
-            return "failed", _explain(error)
-        finally:
-            _flush()
+        return _guarded(lambda: self._run(config, trial))
+
+    def _run(self, config: dict[str, Any], trial: _native.Trial) -> dict[str, float | bytes]:
+        config = restore(config, self._pieces.get("stand_ins", {}))
+        if derived := self._pieces.get("derived"):
+            _derive(config, derived, trial)
+        returned = self._function(config, Trial(trial))
+        if objective := self._pieces.get("objective"):
+            return _outputs.scored(returned, objective(returned))
+        return _outputs.convert(returned)
+
+
+def _scorer(objective: Callable[[Any], Any]) -> Callable[[dict[str, Any]], tuple[str, Any]]:
+    """For a model that the engine runs itself."""
+
+    def score(outputs: dict[str, Any]) -> dict[str, float | bytes]:
+        return _outputs.scored(outputs, objective(outputs))
+
+    return lambda outputs: _guarded(lambda: score(_outputs.with_arrays(outputs)))
+
+
+def _derive(config: dict[str, Any], derived: dict[str, Any], trial: _native.Trial) -> None:
+    import random
+
+    import numpy
+
+    random.seed(trial.seed())
+    numpy.random.seed(trial.seed())
+    for name, function in derived.items():
+        config[name] = function(dict(config))
+    trial.derive({name: label_of(config[name]) for name in derived})
+
+
+def _guarded(run: Callable[[], dict[str, float | bytes]]) -> tuple[str, Any]:
+    try:
+        return "complete", run()
+    except Reject as reject:
+        return "rejected", str(reject) or "the model rejected these parameters"
+    except (_outputs.OutputError, Pruned) as error:  # The engine knows which trials are pruned.
+        return "failed", str(error)
+    except BaseException as error:
+        return "failed", _explain(error)
+    finally:
+        _flush()
 
 
 def _flush() -> None:
@@ -79,10 +111,12 @@ def _flush() -> None:
             stream.flush()
 
 
-def _load(file: str, name: str, parcel: bytes) -> tuple[_Model, list[str], dict[str, str]]:
+def _load(file: str, name: str, parcel: bytes) -> tuple[Any, list[str], dict[str, str]]:
     try:
         loaded = _loading.load(file, name, parcel)
-        return _Model(loaded.pieces), loaded.files, loaded.fingerprints
+        pieces = loaded.pieces
+        call = _Model(pieces) if "model" in pieces else _scorer(pieces["objective"])
+        return call, loaded.files, loaded.fingerprints
     except InputError:
         raise
     except _loading.StudyWhileLoading:

@@ -1,15 +1,18 @@
 """The workflows. Each turns its arguments into a study file's table, and hands that to the engine."""
 
+import contextlib
 import os
 import shutil
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
 from typing import Any, Unpack
 
-from . import _loading, _native
-from ._options import DoeOptions, EstimateOptions, File, Model, RunOptions
-from ._plain import plain, plain_parameters
-from ._result import Result
+from . import _loading, _native, _outside
+from ._options import DoeOptions, EstimateOptions, File, Model, OptimizeOptions, RunOptions
+from ._plain import as_stored, plain, plain_parameters
+from ._result import Result, TrialRecord
+from ._space import Derived
 
 
 def doe(
@@ -45,6 +48,18 @@ def estimate(
     return start("estimate", model, parameters, given)
 
 
+def optimize(
+    model: Model, parameters: Mapping[str, Any], **options: Unpack[OptimizeOptions]
+) -> Result:
+    """Finds the parameters with the least `objective`, or with `mode="max"` the greatest.
+
+    `model` and `parameters` are as for `doe`. The answer is the result's `best`.
+
+        cf.optimize(simulate, {"a": cf.uniform(-1, 1)}, objective="y", limits=["z < 1"], trials=30)
+    """
+    return start("optimize", model, parameters, dict(options))
+
+
 def resume(
     dir: File,
     *,
@@ -52,54 +67,91 @@ def resume(
     retry: str | Sequence[str] = (),
     accept_model_change: bool = False,
     model: Model | None = None,
+    objective: Callable[[Any], float] | None = None,
+    search: Any = None,
     progress: bool = True,
     **options: Unpack[RunOptions],
 ) -> Result:
     """Continues a study, however it was begun, or extends it to `trials` in all.
 
     Trials with a status in `retry`, such as "failed", run again with their seeds. A function from a
-    script or notebook runs as it was stored, so after mending one, give it as `model`, with
-    `accept_model_change=True`.
+    script or notebook runs as it was stored, so after mending one, give it as `model` or
+    `objective`, with `accept_model_change=True`. A study that used an Optuna or Ray Tune searcher
+    needs one again, as `search`.
     """
     _refuse_while_loading()
-    pickle = b""
-    if callable(model):
-        from . import _parcel
-
-        pickle = _parcel.pack({"model": model}, _native.stored_pickle(dir))
-        model = _parcel.name_of(model)
-    request = {
+    run: dict[str, Any] = dict(options) | ({} if trials is None else {"trials": trials})
+    request = _hooks(progress, run.pop("_ended", None), dir)
+    stored = _native.stored_study(dir)
+    pieces = {
+        key: piece
+        for key, piece in {"model": model, "objective": objective}.items()
+        if callable(piece)
+    }
+    pickle = _native.stored_pickle(dir)
+    request |= {
         "dir": dir,
-        "model": plain(model, "model"),
-        "pickle": pickle,
+        "model": plain(_model_name(model or (stored["model"] if pieces else None)), "model"),
+        "pickle": _pack(pieces, pickle) if pieces else pickle,
+        "searcher": None if search is None else _outside.adapt(search, stored),
         "retry": [name.strip() for name in (retry.split(",") if isinstance(retry, str) else retry)],
         "accept_model_change": bool(accept_model_change),
-        "run": plain(dict(options) | ({} if trials is None else {"trials": trials}), "run"),
+        "run": plain(run, "run"),
     }
-    return Result(_native.resume(request | _display(progress)))
+    return Result(_native.resume(request))
 
 
 def start(
     workflow: str, model: Model, parameters: Mapping[str, Any], options: dict[str, Any]
 ) -> Result:
     _refuse_while_loading()
-    request = {
-        "out": os.fspath(options.pop("out", None) or ""),
-        "resume": bool(options.pop("resume", False)),
-        "pickle": b"",
-    } | _display(options.pop("progress", True))
-    table, stand_ins = plain_parameters(parameters, objects=callable(model))
-    if callable(model):
-        from . import _parcel  # cloudpickle takes a while to import, and workers seldom need this.
+    out = os.fspath(options.pop("out", None) or "")
+    request = _hooks(options.pop("progress", True), options.pop("_ended", None), out)
+    request |= {"out": out, "resume": bool(options.pop("resume", False))}
 
-        request["pickle"] = _parcel.pack({"model": model} | _parcel.pack_stand_ins(stand_ins))
-        model = _parcel.name_of(model)
-    study = {"model": model, "parameters": table}
+    table, stand_ins = plain_parameters(parameters, objects=callable(model))
+    derived = {name: law.function for name, law in parameters.items() if isinstance(law, Derived)}
+    pieces = {
+        "model": model if callable(model) else None,
+        "stand_ins": stand_ins,
+        "derived": derived,
+    }
+    if callable(options.get("objective")):
+        pieces["objective"], options["objective"] = options["objective"], "objective"
+    if starts := options.get("start"):
+        options["start"] = [
+            as_stored(point, stand_ins)
+            for point in ([starts] if isinstance(starts, Mapping) else starts)
+        ]
+    pieces = {key: piece for key, piece in pieces.items() if callable(piece) or piece}
+    request["pickle"] = _pack(pieces) if pieces else b""
+
+    outside = None if isinstance(options.get("search"), str | None) else options.pop("search")
+    study = {"model": _model_name(model), "parameters": table}
     study |= {key: options.pop(key) for key in ("seed", "constraints") if key in options}
     study["run"] = {key: options.pop(key) for key in RunOptions.__annotations__ if key in options}
     study[workflow] = options
-    request["study"] = {key: plain(value, key) for key, value in study.items()}
+    study = {key: plain(value, key) for key, value in study.items()}
+    request |= {
+        "study": study,
+        "searcher": None if outside is None else _outside.adapt(outside, study),
+    }
     return Result(_native.run(request), stand_ins)
+
+
+def _model_name(model: Model | None) -> Any:
+    if not callable(model):
+        return model
+    inner = getattr(model, "func", model)
+    return f"callable:{getattr(inner, '__qualname__', type(inner).__qualname__)}"
+
+
+def _pack(pieces: dict[str, Any], earlier: bytes = b"") -> bytes:
+    from . import (
+        _parcel,
+    )  # cloudpickle takes a while to import, and a file's workers never need it.
+
+    return _parcel.pack(pieces, earlier)
 
 
 def _refuse_while_loading() -> None:
@@ -107,12 +159,20 @@ def _refuse_while_loading() -> None:
         raise _loading.StudyWhileLoading
 
 
-def _display(progress: bool) -> dict[str, Any]:
+def _hooks(
+    progress: bool, ended: Callable[[TrialRecord], None] | None, dir: File
+) -> dict[str, Any]:
     def write(text: str) -> None:
-        print(text, end="", file=sys.stderr, flush=True)
+        with contextlib.suppress(OSError, ValueError):  # A closed stream is no reason to stop.
+            print(text, end="", file=sys.stderr, flush=True)
+
+    def announce(fields: dict[str, Any]) -> None:
+        if ended:
+            ended(TrialRecord(**fields, _study=Path(dir).absolute()))
 
     redraws = "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
     return {
         "write": write if progress else None,
         "columns": shutil.get_terminal_size().columns if redraws else 0,
+        "ended": announce if ended else None,
     }

@@ -40,6 +40,28 @@ nb::dict to_python(const Outputs& outputs) {
   return dict;
 }
 
+nb::dict to_python(const TrialRecord& trial) {
+  nb::list reports;
+  for (const Report& report : trial.reports) {
+    nb::dict metrics;
+    for (const auto& [name, metric] : report.metrics) metrics[name.c_str()] = metric;
+    reports.append(nb::make_tuple(report.step, metrics));
+  }
+  nb::dict fields = to_python(Table{{"number", trial.number},
+                                    {"status", std::string(chronofleet::to_string(trial.status))},
+                                    {"params", trial.params},
+                                    {"objective", trial.objective ? *trial.objective : Value()},
+                                    {"error", trial.error.empty() ? Value() : trial.error},
+                                    {"log", trial.log},
+                                    {"seed", trial.seed},
+                                    {"attempt", trial.attempt},
+                                    {"started", trial.started},
+                                    {"seconds", trial.seconds}});
+  fields["reports"] = reports;
+  fields["_outputs"] = to_python(trial.outputs);
+  return fields;
+}
+
 Value to_value(nb::handle object) {
   if (object.is_none()) return {};
   if (nb::isinstance<nb::bool_>(object)) return nb::cast<bool>(object);

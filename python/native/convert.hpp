@@ -2,7 +2,7 @@
 
 #include <nanobind/nanobind.h>
 
-#include <chronofleet/model.hpp>
+#include <chronofleet/record.hpp>
 #include <string_view>
 
 namespace chronofleet::python {
@@ -15,6 +15,9 @@ namespace nb = nanobind;
 [[nodiscard]] nb::dict to_python(const Table& table);
 /// Each array becomes a bytearray of doubles, which NumPy can view.
 [[nodiscard]] nb::dict to_python(const Outputs& outputs);
+
+/// The fields of the package's TrialRecord.
+[[nodiscard]] nb::dict to_python(const TrialRecord& trial);
 
 /// From None, bool, int, float, str, list and dict alone; the package converts everything else.
 [[nodiscard]] Value to_value(nb::handle object);

@@ -7,74 +7,98 @@
 
 #include "convert.hpp"
 #include "core/clock.hpp"
+#include "core/json.hpp"
 #include "store/reader.hpp"
+#include "study/outside_searcher.hpp"
 
 namespace chronofleet::python {
 namespace {
 
 namespace fs = std::filesystem;
 
-// Runs a study without the GIL, taking it back only to print and to look for Ctrl-C.
-// `write` may be None, for silence.
-Result watched(const nb::handle write, int columns,
-               const std::function<Result(const Monitor&)>& action) {
-  std::optional<nb::python_error> raised;
-  const auto print = [&](const std::string& text) {
+// Follows a study for Python. The study runs without the GIL, which each call here takes back.
+// An exception from Python, Ctrl-C included, stops the study cleanly and is raised afterwards.
+class Watcher final : public detail::OutsideSearcher {
+ public:
+  explicit Watcher(const nb::dict& request)
+      : write_(request["write"]),
+        ended_(request["ended"]),
+        searcher_(request["searcher"]),
+        columns_(nb::cast<int>(request["columns"])) {}
+
+  /// Not owning: the watcher outlives the study's run.
+  std::shared_ptr<detail::OutsideSearcher> searcher() {
+    return {std::shared_ptr<void>(), searcher_.is_none() ? nullptr : this};
+  }
+
+  std::optional<Config> ask(std::int64_t number) override {
+    std::optional<Config> config;
+    in_python([&] {
+      if (const nb::object answer = raised_ ? nb::none() : searcher_.attr("ask")(number);
+          !answer.is_none())
+        config = to_value(answer).table();
+    });
+    return config;
+  }
+
+  void tell(const TrialRecord& trial, const std::vector<double>& margins) override {
+    in_python([&] { searcher_.attr("tell")(to_python(trial), margins); });
+  }
+
+  Result watch(const std::function<Result(const Monitor&)>& action) {
+    Monitor monitor = text_monitor([this](const std::string& text) { print(text); }, columns_);
+    monitor.interrupted = [this] { return interrupted(); };
+    if (!ended_.is_none())
+      monitor.ended = [this](const TrialRecord& trial) {
+        in_python([&] { ended_(to_python(trial)); });
+      };
+    Result result = [&] {
+      const nb::gil_scoped_release free;
+      return action(monitor);
+    }();
+    const bool fruitless = result.summary.at("counts").table().at("complete") == 0;
+    print((fruitless && !raised_ ? describe(result) : "") + next_step(result) + "\n");
+    if (raised_) throw std::move(*raised_);
+    return result;
+  }
+
+ private:
+  void in_python(const std::function<void()>& action) {
     const nb::gil_scoped_acquire gil;
     try {
-      if (!write.is_none()) write(to_python(std::string_view(text)));
+      action();
     } catch (nb::python_error& error) {
-      // Python may deliver Ctrl-C here. A stream that has closed is no reason to stop.
-      if (!error.matches(PyExc_Exception)) raised.emplace(std::move(error));
+      if (!raised_) raised_.emplace(std::move(error));
     }
-  };
-  Monitor monitor = text_monitor(print, columns);
-  monitor.interrupted = [&, next_look = 0.0]() mutable {
+  }
+
+  void print(const std::string& text) {
+    if (!write_.is_none()) in_python([&] { write_(to_python(std::string_view(text))); });
+  }
+
+  bool interrupted() {
     // Seldom, because each look may have to wait for another thread.
-    if (!raised && detail::steady_seconds() >= next_look) {
-      const nb::gil_scoped_acquire gil;
-      if (PyErr_CheckSignals() != 0) raised.emplace();
-      next_look = detail::steady_seconds() + 0.04;
+    if (!raised_ && detail::steady_seconds() >= next_look_) {
+      in_python([] {
+        if (PyErr_CheckSignals() != 0) throw nb::python_error();
+      });
+      next_look_ = detail::steady_seconds() + 0.04;
     }
-    return raised.has_value();
-  };
-  Result result = [&] {
-    const nb::gil_scoped_release free;
-    return action(monitor);
-  }();
-  const bool fruitless = result.summary.at("counts").table().at("complete") == 0;
-  print((fruitless && !raised ? describe(result) : "") + next_step(result) + "\n");
-  if (raised) throw std::move(*raised);
-  return result;
-}
+    return raised_.has_value();
+  }
+
+  nb::object write_;
+  nb::object ended_;
+  nb::object searcher_;
+  int columns_;
+  double next_look_ = 0;
+  std::optional<nb::python_error> raised_;
+};
 
 ModelSpec model_of(const nb::handle model, const nb::bytes& pickle) {
   ModelSpec spec = parse_study({{"model", to_value(model)}, {"doe", Table()}}).model;
   spec.pickle = to_string(pickle);
   return spec;
-}
-
-nb::dict to_python(const TrialRecord& trial) {
-  nb::list reports;
-  for (const Report& report : trial.reports) {
-    nb::dict metrics;
-    for (const auto& [name, metric] : report.metrics) metrics[name.c_str()] = metric;
-    reports.append(nb::make_tuple(report.step, metrics));
-  }
-  nb::dict fields =
-      python::to_python(Table{{"number", trial.number},
-                              {"status", std::string(chronofleet::to_string(trial.status))},
-                              {"params", trial.params},
-                              {"objective", trial.objective ? *trial.objective : Value()},
-                              {"error", trial.error.empty() ? Value() : trial.error},
-                              {"log", trial.log},
-                              {"seed", trial.seed},
-                              {"attempt", trial.attempt},
-                              {"started", trial.started},
-                              {"seconds", trial.seconds}});
-  fields["reports"] = reports;
-  fields["_outputs"] = python::to_python(trial.outputs);
-  return fields;
 }
 
 void bind_result(nb::module_& module) {
@@ -101,6 +125,9 @@ void bind_result(nb::module_& module) {
   module.def("outputs", [](const fs::path& dir, std::int64_t number) {
     return python::to_python(Result{dir, {}}.trial(number).outputs);
   });
+  module.def("stored_study", [](const fs::path& dir) {
+    return to_python(detail::parse_json(detail::StoreReader(dir).meta("study").value_or("")));
+  });
   module.def("stored_pickle", [](const fs::path& dir) {
     const std::string pickle = detail::StoreReader(dir).meta("pickle").value_or("");
     return nb::bytes(pickle.data(), pickle.size());
@@ -116,8 +143,9 @@ void bind_studies(nb::module_& module) {
     study.model.pickle = to_string(nb::cast<nb::bytes>(request["pickle"]));
     const StartOptions options{.out = nb::cast<std::string>(request["out"]),
                                .resume = nb::cast<bool>(request["resume"])};
-    return watched(request["write"], nb::cast<int>(request["columns"]),
-                   [&](const Monitor& monitor) { return run(study, options, monitor); });
+    Watcher watcher(request);
+    study.outside_searcher = watcher.searcher();
+    return watcher.watch([&](const Monitor& monitor) { return run(study, options, monitor); });
   });
   module.def("resume", [](const nb::dict& request) {
     const auto dir = nb::cast<fs::path>(request["dir"]);
@@ -127,8 +155,9 @@ void bind_studies(nb::module_& module) {
       options.retry.push_back(parse_status(nb::cast<std::string>(status)));
     if (!request["model"].is_none())
       options.model = model_of(request["model"], nb::cast<nb::bytes>(request["pickle"]));
-    return watched(request["write"], nb::cast<int>(request["columns"]),
-                   [&](const Monitor& monitor) { return resume(dir, options, monitor); });
+    Watcher watcher(request);
+    options.outside_searcher = watcher.searcher();
+    return watcher.watch([&](const Monitor& monitor) { return resume(dir, options, monitor); });
   });
 }
 

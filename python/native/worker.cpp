@@ -8,59 +8,95 @@
 #include "convert.hpp"
 #include "core/names.hpp"
 #include "exec/model_name.hpp"
+#include "exec/native_model.hpp"
 
 namespace chronofleet::python {
 namespace {
 
 // Python may keep this for longer than the trial lives.
 struct TrialHandle {
-  [[nodiscard]] Trial& get() const {
+  [[nodiscard]] detail::WorkerTrial& get() const {
     if (trial == nullptr) throw std::runtime_error("this trial has ended");
     return *trial;
   }
 
-  Trial* trial = nullptr;
+  detail::WorkerTrial* trial = nullptr;
 };
 
-// `call(config, trial)` returns a status, and the outputs or the error.
+// Python's calls return a status, and the outputs or the error.
+template <class... Arguments>
+Outputs call_python(nb::handle call, const Arguments&... arguments) {
+  try {
+    const auto [status, result] = nb::cast<std::tuple<std::string, nb::object>>(call(arguments...));
+    if (status == "complete") return to_outputs(result);
+    if (status == "rejected") throw Reject(nb::cast<std::string>(result));
+    throw std::runtime_error(nb::cast<std::string>(result));
+  } catch (const nb::python_error& error) {
+    throw std::runtime_error(error.what());
+  }
+}
+
 class PythonModel final : public Model {
  public:
   explicit PythonModel(nb::handle call) : call_(call) {}
 
   Outputs simulate(const Config& config, Trial& trial) override {
     const nb::gil_scoped_acquire gil;
-    const nb::object handle = nb::cast(TrialHandle{&trial});
-    try {
-      const auto [status, result] =
-          nb::cast<std::tuple<std::string, nb::object>>(call_(to_python(config), handle));
-      nb::cast<TrialHandle&>(handle).trial = nullptr;
-      if (status == "complete") return to_outputs(result);
-      if (status == "rejected") throw Reject(nb::cast<std::string>(result));
-      throw std::runtime_error(nb::cast<std::string>(result));
-    } catch (const nb::python_error& error) {
-      nb::cast<TrialHandle&>(handle).trial = nullptr;
-      throw std::runtime_error(error.what());
-    }
+    const nb::object handle = nb::cast(TrialHandle{static_cast<detail::WorkerTrial*>(&trial)});
+    const auto expire = [](TrialHandle* held) { held->trial = nullptr; };
+    const std::unique_ptr<TrialHandle, decltype(expire)> until_return(
+        nb::cast<TrialHandle*>(handle));
+    return call_python(call_, to_python(config), handle);
   }
 
  private:
   nb::handle call_;
 };
 
-// `load(file, name, pickle)` returns the model's `call`, its source files, and hashes of other
-// parts.
+// A model that is not Python, with an objective that is.
+class ScoredModel final : public Model {
+ public:
+  ScoredModel(std::unique_ptr<Model> model, nb::handle score)
+      : model_(std::move(model)), score_(score) {}
+
+  [[nodiscard]] ModelInfo info() const override {
+    ModelInfo info = model_->info();
+    if (!info.outputs.empty()) info.outputs.push_back({"objective"});
+    return info;
+  }
+
+  Outputs simulate(const Config& config, Trial& trial) override {
+    const Outputs outputs = model_->simulate(config, trial);
+    const nb::gil_scoped_acquire gil;
+    return call_python(score_, to_python(outputs));
+  }
+
+ private:
+  std::unique_ptr<Model> model_;
+  nb::handle score_;
+};
+
+// `load(file, name, pickle)` returns what to call, its source files, and hashes of other parts.
 int serve(const nb::callable& load) {
+  using Kind = detail::ModelName::Kind;
   nb::object call;
   const nb::gil_scoped_release free;
   return detail::serve([&](const ModelSpec& spec) {
     const detail::ModelName name = detail::parse_model(spec);
+    const bool native = name.kind != Kind::python && name.kind != Kind::callable;
+    detail::LoadedModel loaded = native ? detail::load_native_model(spec) : detail::LoadedModel();
     const nb::gil_scoped_acquire gil;
     try {
       const auto [function, files, parts] =
           nb::cast<std::tuple<nb::object, std::vector<std::filesystem::path>, nb::dict>>(
-              load(name.file, name.member, nb::bytes(spec.pickle.data(), spec.pickle.size())));
+              load(native ? "" : name.file, name.member,
+                   nb::bytes(spec.pickle.data(), spec.pickle.size())));
       call = function;
-      detail::LoadedModel loaded{std::make_unique<PythonModel>(call)};
+      if (native) {
+        loaded.model = std::make_unique<ScoredModel>(std::move(loaded.model), call);
+      } else {
+        loaded.model = std::make_unique<PythonModel>(call);
+      }
       for (const auto& file : files) loaded.fingerprint.add_file(file);
       for (const auto [part, hash] : parts)
         loaded.fingerprint.add_text(nb::cast<std::string>(part), nb::cast<std::string>(hash));
@@ -78,11 +114,18 @@ void bind_worker(nb::module_& module) {
       .def("number", [](const TrialHandle& handle) { return handle.get().number(); })
       .def("seed", [](const TrialHandle& handle) { return handle.get().seed(); })
       .def("dir", [](const TrialHandle& handle) { return handle.get().dir(); })
+      .def("derive", [](const TrialHandle& handle,
+                        const nb::dict& params) { handle.get().derive(to_value(params).table()); })
       .def("report", [](const TrialHandle& handle, double step, const nb::dict& metrics) {
         Named<double> named;
         for (const auto [name, metric] : metrics)
           named.set(nb::cast<std::string>(name), nb::cast<double>(metric));
-        handle.get().report(step, named);
+        try {
+          handle.get().report(step, named);
+          return true;
+        } catch (const detail::Pruned&) {
+          return false;
+        }
       });
   module.def("serve", &serve);
   module.def("suggest", [](const std::string& name, const std::vector<std::string>& valid) {

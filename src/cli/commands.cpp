@@ -36,7 +36,9 @@ Monitor watch() {
 
 ExitStatus conclude(const Result& result) {
   const bool stopped = result.summary.at("stop_reason") == "interrupted";
-  const bool usable = result.summary.at("counts").table().at("complete").integer() > 0;
+  const Value* best = result.summary.find("best");
+  const bool usable =
+      best != nullptr ? !best->is_null() : result.summary.at("counts").table().at("complete") != 0;
   std::cout << describe(result) << std::flush;
   std::cerr << next_step(result) << '\n';
   return stopped ? interrupted : usable ? done : no_result;

@@ -159,7 +159,8 @@ class CommandLine {
   }
 
   CLI::App app_{
-      "Estimate and explore the parameters of a simulation, on many workers, without losing a run.",
+      "Estimate, optimise and explore the parameters of a simulation, on many workers, without "
+      "losing a run.",
       "chronofleet"};
   Arguments arguments_;
   Command command_ = nullptr;

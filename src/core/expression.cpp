@@ -7,6 +7,7 @@
 #include <array>
 #include <chronofleet/error.hpp>
 #include <cmath>
+#include <limits>
 #include <numbers>
 
 #include "core/hash.hpp"
@@ -127,6 +128,33 @@ class Translation {
   std::vector<Level> levels_{1};
 };
 
+// The first of these operators outside any bracket.
+std::size_t find_outermost(const std::string& formula, std::string_view characters) {
+  int depth = 0;
+  for (std::size_t i = 0; i < formula.size(); ++i) {
+    depth += formula[i] == '(' ? 1 : formula[i] == ')' ? -1 : 0;
+    if (depth == 0 && characters.find(formula[i]) != std::string_view::npos) return i;
+  }
+  return std::string::npos;
+}
+
+// "a<b" becomes "a-b", "and" the larger of two margins and "or" the smaller.
+std::string margin_formula(const std::string& formula) {
+  if (find_outermost(formula, "?") != std::string::npos) return "1";
+  for (const auto& [sign, function] : {std::pair("|", "min"), std::pair("&", "max")}) {
+    if (const std::size_t at = find_outermost(formula, sign); at != std::string::npos) {
+      return fmt::format("{}({},{})", function, margin_formula(formula.substr(0, at)),
+                         margin_formula(formula.substr(at + 2)));
+    }
+  }
+  const std::size_t at = find_outermost(formula, "<>");
+  if (at == std::string::npos) return fmt::format("(({}) ? -1 : 1)", formula);
+  const std::string left = formula.substr(0, at);
+  const std::string right = formula.substr(at + (formula[at + 1] == '=' ? 2 : 1));
+  return formula[at] == '<' ? fmt::format("({})-({})", left, right)
+                            : fmt::format("({})-({})", right, left);
+}
+
 }  // namespace
 
 struct Expression::State {
@@ -135,6 +163,7 @@ struct Expression::State {
   bool has_comparison = false;
   std::vector<double> values;
   mu::Parser parser;
+  mu::Parser margin;
 };
 
 Expression::Expression(const std::string& key, std::string text)
@@ -157,6 +186,8 @@ Expression::Expression(const std::string& key, std::string text)
     state.parser.DefineConst("pi", std::numbers::pi);
     state.parser.SetExpr(translation.formula);
     state.parser.Eval();
+    state.margin = state.parser;
+    state.margin.SetExpr(margin_formula(translation.formula));
   } catch (const std::invalid_argument& error) {
     throw refuse(error.what());
   } catch (const mu::ParserError& error) {
@@ -182,6 +213,13 @@ double Expression::evaluate(const Table& values) const {
     state_->values[i] = as_number(values.at(state_->names[i]));
   }
   return state_->parser.Eval();
+}
+
+double Expression::margin(const Table& values) const {
+  const bool holds = std::abs(evaluate(values)) > 0;
+  const double size = std::abs(state_->margin.Eval());
+  const double finite = std::isfinite(size) ? size : 1;
+  return holds ? -finite : std::max(finite, std::numeric_limits<double>::min());
 }
 
 }  // namespace chronofleet::detail

@@ -24,6 +24,9 @@ class Expression {
   /// A comparison gives 1 or 0. `values` must hold each of `names()`.
   [[nodiscard]] double evaluate(const Table& values) const;
 
+  /// How far a comparison is from holding: at most 0 exactly when it does.
+  [[nodiscard]] double margin(const Table& values) const;
+
  private:
   struct State;
   std::unique_ptr<State> state_;

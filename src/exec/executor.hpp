@@ -2,7 +2,7 @@
 
 #include <chronofleet/record.hpp>
 #include <cstdint>
-#include <optional>
+#include <functional>
 #include <vector>
 
 namespace chronofleet::detail {
@@ -11,6 +11,8 @@ struct Job {
   std::int64_t number = 0;
   std::uint32_t seed = 0;
   Config config{};
+  /// The trial waits at each report to hear whether it should stop.
+  bool judged = false;
 };
 
 /// What a worker learns by loading the model.
@@ -29,6 +31,10 @@ class Executor {
   [[nodiscard]] virtual const ModelCard* card() const = 0;
   /// How many jobs can run at once.
   [[nodiscard]] virtual std::size_t slots() const = 0;
+
+  /// Called from `poll` for each report of a judged job. True prunes the trial.
+  using Judge = std::function<bool(std::int64_t number, const Report& report)>;
+  virtual void judge_reports(Judge judge) = 0;
 
   virtual void submit(Job job) = 0;
   /// Waits until something happens, or for `seconds`, and returns the trials that have ended, with

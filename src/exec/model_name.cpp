@@ -16,7 +16,7 @@ ModelName parse_model(const ModelSpec& model) {
     }
     return {.kind = Kind::command};
   }
-  if (!model.pickle.empty()) return {.kind = Kind::pickle};
+  if (!model.pickle.empty() && model.name.starts_with("callable:")) return {.kind = Kind::callable};
   const std::string& name = model.name;
   if (name.empty()) throw InputError("model", "no model is named. Give a name or a command.");
   const std::size_t first = name.find(':');
@@ -40,7 +40,7 @@ ModelName parse_model(const ModelSpec& model) {
 
 std::vector<std::string> worker_command(const ModelSpec& model) {
   const ModelName name = parse_model(model);
-  if (name.kind == ModelName::Kind::python || name.kind == ModelName::Kind::pickle) {
+  if (name.kind == ModelName::Kind::python || !model.pickle.empty()) {
     return {python_interpreter(), helper_file("worker.py")};
   }
   if (name.kind == ModelName::Kind::program) return {std::filesystem::path(".") / name.file};

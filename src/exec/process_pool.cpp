@@ -61,6 +61,7 @@ void ProcessPool::dispatch() {
     worker.state = State::busy;
     worker.trial = {
         .number = job.number, .seed = job.seed, .worker = worker.id, .started = calendar_seconds()};
+    worker.judged = job.judged;
     worker.trial_start = steady_seconds();
     if (options_.timeout) worker.deadline = worker.trial_start + *options_.timeout;
     worker.process.channel().send(std::move(job));
@@ -126,7 +127,10 @@ void ProcessPool::handle(Worker& worker, Message message) {
     dismiss(worker);
     fail_to_load(failure->error);
   } else if (auto* report = std::get_if<Report>(&message); report != nullptr && busy) {
+    if (worker.judged) worker.process.channel().send(Verdict{judge_(worker.trial.number, *report)});
     worker.trial.reports.push_back(std::move(*report));
+  } else if (auto* derived = std::get_if<Derived>(&message); derived != nullptr && busy) {
+    worker.trial.params = std::move(derived->params);
   } else if (auto* outcome = std::get_if<Outcome>(&message); outcome != nullptr && busy) {
     worker.trial.status = outcome->status;
     worker.trial.outputs = std::move(outcome->outputs);

@@ -27,6 +27,7 @@ class ProcessPool final : public Executor {
 
   [[nodiscard]] const ModelCard* card() const override { return card_ ? &*card_ : nullptr; }
   [[nodiscard]] std::size_t slots() const override { return options_.workers; }
+  void judge_reports(Judge judge) override { judge_ = std::move(judge); }
   void submit(Job job) override;
   std::vector<TrialRecord> poll(double seconds) override;
   void cancel(std::int64_t number) override;
@@ -43,6 +44,7 @@ class ProcessPool final : public Executor {
     /// Why we killed it, if we did.
     std::optional<std::pair<Status, std::string>> verdict;
     TrialRecord trial;
+    bool judged = false;
     double trial_start = 0;
     std::int64_t trials_run = 0;
     std::int64_t first_resident_bytes = 0;
@@ -60,6 +62,7 @@ class ProcessPool final : public Executor {
   static void dismiss(Worker& worker);
 
   PoolOptions options_;
+  Judge judge_;
   std::list<Worker> workers_;
   std::deque<Job> waiting_;
   std::vector<TrialRecord> ended_;

@@ -34,7 +34,11 @@ void fields(Codec& codec, T& x) {
   } else if constexpr (std::is_same_v<Type, OutputInfo>) {
     each(x.name, x.unit, x.description);
   } else if constexpr (std::is_same_v<Type, Job>) {
-    each(x.number, x.seed, x.config);
+    each(x.number, x.seed, x.config, x.judged);
+  } else if constexpr (std::is_same_v<Type, Verdict>) {
+    each(x.stop);
+  } else if constexpr (std::is_same_v<Type, Derived>) {
+    each(x.params);
   } else if constexpr (std::is_same_v<Type, Report>) {
     each(x.step, x.metrics);
   } else {
@@ -116,6 +120,7 @@ class Decoder {
       fields(*this, x);
     }
   }
+  void operator()(bool& flag) { flag = read<std::uint8_t>() != 0; }
   void operator()(Status& status) {
     const auto index = read<std::uint8_t>();
     if (index >= status_names.size()) throw ProtocolError("unknown status");

@@ -40,7 +40,17 @@ struct Outcome {
   std::int64_t resident_bytes = 0;
 };
 
-using Message = std::variant<Setup, LoadFailure, ModelCard, Job, Report, Outcome>;
+/// Driver to worker, in answer to each Report of a judged job.
+struct Verdict {
+  bool stop = false;
+};
+
+/// Worker to driver: parameters that the worker worked out, to be recorded with the trial.
+struct Derived {
+  Config params;
+};
+
+using Message = std::variant<Setup, LoadFailure, ModelCard, Job, Report, Outcome, Verdict, Derived>;
 
 class ProtocolError : public std::runtime_error {
  public:

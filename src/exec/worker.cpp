@@ -18,7 +18,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-class RunningTrial final : public Trial {
+class RunningTrial final : public WorkerTrial {
  public:
   RunningTrial(const Job& job, const Setup& setup, Channel& channel)
       : job_(job), setup_(setup), channel_(channel) {}
@@ -47,8 +47,20 @@ class RunningTrial final : public Trial {
     if (!std::isfinite(step))
       throw std::invalid_argument("report: the step must be a finite number");
     const std::scoped_lock lock(mutex_);
-    channel_.send(Report{step, metrics});
+    if (!pruned_at_) {
+      channel_.send(Report{step, metrics});
+      const auto answer = job_.judged ? channel_.receive() : Verdict{};
+      if (!answer || std::get<Verdict>(*answer).stop) pruned_at_ = step;
+    }
+    if (pruned_at_) throw Pruned{};
   }
+
+  void derive(const Config& params) override {
+    const std::scoped_lock lock(mutex_);
+    channel_.send(Derived{params});
+  }
+
+  [[nodiscard]] std::optional<double> pruned_at() const { return pruned_at_; }
 
  private:
   const Job& job_;
@@ -56,6 +68,7 @@ class RunningTrial final : public Trial {
   Channel& channel_;
   std::mutex mutex_;
   fs::path dir_;
+  std::optional<double> pruned_at_;
 };
 
 // A model that declares its parameters gets exactly those: defaults added, labels left out.
@@ -133,6 +146,10 @@ void run_jobs(Channel& channel, const Setup& setup, LoadedModel& loaded, const M
       outcome = info.parameters.empty()
                     ? run_model(*loaded.model, job.config, trial)
                     : run_model(*loaded.model, declared_config(info, job.config), trial);
+      // Whatever the model made of the exception.
+      if (const auto step = trial.pruned_at())
+        outcome = {.status = Status::pruned,
+                   .error = fmt::format("stopped by the scheduler at step {:g}", *step)};
       flush_output();
       // A copy of us that the model forked must not answer too.
       if (getpid() != self) _exit(0);

@@ -22,6 +22,16 @@ class ModelCrash : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+/// Thrown by `Trial::report`. It is no std::exception, so that a model's own handlers let it pass.
+struct Pruned {};
+
+/// Every Trial that a worker hands to a model is one of these.
+class WorkerTrial : public Trial {
+ public:
+  /// Records parameters that were worked out here, in place of those that the driver sent.
+  virtual void derive(const Config& params) = 0;
+};
+
 /// Throws if the model cannot be loaded; the message goes to the user.
 using ModelLoader = std::function<LoadedModel(const ModelSpec&)>;
 

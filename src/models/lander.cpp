@@ -13,6 +13,8 @@ namespace {
 constexpr double degree = std::numbers::pi / 180;
 constexpr double history_interval = 0.005;  // s
 
+constexpr long reports = 27;  // A power of the schedulers' default factor.
+
 struct Setting {
   const char* name;
   double LanderSettings::* field;
@@ -91,7 +93,7 @@ class Lander final : public Model {
     return info;
   }
 
-  Outputs simulate(const Config& config, Trial& /*trial*/) override {
+  Outputs simulate(const Config& config, Trial& trial) override {
     const LanderSettings given = read_settings(config);
     const auto steps = std::max(1L, std::lround(given.duration / given.step));
     const auto stride = std::max(1L, std::lround(history_interval / given.step));
@@ -106,6 +108,15 @@ class Lander final : public Model {
                  .slide = std::max(now.slide, extreme.slide),
                  .tilt = std::max(now.tilt, extreme.tilt),
                  .clearance = std::min(now.clearance, extreme.clearance)};
+      if (step > 0 && step * reports / steps > (step - 1) * reports / steps) {
+        trial.report(static_cast<double>(step) * given.step,
+                     {{"peak_accel", extreme.accel},
+                      {"energy_absorbed", rig.energy().crush},
+                      {"stroke", extreme.stroke},
+                      {"pad_slide", extreme.slide},
+                      {"tilt", extreme.tilt},
+                      {"clearance", extreme.clearance}});
+      }
       if (step % stride != 0 && step != steps) continue;
       time.push_back(static_cast<double>(step) * given.step);
       accel.push_back(now.accel);

@@ -9,13 +9,22 @@
 namespace chronofleet::detail {
 
 /// In the order of Study::workflow's alternatives.
-inline constexpr std::array<std::string_view, 2> workflow_names{"doe", "estimate"};
+inline constexpr std::array<std::string_view, 3> workflow_names{"doe", "estimate", "optimize"};
 
 constexpr auto names_of(Rule /*tag*/) {
   return std::array<std::string_view, 3>{"ls", "mle", "map"};
 }
 constexpr auto names_of(Design /*tag*/) {
   return std::array<std::string_view, 3>{"factorial", "lhs", "sobol"};
+}
+
+constexpr auto names_of(Mode /*tag*/) { return std::array<std::string_view, 2>{"min", "max"}; }
+constexpr auto names_of(Scheduling /*tag*/) {
+  return std::array<std::string_view, 2>{"asha", "hyperband"};
+}
+
+std::string name_of(auto enumerator) {
+  return std::string(names_of(enumerator).at(static_cast<std::size_t>(enumerator)));
 }
 
 void fields(auto& visit, RunOptions& options) {
@@ -42,6 +51,24 @@ void fields(auto& visit, EstimateOptions& options) {
   visit("rule", options.rule);
   visit("sigma", options.sigma);
   visit("search", options.search);
+  visit("start", options.start);
+  visit("trials", options.trials);
+}
+
+void fields(auto& visit, SchedulerOptions& options) {
+  visit("kind", options.kind);
+  visit("min_step", options.min_step);
+  visit("max_step", options.max_step);
+  visit("factor", options.factor);
+}
+
+void fields(auto& visit, OptimizeOptions& options) {
+  visit("objective", options.objective);
+  visit("mode", options.mode);
+  visit("limits", options.limits);
+  visit("search", options.search);
+  visit("scheduler", options.scheduler);
+  visit("start", options.start);
   visit("trials", options.trials);
 }
 

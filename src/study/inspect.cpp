@@ -189,11 +189,16 @@ Replay replay(const std::filesystem::path& dir, std::int64_t number) {
   const Plan plan = stored_plan(StoreReader(folder), folder);
   const auto workflow = make_workflow(plan, {});
   if (workflow->domain().violated(recorded.params) != nullptr) return {recorded, recorded};
+  const bool pruned = recorded.status == Status::pruned;
 
   const auto executor =
       start_workers(plan.study, {.trials_folder = folder / "replays", .foreground = true});
+  // It stops where the scheduler stopped it.
+  executor->judge_reports([&, count = std::size_t{0}](std::int64_t, const Report&) mutable {
+    return ++count >= recorded.reports.size();
+  });
   Replay result{.recorded = recorded,
-                .repeated = run_once(*executor, {number, recorded.seed, recorded.params}),
+                .repeated = run_once(*executor, {number, recorded.seed, recorded.params, pruned}),
                 .model_changed = digest(executor->card()->fingerprint) != recorded.fingerprint};
   TrialRecord& repeated = result.repeated;
   if (repeated.status == Status::complete) workflow->assess(repeated);

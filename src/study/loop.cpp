@@ -29,11 +29,15 @@ class Loop {
         fingerprint_(digest(executor.card()->fingerprint)),
         ended_before_(ledger.tally.ended()) {
     for (const Row& row : ledger.pending) discard_files(row);
+    executor.judge_reports([this](std::int64_t number, const Report& report) {
+      return workflow_.should_stop(running_.at(number).trial, report);
+    });
   }
 
   std::string run() {
     const std::string reason = run_until_stopped();
     writer_.flush();
+    announce();
     if (monitor_.progress) monitor_.progress(progress(true));
     return reason;
   }
@@ -43,6 +47,7 @@ class Loop {
     while (!interrupted()) {
       const bool out_of_time = options_.deadline && steady_seconds() >= *options_.deadline;
       if (!out_of_time) fill();
+      if (exhausted_ && interrupted()) break;
       if (running_.empty() && ledger_.pending.empty() && !can_ask())
         return exhausted_ ? "exhausted" : "finished";
       if (running_.empty() && out_of_time) return "max_time";
@@ -51,6 +56,7 @@ class Loop {
         if (!is_failure(trial.status) || !interrupted()) collect(std::move(trial));
       }
       if (failing_throughout()) return "failures";
+      announce();
       report();
     }
     return "interrupted";
@@ -106,7 +112,7 @@ class Loop {
       trial.started = calendar_seconds();
       return record(std::move(row));
     }
-    executor_.submit({trial.number, trial.seed, trial.params});
+    executor_.submit({trial.number, trial.seed, trial.params, workflow_.prunes()});
     running_.emplace(trial.number, std::move(row));
   }
 
@@ -114,7 +120,9 @@ class Loop {
     Row row = std::move(running_.extract(trial.number).mapped());
     trial.point = row.trial.point;
     trial.attempt = row.trial.attempt;
-    trial.params = row.trial.params;
+    // A worker sends back only the parameters that it worked out itself.
+    for (const auto& [name, value] : std::exchange(trial.params, row.trial.params))
+      trial.params.set(name, value);
     if (trial.fingerprint.empty()) trial.fingerprint = fingerprint_;
     if (trial.status == Status::complete) workflow_.assess(trial);
 
@@ -132,9 +140,11 @@ class Loop {
 
   void record(Row row) {
     row.pending = false;
+    exhausted_ = false;  // A searcher may have been waiting for this result.
     workflow_.ended(row.trial);
     ledger_.tally.add(row.trial);
     if (ledger_.tally.count(Status::complete) == 0) fruitless_.add(row.trial);
+    if (monitor_.ended) unannounced_.emplace_back(writer_.queued() + 1, row.trial);
     std::vector<Row> rows;
     rows.push_back(std::move(row));
     writer_.put(std::move(rows));
@@ -165,6 +175,13 @@ class Loop {
     return now;
   }
 
+  void announce() {
+    for (; !unannounced_.empty() && unannounced_.front().first <= writer_.durable();
+         unannounced_.pop_front()) {
+      monitor_.ended(unannounced_.front().second);
+    }
+  }
+
   // Each report is held back until the trials that it counts are on disk.
   void report() {
     if (steady_seconds() < next_report_ || writer_.durable() < held_until_) return;
@@ -191,6 +208,8 @@ class Loop {
   bool interrupted_ = false;
   // This run's trials, until the study has a complete one.
   Tally fruitless_;
+  // Each with the count of the writer's calls at which it is on disk.
+  std::deque<std::pair<std::uint64_t, TrialRecord>> unannounced_;
   double next_report_ = 0;
   std::optional<Progress> held_;
   std::uint64_t held_until_ = 0;

@@ -31,6 +31,7 @@ class Session {
     const std::vector<Run> runs = store->runs();
     const auto preview = make_workflow(plan_, runs);
     check_budget(*store, preview->budget());
+    preview->check_can_ask();
     const std::size_t wanted = worker_count(plan_.study.run);
     const std::size_t workers =
         std::min({wanted, useful_workers(*preview), static_cast<std::size_t>(preview->budget())});
@@ -114,10 +115,10 @@ class Session {
     if (!monitor_.message) return;
     const std::int64_t budget = ledger.workflow->budget();
     const std::int64_t done = ledger.tally.ended();
-    monitor_.message(
-        fmt::format("{}: {}{} on {}, in {}", workflow_name(plan_.study),
-                    done > 0 ? fmt::format("{} of ", budget - done) : "", counted(budget, "trial"),
-                    counted(static_cast<std::int64_t>(workers), "worker"), short_path(folder_)));
+    monitor_.message(fmt::format(
+        "{} ({}): {}{} on {}, in {}", workflow_name(plan_.study), ledger.workflow->method(),
+        done > 0 ? fmt::format("{} of ", budget - done) : "", counted(budget, "trial"),
+        counted(static_cast<std::int64_t>(workers), "worker"), short_path(folder_)));
     if (useful_workers(*ledger.workflow) < wanted) {
       monitor_.message(fmt::format(
           "Not {} workers: the search learns from each round of trials, and needs enough rounds. "
@@ -146,8 +147,15 @@ std::optional<std::int64_t>& budget_of(Study& study) {
                     study.workflow);
 }
 
-Result continue_same(Plan plan, const fs::path& folder, bool allowed, const Monitor& monitor) {
+Result continue_same(const Study& given, Plan plan, const fs::path& folder, bool allowed,
+                     const Monitor& monitor) {
   Plan stored = stored_plan(StoreReader(folder), folder);
+  // What "auto" picked for the first budget holds for a larger one.
+  const auto* asked = std::get_if<OptimizeOptions>(&given.workflow);
+  if (const auto* before = std::get_if<OptimizeOptions>(&stored.study.workflow);
+      before != nullptr && asked != nullptr && asked->search == "auto") {
+    std::get<OptimizeOptions>(plan.study.workflow).search = before->search;
+  }
   if (const std::vector<std::string> differing = differences(stored, plan); !differing.empty()) {
     throw InputError(fmt::format(
         "{} holds another study: it differs in {:.300}. Choose another folder, or delete that one.",
@@ -168,7 +176,7 @@ Result start(const Study& study, const StartOptions& options, const Monitor& mon
   Plan plan = make_plan(study);
   StudyFolder folder(study, options);
   if (folder.holds_study())
-    return continue_same(std::move(plan), folder.path(), options.resume, monitor);
+    return continue_same(study, std::move(plan), folder.path(), options.resume, monitor);
   try {
     create_store(folder.path(), to_meta(plan, folder.path()));
     return Session(std::move(plan), folder.path(), {}, monitor).run();
@@ -201,6 +209,7 @@ Result resume(const std::filesystem::path& dir, const ResumeOptions& options,
         "Code from a script or notebook is stored with the study, so edits to it do not count. "
         "To use them, call cf.resume(dir, model=your_function, ...).");
   }
+  plan.study.outside_searcher = options.outside_searcher;
   Table overrides = options.run;
   if (overrides.contains("seed"))
     throw InputError("seed", "a study keeps its seed. Start a new one to change it.");

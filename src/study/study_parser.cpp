@@ -72,6 +72,12 @@ void read(const std::string& key, const Value& value, Enum& field) {
   }
 }
 
+void read(const std::string& /*key*/, const Value& value, List& field) {
+  field = value.is_list() ? value.list() : List{value};
+}
+
+void read(const std::string& key, const Value& value, SchedulerOptions& scheduler);
+
 template <class T>
 void read(const std::string& key, const Value& value, std::optional<T>& field) {
   read(key, value, field.emplace());
@@ -154,6 +160,11 @@ void read(const std::string& key, const Value& value, ModelSpec& model) {
   reader("command", model.command);
   reader("cwd", model.cwd);
   reader.refuse_others();
+}
+
+void read(const std::string& key, const Value& value, SchedulerOptions& scheduler) {
+  if (value.is_text()) return read(key, value, scheduler.kind);
+  scheduler = read_fields<SchedulerOptions>(key, value);
 }
 
 Distribution read_distribution(const std::string& key, const Value& value) {

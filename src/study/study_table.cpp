@@ -11,6 +11,9 @@ namespace chronofleet {
 namespace detail {
 namespace {
 
+template <class Options>
+Table write_fields(Options options);
+
 struct FieldWriter {
   template <class T>
   void operator()(const char* key, const std::optional<T>& value) {
@@ -22,9 +25,11 @@ struct FieldWriter {
   template <class T>
   void operator()(const char* key, const T& value) {
     if constexpr (std::is_enum_v<T>) {
-      table.set(key, std::string(names_of(value).at(static_cast<std::size_t>(value))));
+      table.set(key, name_of(value));
+    } else if constexpr (std::is_same_v<T, SchedulerOptions>) {
+      table.set(key, write_fields(value));
     } else if (const Value written(value);
-               written != Value() && written != "" && written != Table()) {
+               written != Value() && written != "" && written != Table() && written != List()) {
       table.set(key, written);
     }
   }
@@ -108,6 +113,7 @@ Study with_overrides(const Study& study, const Table& overrides) {
   }
   Study changed = parse_study(table);
   changed.model = study.model;
+  changed.outside_searcher = study.outside_searcher;
   changed.directory = study.directory;
   changed.source = std::move(source);
   return changed;

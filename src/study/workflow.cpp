@@ -11,6 +11,13 @@ std::unique_ptr<Workflow> make_workflow(const Plan& plan, const std::vector<Run>
                     plan.study.workflow);
 }
 
+std::vector<std::string> declared_outputs(const ModelInfo& model) {
+  std::vector<std::string> names;
+  names.reserve(model.outputs.size());
+  for (const OutputInfo& output : model.outputs) names.push_back(output.name);
+  return names;
+}
+
 std::int64_t checked_budget(const std::string& key, std::int64_t trials) {
   if (trials < 1 || trials > most_trials)
     throw InputError(key, fmt::format("it is {}, but must be from 1 to {}.", trials, most_trials));

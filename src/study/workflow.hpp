@@ -39,10 +39,20 @@ class Workflow {
   /// The outputs that the answer rests on. Empty if that is all of them.
   [[nodiscard]] virtual std::vector<std::string> outputs_used() const { return {}; }
 
-  /// Empty if nothing is left to try.
+  /// In a few words, for the user.
+  [[nodiscard]] virtual std::string method() const = 0;
+  /// True if running trials must wait for `should_stop` at each report.
+  [[nodiscard]] virtual bool prunes() const { return false; }
+
+  /// Throws InputError if the study can be read here, but not continued.
+  virtual void check_can_ask() const {}
+  /// Empty if there is nothing to try until another trial ends.
   virtual std::optional<Candidate> ask(std::int64_t number) = 0;
   /// Once for each trial, in order.
   virtual void started(const Config& config, const Table& note) = 0;
+  virtual bool should_stop(const TrialRecord& /*running*/, const Report& /*report*/) {
+    return false;
+  }
   /// Sets a complete trial's objective, or fails it. Throws InputError if the fault is the study's.
   virtual void assess(TrialRecord& /*trial*/) {}
   /// Once for each trial, in any order.
@@ -64,6 +74,12 @@ class Workflow {
 [[nodiscard]] std::unique_ptr<Workflow> make_workflow(const Plan& plan,
                                                       const EstimateOptions& options,
                                                       const std::vector<Run>& runs);
+
+[[nodiscard]] std::unique_ptr<Workflow> make_workflow(const Plan& plan,
+                                                      const OptimizeOptions& options,
+                                                      const std::vector<Run>& runs);
+
+[[nodiscard]] std::vector<std::string> declared_outputs(const ModelInfo& model);
 
 /// Throws InputError unless a budget of trials is within limits.
 std::int64_t checked_budget(const std::string& key, std::int64_t trials);

@@ -79,7 +79,7 @@ class Doe final : public Workflow {
     const Design design = options.design.value_or(
         options.trials && options.levels.is_null() ? Design::lhs : Design::factorial);
     design_ = design;
-    name_ = names_of(design).at(static_cast<std::size_t>(design));
+    name_ = name_of(design);
     if (design == Design::factorial) {
       Factorial factorial(domain_, level_counts(domain_, options.levels));
       limit_to(factorial.size());
@@ -95,6 +95,8 @@ class Doe final : public Workflow {
   void pin_defaults(Study& study) const override {
     std::get<DoeOptions>(study.workflow).design = design_;
   }
+
+  [[nodiscard]] std::string method() const override { return name_; }
 
   std::optional<Candidate> ask(std::int64_t number) override {
     if (!points_) return Candidate{cases_.configs.at(static_cast<std::size_t>(number))};

@@ -1,0 +1,112 @@
+"""An Optuna sampler or study as the searcher."""
+
+from typing import Any
+
+import optuna
+from optuna.distributions import (
+    BaseDistribution,
+    CategoricalDistribution,
+    FloatDistribution,
+    IntDistribution,
+)
+from optuna.trial import TrialState
+
+from ._native import InputError
+from ._outside import Law
+
+_TAG = "chronofleet"
+
+
+def _scalars(values: list[Any]) -> bool:
+    return not any(isinstance(value, list | dict) for value in values)
+
+
+def _distribution(name: str, law: Law) -> BaseDistribution:
+    kind, arguments, step = law
+    if kind in ("choice", "grid"):
+        return CategoricalDistribution(arguments if _scalars(arguments) else range(len(arguments)))
+    low, high = arguments
+    if kind == "uniform":
+        return FloatDistribution(low, high, step=step)
+    if kind == "randint":
+        return IntDistribution(low, high - 1, step=int(step or 1))
+    if kind == "loguniform" and step is None:
+        return FloatDistribution(low, high, log=True)
+    if kind == "loguniform" and step == 1 and low == int(low):
+        return IntDistribution(int(low), int(high), log=True)
+    raise InputError(
+        f"parameters.{name}: Optuna has no {kind} distribution{' with this step' if step else ''}. "
+        "Give a plain range, or use one of chronofleet's own searches."
+    )
+
+
+class OptunaSearcher:
+    def __init__(self, search: Any, laws: dict[str, Law], options: dict[str, Any]) -> None:
+        self._space = {name: _distribution(name, law) for name, law in laws.items()}
+        # Optuna takes only scalars as choices, so other values go by their index.
+        self._indexed = {name: law[1] for name, law in laws.items() if not _scalars(law[1])}
+        self._running: dict[int, optuna.Trial] = {}
+        if isinstance(search, optuna.Study):
+            self._study = search
+            self._follow_direction(options)
+        else:
+            direction = "maximize" if options.get("mode") == "max" else "minimize"
+            self._study = optuna.create_study(sampler=search, direction=direction)
+        self.name = f"optuna:{type(self._study.sampler).__name__}"
+        self._told = {
+            trial.user_attrs[_TAG]: trial.params
+            for trial in self._study.get_trials(deepcopy=False)
+            if _TAG in trial.user_attrs and trial.state.is_finished()
+        }
+
+    def _follow_direction(self, options: dict[str, Any]) -> None:
+        if len(self._study.directions) > 1:
+            raise InputError("search: the Optuna study has several objectives. Give it one.")
+        mode = "max" if self._study.direction == optuna.study.StudyDirection.MAXIMIZE else "min"
+        if options.get("mode", mode) != mode:
+            raise InputError(
+                f"mode: it is {options['mode']}, but the Optuna study's is {mode}. Leave it out."
+            )
+        if mode == "max":
+            options["mode"] = mode
+
+    def ask(self, number: int) -> dict[str, Any] | None:
+        if getattr(self._study, "_stop_flag", False):
+            return None
+        trial = self._running[number] = self._study.ask(self._space)
+        trial.set_user_attr(_TAG, number)
+        return {
+            name: self._indexed[name][value] if name in self._indexed else value
+            for name, value in trial.params.items()
+        }
+
+    def tell(self, trial: dict[str, Any], margins: list[float]) -> None:
+        number = trial["number"]
+        state = {"complete": TrialState.COMPLETE, "pruned": TrialState.PRUNED}.get(
+            trial["status"], TrialState.FAIL
+        )
+        if running := self._running.pop(number, None):
+            running.set_user_attr("margins", margins)
+            # Samplers that run out, such as GridSampler, say so by a call that needs this flag.
+            self._study._thread_local.in_optimize_loop = True
+            try:
+                self._study.tell(running, trial["objective"], state)
+            finally:
+                self._study._thread_local.in_optimize_loop = False
+            return
+        params = {
+            name: self._indexed[name].index(value) if name in self._indexed else value
+            for name, value in trial["params"].items()
+            if name in self._space
+        }
+        if self._told.get(number) != params:
+            attributes = {_TAG: number, "margins": margins}
+            self._study.add_trial(
+                optuna.trial.create_trial(
+                    state=state,
+                    value=trial["objective"],
+                    params=params,
+                    distributions=self._space,
+                    user_attrs=attributes,
+                )
+            )

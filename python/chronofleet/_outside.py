@@ -1,0 +1,60 @@
+"""Searchers from other libraries. The engine asks them and tells them; they do the thinking."""
+
+import sys
+from typing import Any, Protocol
+
+from ._native import InputError
+
+
+class Searcher(Protocol):
+    name: str
+
+    def ask(self, number: int) -> dict[str, Any] | None:
+        """A value for each parameter that varies, or None if it has none for now."""
+
+    def tell(self, trial: dict[str, Any], margins: list[float]) -> None:
+        """Each trial that ends, those of earlier runs included."""
+
+
+# A parameter that varies: its kind, its arguments and its step.
+Law = tuple[str, list[Any], float | None]
+
+
+def _laws(parameters: dict[str, Any]) -> dict[str, Law]:
+    return {
+        name: (kind, arguments, entry.get("step"))
+        for name, entry in parameters.items()
+        if isinstance(entry, dict)
+        for kind, arguments in entry.items()
+        if kind not in ("fixed", "step")
+    }
+
+
+def _is_a(search: Any, module: str, name: str) -> bool:
+    return module in sys.modules and isinstance(search, getattr(sys.modules[module], name))
+
+
+def adapt(search: Any, study: dict[str, Any]) -> Searcher:
+    """Wraps the searcher, and writes its name and direction into the study's table."""
+    options = study.get("optimize", study.get("estimate"))
+    if options is None:
+        raise InputError("search: a design has no search. Leave it out.")
+    searcher: Searcher
+    if _is_a(search, "optuna.samplers", "BaseSampler") or _is_a(search, "optuna.study", "Study"):
+        from ._optuna import OptunaSearcher
+
+        searcher = OptunaSearcher(search, _laws(study["parameters"]), options)
+    elif _is_a(search, "ray.tune.search", "Searcher"):
+        from ._tune import TuneSearcher
+
+        searcher = TuneSearcher(search, _laws(study["parameters"]), options)
+    else:
+        raise InputError(
+            f"search: expected a name, an Optuna sampler or study, or a Ray Tune searcher, but got {search!r:.80}."
+        )
+    stored = options.setdefault("search", searcher.name)
+    if ":" not in stored:
+        raise InputError(
+            f"search: this study uses its own {stored} search, which cannot be replaced. Leave it out."
+        )
+    return searcher

@@ -1,0 +1,103 @@
+#include "study/workflows/goal.hpp"
+
+#include <fmt/format.h>
+
+#include "core/names.hpp"
+
+namespace chronofleet::detail {
+
+std::vector<std::string> number_names(const Outputs& outputs) {
+  std::vector<std::string> names;
+  for (const auto& [name, output] : outputs) {
+    if (std::holds_alternative<double>(output)) names.push_back(name);
+  }
+  return names;
+}
+
+Goal::Goal(const Plan& plan, const OptimizeOptions& options) : plan_(plan) {
+  if (!options.objective.empty()) objective_.emplace("optimize.objective", options.objective);
+  for (const std::string& text : options.limits) {
+    const std::string key = fmt::format("optimize.limits.{}", limits_.size());
+    if (!limits_.emplace_back(key, text).has_comparison()) {
+      throw InputError(key,
+                       fmt::format("\"{0}\" compares nothing. Write, say, \"{0} < 1\".", text));
+    }
+  }
+}
+
+Table Goal::scope(const Config& params, const Outputs& outputs) const {
+  Table scope;
+  for (const ParameterInfo& parameter : plan_.model.parameters)
+    scope.set(parameter.name, parameter.fallback);
+  for (const auto& [name, value] : params) scope.set(name, value);
+  for (const auto& [name, output] : outputs) {
+    if (const auto* number = std::get_if<double>(&output)) scope.set(name, *number);
+  }
+  return scope;
+}
+
+std::vector<std::string> Goal::names_used() const {
+  std::vector<std::string> names = objective_ ? objective_->names() : std::vector<std::string>();
+  for (const Expression& limit : limits_)
+    names.insert(names.end(), limit.names().begin(), limit.names().end());
+  return names;
+}
+
+std::optional<InputError> Goal::missing(const std::vector<std::string>& outputs,
+                                        bool slips_only) const {
+  if (!objective_ && outputs.size() != 1 && (!slips_only || outputs.size() > 1)) {
+    return InputError("optimize.objective",
+                      fmt::format("missing. Name the output to optimise, or write a formula. {}",
+                                  suggest("", outputs)));
+  }
+  const std::vector<std::string> used = names_used();
+  std::vector<std::string> spare = outputs;
+  std::erase_if(spare,
+                [&used](const std::string& name) { return std::ranges::count(used, name) > 0; });
+
+  const auto check = [&](const Expression& formula,
+                         const std::string& key) -> std::optional<InputError> {
+    if (std::ranges::count(outputs, formula.text()) > 0) return std::nullopt;
+    for (const std::string& name : formula.names()) {
+      const bool known = std::ranges::count(outputs, name) > 0 ||
+                         plan_.study.parameters.contains(name) ||
+                         std::ranges::count(plan_.model.parameters, name, &ParameterInfo::name) > 0;
+      if (known || (slips_only && !nearest_name(name, spare))) continue;
+      return InputError(key, fmt::format("the model returns no single number named '{}'. {}", name,
+                                         suggest(name, outputs)));
+    }
+    return std::nullopt;
+  };
+  std::optional<InputError> error =
+      objective_ ? check(*objective_, "optimize.objective") : std::nullopt;
+  for (std::size_t i = 0; !error && i < limits_.size(); ++i)
+    error = check(limits_[i], fmt::format("optimize.limits.{}", i));
+  return error;
+}
+
+double Goal::objective(const Table& scope, const Outputs& outputs) const {
+  if (!objective_) return scope.at(number_names(outputs).at(0)).number();
+  // An output's name may look like a formula, as "loss/train" does.
+  const auto* named = std::get_if<double>(outputs.find(objective_->text()));
+  return named != nullptr ? *named : objective_->evaluate(scope);
+}
+
+std::vector<double> Goal::margins(const Table& scope) const {
+  std::vector<double> margins;
+  margins.reserve(limits_.size());
+  for (const Expression& limit : limits_) margins.push_back(limit.margin(scope));
+  return margins;
+}
+
+std::optional<double> Goal::progress(const Config& params, const Named<double>& metrics) const {
+  Outputs so_far;
+  for (const auto& [name, metric] : metrics) so_far.set(name, metric);
+  const Table values = scope(params, so_far);
+  const auto known = [&values](const std::string& name) { return values.contains(name); };
+  if (objective_ &&
+      (metrics.contains(objective_->text()) || std::ranges::all_of(objective_->names(), known)))
+    return objective(values, so_far);
+  return metrics.size() == 1 ? std::optional(metrics.begin()->value) : std::nullopt;
+}
+
+}  // namespace chronofleet::detail

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <functional>
+
+#include "search/searcher.hpp"
+#include "study/workflow.hpp"
+
+namespace chronofleet::detail {
+
+/// What the workflows that search have in common: the history, the searcher and starting points.
+class SearchingWorkflow : public Workflow {
+ public:
+  [[nodiscard]] const Domain& domain() const final { return domain_; }
+  [[nodiscard]] std::int64_t budget() const final { return budget_; }
+  [[nodiscard]] std::size_t concurrency() const final;
+  [[nodiscard]] std::size_t batch() const final;
+  void check_can_ask() const final;
+
+  std::optional<Candidate> ask(std::int64_t number) final;
+  void started(const Config& config, const Table& note) final;
+  void explain_failures() const final;
+
+ protected:
+  /// `trials` is the budget, if the user gave one. Throws InputError.
+  SearchingWorkflow(const Plan& plan, std::optional<std::int64_t> trials, const List& start);
+
+  /// One of our own by name, "auto", or an outside searcher's. `also_valid` is for the error.
+  void use_search(const std::string& name, std::vector<std::string> also_valid = {});
+  void use_search(std::string name, std::unique_ptr<Searcher> searcher);
+  [[nodiscard]] const std::string& search_name() const { return search_name_; }
+  [[nodiscard]] std::uint64_t seed() const { return static_cast<std::uint64_t>(plan().study.seed); }
+  [[nodiscard]] const Plan& plan() const { return plan_; }
+  [[nodiscard]] History& history() { return history_; }
+  [[nodiscard]] const History& history() const { return history_; }
+
+  /// Call it at the end of `ended`.
+  void tell_outside(const TrialRecord& trial) const;
+  /// The trials that one may be compared with as it runs, without making the study irreproducible.
+  [[nodiscard]] std::size_t comparable_below(std::size_t number) const;
+
+  /// Fails the trial. If no trial is ever complete, `suspicion` is thrown as the reason.
+  void fail(TrialRecord& trial, std::string error, std::optional<InputError> suspicion = {});
+  /// The summary's "best".
+  [[nodiscard]] Value best_trial(const StoreReader& store) const;
+
+ private:
+  [[nodiscard]] Config starting_point(const std::string& key, const Value& given) const;
+  [[nodiscard]] std::optional<Candidate> propose(std::int64_t number);
+
+  const Plan& plan_;
+  std::string key_;
+  Domain domain_;
+  History history_;
+  std::int64_t budget_;
+  std::vector<Config> starts_;
+  std::string search_name_;
+  std::unique_ptr<Searcher> searcher_;
+  std::optional<InputError> suspicion_;
+};
+
+}  // namespace chronofleet::detail
