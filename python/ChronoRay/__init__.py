@@ -1,0 +1,24 @@
+# ruff: noqa: N999
+"""Chrono::Ray's interface on chronofleet. docs/chronoray.md lists the differences."""
+
+# Importing each submodule here also keeps a later import of it from replacing its class.
+from .ChR_ChronoRay import ChR_ChronoRay
+from .ChR_Config import ChR_Distr, ChR_SearchAlg
+from .ChR_ROCmEnv import prepare_rocm_ray_env
+from .ChRBayesOpt import ChRBayesOpt
+from .ChRDoE import ChRDoE
+from .ChROpt import ChROpt
+from .ChRParamEst import ChRParamEst
+from .tune_result_io import trials_as_dicts
+
+__all__ = [
+    "ChRBayesOpt",
+    "ChRDoE",
+    "ChROpt",
+    "ChRParamEst",
+    "ChR_ChronoRay",
+    "ChR_Distr",
+    "ChR_SearchAlg",
+    "prepare_rocm_ray_env",
+    "trials_as_dicts",
+]
