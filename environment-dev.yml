@@ -11,7 +11,6 @@ dependencies:
   - mypy=1.20
   - pytest=9.1
   - ruff=0.16
-  - scipy=1.18
   # Optional partners, and the peers in bench/
   - matplotlib-base=3.11
   - optuna=4.8
@@ -23,3 +22,6 @@ dependencies:
   - pyarrow
   - pydantic
   - tensorboardx
+  # What conda-forge lacks. They are installed without their dependencies, which are all above.
+  - pip:
+      - cmaes==0.13.1

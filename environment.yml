@@ -31,3 +31,4 @@ dependencies:
   - numpy=2.5
   - pip=26.2
   - scikit-build-core=1.1
+  - scipy=1.18

@@ -7,7 +7,7 @@ import re
 import sys
 from pathlib import Path
 
-NAMES = ("engine", "peers", "recovery")
+NAMES = ("engine", "peers", "recovery", "searchers", "pruning", "design")
 
 
 def main(arguments: list[str]) -> None:

@@ -14,6 +14,9 @@ struct StartOptions {
   std::filesystem::path out{};
   /// Continue if `out` holds this same study. With no `out`, that is runs/<name>.
   bool resume = false;
+  /// When continuing, as in ResumeOptions.
+  std::vector<Status> retry{};
+  bool accept_model_change = false;
 };
 
 Result run(const Study& study, const StartOptions& options = {}, const Monitor& monitor = {});

@@ -1,19 +1,19 @@
 """In a worker: finds the user's callable, and the source files that make it what it is."""
 
-import ast
 import importlib
+import itertools
 import linecache
 import os
 import pickle
 import sys
-from collections.abc import Iterable
 from functools import reduce
 from pathlib import Path
 from types import ModuleType
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from . import _native
+from . import _native, _settings
 from ._native import InputError
+from ._sources import files_of, own_sources
 
 if TYPE_CHECKING:
     from ._parcel import Parcel
@@ -48,6 +48,12 @@ def _run_file(path: Path) -> ModuleType:
     sys.argv = [str(path)]
     module = ModuleType(path.stem if path.stem not in sys.modules else f"_{path.stem}")
     module.__file__ = str(path)
+    packages = list(
+        itertools.takewhile(lambda folder: (folder / "__init__.py").exists(), path.parents)
+    )
+    if packages:
+        sys.path.append(str(packages[-1].parent))
+        module.__package__ = ".".join(folder.name for folder in reversed(packages))
     sys.modules[module.__name__] = module
     try:
         # Not imported, since cached bytecode can miss an edit made within the same second.
@@ -77,7 +83,7 @@ def _from_file(file: str, name: str) -> Loaded:
         ]
         raise InputError(f"{file} has no function '{name}'. {_native.suggest(name, own)}") from None
     source = Path(module.__file__ or path)
-    return Loaded({"model": function}, _own_sources([source.parent, Path.cwd()], [source]), {})
+    return Loaded({"model": function}, own_sources([source]), {})
 
 
 def _unpack(parcel: "Parcel") -> Loaded:
@@ -88,81 +94,20 @@ def _unpack(parcel: "Parcel") -> Loaded:
                 *parcel["python"]
             )
         )
-    # The directory too, in case the project has moved.
-    sys.path[:] = dict.fromkeys([*parcel["path"], *sys.path, os.getcwd()])
-    for file, lines in parcel["sources"].items():
-        if lines:
-            linecache.cache[file] = (0, None, lines, file)
+    # The project may have moved or been copied, and then its own modules are the ones to use.
+    folders = [
+        os.path.abspath(near) if os.path.isdir(near) else far for near, far in parcel["path"]
+    ]
+    sys.path[:] = dict.fromkeys([*folders, *sys.path])
+    for file, lines in parcel["lines"].items():
+        text = [lines.get(number, "\n") for number in range(1, max(lines, default=0) + 1)]
+        linecache.cache[file] = (0, None, text, file)
     pieces = {key: pickle.loads(data) for key, data in parcel["pickles"].items()}
     # multiprocessing looks a script's functions up by name, in __main__.
     for key, value in getattr(pieces.get("model"), "__globals__", {}).items():
         if getattr(value, "__module__", None) == "__main__":
             setattr(sys.modules["__main__"], key, value)
-    homes = [Path(parcel["home"]), Path.cwd()]
-    defining = getattr(
-        sys.modules.get(getattr(pieces.get("model"), "__module__", "")), "__file__", None
-    )
-    first = [Path(defining)] if defining and defining != sys.modules["__main__"].__file__ else []
-    fingerprints = {
-        f"the {key.replace('_', '-')} in the script": value
-        for key, value in parcel["fingerprints"].items()
-    }
-    return Loaded(
-        pieces, _own_sources(homes, first + _files_of(parcel["imports"], homes)), fingerprints
-    )
-
-
-def _files_of(modules: Iterable[str], homes: list[Path]) -> list[Path]:
-    stems = [home.joinpath(*module.split(".")) for home in homes for module in modules if module]
-    return [
-        file
-        for stem in stems
-        for file in (stem.with_suffix(".py"), stem / "__init__.py")
-        if file.is_file()
-    ]
-
-
-def _imports_in(file: Path) -> list[str]:
-    try:
-        nodes = list(ast.walk(ast.parse(file.read_bytes())))
-    except (SyntaxError, ValueError):
-        return []
-    names = [alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names]
-    return names + [
-        node.module for node in nodes if isinstance(node, ast.ImportFrom) and node.module
-    ]
-
-
-def _own_sources(homes: list[Path], first: list[Path]) -> list[str]:
-    """`first`, and the modules in `homes` that are imported by now or would be by a call."""
-    ours = Path(__file__).parents[1]
-    libraries = tuple(
-        f"{folder}/"
-        for folder in (
-            f"{sys.prefix}/lib",
-            f"{sys.base_prefix}/lib",
-            f"{ours}/chronofleet",
-            f"{ours}/ChronoRay",
-        )
-    )
-    inside = tuple(f"{home}/" for home in homes)
-    loaded = [
-        vars(module).get("__file__")
-        for name, module in list(sys.modules.items())
-        if isinstance(module, ModuleType) and name != "__main__"
-    ]
-    waiting = first + [
-        Path(file)
-        for file in loaded
-        if file
-        and file.startswith(inside)
-        and not file.startswith(libraries)
-        and "-packages/" not in file
-    ]
-    found: set[Path] = set()
-    while waiting:
-        file = waiting.pop()
-        if file not in found and file.is_file():
-            found.add(file)
-            waiting += _files_of(_imports_in(file), homes) if file.suffix == ".py" else []
-    return sorted(map(str, found))
+    fingerprints = _settings.apply(parcel["settings"], parcel["imports"])
+    for hashes in parcel["fingerprints"].values():
+        fingerprints |= hashes
+    return Loaded(pieces, own_sources(files_of(parcel["imports"])), fingerprints)

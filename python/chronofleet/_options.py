@@ -37,6 +37,10 @@ class StudyOptions(RunOptions, total=False):
     """The study's folder. Default: runs/<workflow>-<time>."""
     resume: bool
     """Continue if `out` holds this same study."""
+    retry: str | Sequence[str]
+    """With `resume`: statuses whose trials run again."""
+    accept_model_change: bool
+    """With `resume`: go on although the model has changed."""
     progress: bool
     """False prints nothing."""
 

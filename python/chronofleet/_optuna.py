@@ -30,12 +30,12 @@ def _distribution(name: str, law: Law) -> BaseDistribution:
         return FloatDistribution(low, high, step=step)
     if kind == "randint":
         return IntDistribution(low, high - 1, step=int(step or 1))
-    if kind == "loguniform" and step is None:
-        return FloatDistribution(low, high, log=True)
     if kind == "loguniform" and step == 1 and low == int(low):
         return IntDistribution(int(low), int(high), log=True)
+    if kind == "loguniform":  # The engine rounds to any other step.
+        return FloatDistribution(low, high, log=True)
     raise InputError(
-        f"parameters.{name}: Optuna has no {kind} distribution{' with this step' if step else ''}. "
+        f"parameters.{name}: Optuna has no {kind} distribution. "
         "Give a plain range, or use one of chronofleet's own searches."
     )
 

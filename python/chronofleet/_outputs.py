@@ -18,10 +18,14 @@ def convert(returned: Any) -> dict[str, float | bytes]:
         returned = returned._asdict()
     elif hasattr(returned, "__dataclass_fields__"):
         returned = {name: getattr(returned, name) for name in returned.__dataclass_fields__}
-    elif hasattr(returned, "columns"):
+    elif hasattr(returned, "columns") or _has_named_rows(returned):
         returned = dict(returned.items())
     named = returned if isinstance(returned, Mapping) else {"value": returned}
     return {str(name): _one(name, value) for name, value in named.items() if value is not None}
+
+
+def _has_named_rows(series: Any) -> bool:
+    return hasattr(series, "iloc") and all(isinstance(name, str) for name in series.index)
 
 
 def scored(returned: Any, objective: Any) -> dict[str, float | bytes]:
@@ -49,15 +53,16 @@ def _one(name: str, value: Any) -> float | bytes:
         if hasattr(value, "__array__"):
             import numpy
 
-            values = numpy.asarray(value)
+            masked = numpy.ma.isMaskedArray(value)
+            values = value.astype(float).filled(math.nan) if masked else numpy.asarray(value)
             if values.dtype.kind in "biuf" and sum(length > 1 for length in values.shape) <= 1:
                 return values.astype(float).tobytes() if values.ndim else float(values)
-    except (TypeError, ValueError):
+    except Exception:  # PyChrono's vectors, for one, raise AttributeError.
         pass
     shape = f" of shape {value.shape}" if hasattr(value, "shape") else ""
     raise OutputError(
         f"output '{name}' is a {type(value).__name__}{shape}. Return a dict of real numbers or flat "
-        "lists of them, and write anything else to trial.dir."
+        "lists of them, such as [v.x, v.y, v.z], and write anything else to trial.dir."
     )
 
 

@@ -4,32 +4,37 @@ import linecache
 import os
 import pickle
 import sys
+import warnings
 from typing import Any, TypedDict
 
+from . import _settings
 from ._capture import Capture
 from ._native import InputError
+from ._sources import is_own
 
 
 class Parcel(TypedDict):
     """Stored studies hold these, so keys may be added but never changed."""
 
+    format: int
+    """1. It also says how the fingerprints were made."""
     python: tuple[int, int]
-    path: list[str]
-    home: str
-    """The script's folder. Modules in it are part of the model."""
+    path: list[tuple[str, str]]
+    """The user's own folders in sys.path: from the study's directory, and absolute."""
     pickles: dict[str, bytes]
-    """The "model", and what else the workers need, such as "stand_ins"."""
-    fingerprints: dict[str, str]
+    """Any of "model", "objective", "stand_ins" and "derived"."""
+    fingerprints: dict[str, dict[str, str]]
     imports: list[str]
-    sources: dict[str, list[str]]
+    settings: list[_settings.Setting]
+    lines: dict[str, dict[int, str]]
     """For tracebacks: a notebook has no file, and a script may be edited."""
 
 
-def _dumps(capture: Capture, name: str) -> bytes:
+def _dumps(capture: Capture) -> bytes:
     try:
         return capture.dumps()
     except Exception as error:
-        variable, value = capture.culprit(name)
+        variable, value = capture.culprit()
         raise InputError(
             f"model: it uses '{variable}', a {type(value).__name__}, which cannot be sent to a "
             f"worker process ({error}). Build it inside the function."
@@ -38,24 +43,39 @@ def _dumps(capture: Capture, name: str) -> bytes:
 
 def pack(pieces: dict[str, Any], earlier: bytes = b"") -> bytes:
     """Packs these pieces, keeping any others that `earlier` has."""
-    script = getattr(sys.modules["__main__"], "__file__", None)
     kept: dict[str, Any] = pickle.loads(earlier) if earlier else {}
+    folders = [os.path.abspath(entry) for entry in sys.path]
     parcel = Parcel(
+        format=1,
         python=sys.version_info[:2],
-        path=[os.path.abspath(entry) for entry in sys.path],
-        home=os.path.dirname(os.path.abspath(script)) if script else os.getcwd(),
+        path=[(os.path.relpath(folder), folder) for folder in folders if is_own(folder)],
         pickles=kept.get("pickles", {}),
         fingerprints=kept.get("fingerprints", {}),
-        imports=[],
-        sources=kept.get("sources", {}),
+        imports=kept.get("imports", []),
+        settings=_settings.read(),
+        lines=kept.get("lines", {}),
     )
     for name, pairs in pieces.get("stand_ins", {}).items():
         for _, value in pairs:
-            _dumps(Capture(value), f"parameters[{name!r}]")
+            _dumps(Capture(value, f"parameters[{name!r}]"))
     for key, piece in pieces.items():
-        capture = Capture(piece)
-        parcel["pickles"][key] = _dumps(capture, key)
-        parcel["fingerprints"][key] = capture.fingerprint
+        capture = Capture(piece, key if key in ("model", "objective") else f"parameters' {key}")
+        parcel["pickles"][key] = _dumps(capture)
+        parcel["fingerprints"][key] = capture.fingerprints
         parcel["imports"] += sorted(capture.imports)
-        parcel["sources"] |= {file: linecache.getlines(file) for file in capture.files}
+        for file, lines in capture.lines.items():
+            parcel["lines"].setdefault(file, {}).update(
+                {line: linecache.getline(file, line) for line in lines}
+            )
+        for name in capture.generators:
+            warnings.warn(
+                f"Each worker gets its own copy of the generator '{name}', so trials will repeat random numbers. "
+                "Make one inside simulate(config, trial), from trial.seed.",
+                stacklevel=5,
+            )
     return pickle.dumps(parcel)
+
+
+def stand_ins_of(parcel: bytes) -> Any:
+    packed = pickle.loads(parcel)["pickles"].get("stand_ins") if parcel else None
+    return pickle.loads(packed) if packed else {}

@@ -3,7 +3,7 @@
 import numbers
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ._native import InputError
@@ -36,12 +36,12 @@ def plain(value: Any, key: str) -> Any:
     raise InputError(f"{key}: {value!r:.80} cannot be stored. Use numbers, text, lists and dicts.")
 
 
-def _survives(value: Any) -> bool:
+def survives(value: Any) -> bool:
     """True if the model gets an equal value of much the same type back from the store."""
     if type(value) is list:
-        return all(map(_survives, value))
+        return all(map(survives, value))
     if type(value) is dict:
-        return all(type(name) is str and _survives(item) for name, item in value.items())
+        return all(type(name) is str and survives(item) for name, item in value.items())
     if isinstance(value, numbers.Real) and type(value).__module__ in ("builtins", "numpy"):
         return abs(float(value)) < (2**63 if isinstance(value, int) else float("inf"))
     return value is None or type(value).__name__ in ("str", "str_", "bool", "bool_")
@@ -50,7 +50,7 @@ def _survives(value: Any) -> bool:
 def label_of(value: Any) -> Any:
     try:
         stored = plain(value, "")
-        if _survives(stored) and len(repr(stored)) < 1000:
+        if survives(stored) and len(repr(stored)) < 1000:
             return stored
     except InputError:
         pass
@@ -60,11 +60,13 @@ def label_of(value: Any) -> Any:
 
 def _stand_ins(values: tuple[Any, ...]) -> list[tuple[Any, Any]]:
     pairs: list[tuple[Any, Any]] = []
-    taken = [plain(value, "") for value in values if _survives(value)]
+    taken = [plain(value, "") for value in values if survives(value)]
     for value in values:
-        if not _survives(value):
+        if not survives(value):
             label = label_of(value)
-            taken.append(f"{label} #{len(taken) + 1}" if label in taken else label)
+            # Equal tuples or arrays may share a label; different objects that look alike may not.
+            clashes = isinstance(label, str) and label in taken
+            taken.append(f"{label} #{len(taken) + 1}" if clashes else label)
             pairs.append((taken[-1], value))
     return pairs
 
@@ -89,10 +91,23 @@ def plain_parameters(
         ):
             stand_ins[name] = pairs
             labels = iter(pairs)
-            values = [value if _survives(value) else next(labels)[0] for value in values]
+            values = [value if survives(value) else next(labels)[0] for value in values]
         entry = {law.kind: values[0] if law.kind == "fixed" else values, "step": law.step}
         table[name] = plain(entry, f"parameters.{name}")
     return table, stand_ins
+
+
+def plain_cases(cases: Sequence[Mapping[str, Any]], stand_ins: StandIns) -> list[dict[str, Any]]:
+    """As `plain_parameters`, adding to `stand_ins`."""
+    for name in {name for case in cases for name in case}:
+        earlier = [value for _, value in stand_ins.get(name, ())]
+        distinct = {
+            id(value): value
+            for value in (*earlier, *(case[name] for case in cases if name in case))
+        }
+        if pairs := _stand_ins(tuple(distinct.values())):
+            stand_ins[name] = pairs
+    return [as_stored(case, stand_ins) for case in cases]
 
 
 def as_stored(params: Mapping[str, Any], stand_ins: StandIns) -> dict[str, Any]:

@@ -24,12 +24,7 @@ def _domain(name: str, law: Law, searcher: str) -> Any:
             f"parameters.{name}: Ray Tune has no lognormal distribution. Use loguniform."
         )
     # The engine rounds whatever comes back to the step.
-    return {
-        "uniform": tune.uniform,
-        "loguniform": tune.loguniform,
-        "normal": tune.randn,
-        "randint": tune.randint,
-    }[kind](*arguments)
+    return getattr(tune, "randn" if kind == "normal" else kind)(*arguments)
 
 
 class TuneSearcher:
@@ -59,7 +54,9 @@ class TuneSearcher:
             raise InputError(f"search: {kind} refuses these parameters: {error}") from error
 
     def ask(self, number: int) -> dict[str, Any] | None:
-        config = self._search.suggest(str(number))
+        # Some answer None once between their phases, with nothing to wait for.
+        answers = (self._search.suggest(str(number)) for _ in range(3))
+        config = next((answer for answer in answers if answer is not None), None)
         if not isinstance(config, dict):  # Waiting, or finished.
             return None
         self._asked.add(number)

@@ -1,6 +1,7 @@
 """A worker process for Python models. The loop is the engine's; this calls the user's function."""
 
 import contextlib
+import copy
 import faulthandler
 import inspect
 import os
@@ -31,7 +32,9 @@ def _takes_trial(function: Callable[..., Any]) -> Callable[[dict[str, Any], Tria
     if not callable(function):
         raise InputError(f"{function!r:.80} is not a function.")
     try:
-        signature = inspect.signature(function)
+        signature = inspect.signature(function, follow_wrapped=False)
+        if any(p.kind is p.VAR_POSITIONAL for p in signature.parameters.values()):
+            signature = inspect.signature(function)
     except ValueError:
         return lambda config, _: function(config)
 
@@ -62,7 +65,12 @@ class _Model:
         return _guarded(lambda: self._run(config, trial))
 
     def _run(self, config: dict[str, Any], trial: _native.Trial) -> dict[str, float | bytes]:
-        config = restore(config, self._pieces.get("stand_ins", {}))
+        # Copies, or what one trial does to an array would reach the next.
+        restored = restore(config, self._pieces.get("stand_ins", {}))
+        config = {
+            name: value if value is config[name] else copy.deepcopy(value)
+            for name, value in restored.items()
+        }
         if derived := self._pieces.get("derived"):
             _derive(config, derived, trial)
         returned = self._function(config, Trial(trial))

@@ -4,13 +4,14 @@ import contextlib
 import os
 import shutil
 import sys
+import warnings
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Unpack
 
 from . import _loading, _native, _outside
 from ._options import DoeOptions, EstimateOptions, File, Model, OptimizeOptions, RunOptions
-from ._plain import as_stored, plain, plain_parameters
+from ._plain import as_stored, plain, plain_cases, plain_parameters
 from ._result import Result, TrialRecord
 from ._space import Derived
 
@@ -94,11 +95,18 @@ def resume(
         "model": plain(_model_name(model or (stored["model"] if pieces else None)), "model"),
         "pickle": _pack(pieces, pickle) if pieces else pickle,
         "searcher": None if search is None else _outside.adapt(search, stored),
-        "retry": [name.strip() for name in (retry.split(",") if isinstance(retry, str) else retry)],
+        "retry": _statuses(retry),
         "accept_model_change": bool(accept_model_change),
         "run": plain(run, "run"),
     }
-    return Result(_native.resume(request))
+    if accept_model_change and pickle and not pieces:
+        warnings.warn(
+            "Code from a script or notebook runs as it was stored. To use an edited function, give it as `model`.",
+            stacklevel=2,
+        )
+    from ._parcel import stand_ins_of
+
+    return Result(_native.resume(request), stand_ins_of(pickle))
 
 
 def start(
@@ -107,9 +115,17 @@ def start(
     _refuse_while_loading()
     out = os.fspath(options.pop("out", None) or "")
     request = _hooks(options.pop("progress", True), options.pop("_ended", None), out)
-    request |= {"out": out, "resume": bool(options.pop("resume", False))}
+    request |= {"out": out, "retry": _statuses(options.pop("retry", ()))}
+    request |= {key: bool(options.pop(key, False)) for key in ("resume", "accept_model_change")}
 
     table, stand_ins = plain_parameters(parameters, objects=callable(model))
+    cases = options.get("cases")
+    if (
+        callable(model)
+        and isinstance(cases, list | tuple)
+        and all(isinstance(case, Mapping) for case in cases)
+    ):
+        options["cases"] = plain_cases(cases, stand_ins)
     derived = {name: law.function for name, law in parameters.items() if isinstance(law, Derived)}
     pieces = {
         "model": model if callable(model) else None,
@@ -137,6 +153,10 @@ def start(
         "searcher": None if outside is None else _outside.adapt(outside, study),
     }
     return Result(_native.run(request), stand_ins)
+
+
+def _statuses(retry: str | Sequence[str]) -> list[str]:
+    return [name.strip() for name in (retry.split(",") if isinstance(retry, str) else retry)]
 
 
 def _model_name(model: Model | None) -> Any:

@@ -95,6 +95,12 @@ class Watcher final : public detail::OutsideSearcher {
   std::optional<nb::python_error> raised_;
 };
 
+std::vector<Status> statuses(nb::handle names) {
+  std::vector<Status> parsed;
+  for (const nb::handle name : names) parsed.push_back(parse_status(nb::cast<std::string>(name)));
+  return parsed;
+}
+
 ModelSpec model_of(const nb::handle model, const nb::bytes& pickle) {
   ModelSpec spec = parse_study({{"model", to_value(model)}, {"doe", Table()}}).model;
   spec.pickle = to_string(pickle);
@@ -141,18 +147,21 @@ void bind_studies(nb::module_& module) {
   module.def("run", [](const nb::dict& request) {
     Study study = parse_study(to_value(request["study"]).table());
     study.model.pickle = to_string(nb::cast<nb::bytes>(request["pickle"]));
-    const StartOptions options{.out = nb::cast<std::string>(request["out"]),
-                               .resume = nb::cast<bool>(request["resume"])};
+    const StartOptions options{
+        .out = nb::cast<std::string>(request["out"]),
+        .resume = nb::cast<bool>(request["resume"]),
+        .retry = statuses(request["retry"]),
+        .accept_model_change = nb::cast<bool>(request["accept_model_change"])};
     Watcher watcher(request);
     study.outside_searcher = watcher.searcher();
     return watcher.watch([&](const Monitor& monitor) { return run(study, options, monitor); });
   });
   module.def("resume", [](const nb::dict& request) {
     const auto dir = nb::cast<fs::path>(request["dir"]);
-    ResumeOptions options{.accept_model_change = nb::cast<bool>(request["accept_model_change"]),
+    ResumeOptions options{.retry = statuses(request["retry"]),
+                          .accept_model_change = nb::cast<bool>(request["accept_model_change"]),
                           .run = to_value(request["run"]).table()};
-    for (const nb::handle status : request["retry"])
-      options.retry.push_back(parse_status(nb::cast<std::string>(status)));
+
     if (!request["model"].is_none())
       options.model = model_of(request["model"], nb::cast<nb::bytes>(request["pickle"]));
     Watcher watcher(request);

@@ -105,7 +105,7 @@ std::string next_step(const Result& result) {
   const std::string resume = "chronofleet resume " + folder;
   if (reason == "finished") return "Results are in " + folder;
   if (reason == "exhausted")
-    return "Stopped early: no untried point meets the constraints. Results are in " + folder;
+    return "Stopped early: nothing is left to try. Results are in " + folder;
   if (reason == "running") return "Still running.";
   if (reason == "failures") {
     return fmt::format(

@@ -27,6 +27,11 @@ class Session {
       : plan_(std::move(plan)), folder_(std::move(folder)), options_(options), monitor_(monitor) {}
 
   Result run() {
+    if (std::ranges::count(options_.retry, Status::complete) > 0) {
+      throw InputError(
+          "retry",
+          "complete trials are never replaced. Use replay to run one again, or start a new study.");
+    }
     std::optional<StoreReader> store(folder_);
     const std::vector<Run> runs = store->runs();
     const auto preview = make_workflow(plan_, runs);
@@ -147,8 +152,8 @@ std::optional<std::int64_t>& budget_of(Study& study) {
                     study.workflow);
 }
 
-Result continue_same(const Study& given, Plan plan, const fs::path& folder, bool allowed,
-                     const Monitor& monitor) {
+Result continue_same(const Study& given, Plan plan, const fs::path& folder,
+                     const StartOptions& options, const Monitor& monitor) {
   Plan stored = stored_plan(StoreReader(folder), folder);
   // What "auto" picked for the first budget holds for a larger one.
   const auto* asked = std::get_if<OptimizeOptions>(&given.workflow);
@@ -161,7 +166,7 @@ Result continue_same(const Study& given, Plan plan, const fs::path& folder, bool
         "{} holds another study: it differs in {:.300}. Choose another folder, or delete that one.",
         short_path(folder), join_words(differing)));
   }
-  if (!allowed) {
+  if (!options.resume) {
     throw InputError(
         fmt::format("{} already holds this study. Add --resume (resume=True) to continue it, or "
                     "choose another folder.",
@@ -169,14 +174,17 @@ Result continue_same(const Study& given, Plan plan, const fs::path& folder, bool
   }
   // It may have been extended since the file was written.
   budget_of(plan.study) = std::max(budget_of(plan.study), budget_of(stored.study));
-  return Session(std::move(plan), folder, {}, monitor).run();
+  return Session(std::move(plan), folder,
+                 {.retry = options.retry, .accept_model_change = options.accept_model_change},
+                 monitor)
+      .run();
 }
 
 Result start(const Study& study, const StartOptions& options, const Monitor& monitor) {
   Plan plan = make_plan(study);
   StudyFolder folder(study, options);
   if (folder.holds_study())
-    return continue_same(study, std::move(plan), folder.path(), options.resume, monitor);
+    return continue_same(study, std::move(plan), folder.path(), options, monitor);
   try {
     create_store(folder.path(), to_meta(plan, folder.path()));
     return Session(std::move(plan), folder.path(), {}, monitor).run();
@@ -216,11 +224,7 @@ Result resume(const std::filesystem::path& dir, const ResumeOptions& options,
   if (options.trials) overrides.set("trials", *options.trials);
   plan.study = with_overrides(plan.study, overrides);
   check_run_options(plan.study.run);
-  if (std::ranges::count(options.retry, Status::complete) > 0) {
-    throw InputError(
-        "retry",
-        "complete trials are never replaced. Use replay to run one again, or start a new study.");
-  }
+
   return Session(std::move(plan), folder, options, monitor).run();
 }
 

@@ -67,13 +67,18 @@ ModelInfo read_model_info(const Table& table) {
 }
 
 // The study's folder may have moved alone, or together with the model's files.
-fs::path find_directory(const Table& origin, const fs::path& folder) {
-  const fs::path then = origin.at("directory").text();
+fs::path find_directory(const Table& origin, const fs::path& folder, const std::vector<Run>& runs) {
+  fs::path then = origin.at("directory").text();
   fs::path beside =
       (folder / then.lexically_relative(origin.at("folder").text())).lexically_normal();
-  const fs::path study_file = fs::path(origin.at("file").text()).filename();
+  std::vector<std::string> landmarks =
+      runs.empty() ? std::vector<std::string>() : runs.back().fingerprint.names();
+  landmarks.push_back(fs::path(origin.at("file").text()).filename());
   std::error_code ignored;
-  if (!study_file.empty() && fs::exists(beside / study_file, ignored)) return beside;
+  if (std::ranges::any_of(landmarks, [&](const std::string& file) {
+        return fs::is_regular_file(beside / file, ignored);
+      }))
+    return beside;
   if (fs::is_directory(then, ignored)) return then;
   return fs::is_directory(beside, ignored) ? beside : folder;
 }
@@ -101,7 +106,7 @@ Plan stored_plan(const StoreReader& store, const fs::path& folder) {
   };
   Plan plan{.study = parse_study(table("study")), .model = read_model_info(table("model"))};
   const Table origin = table("origin");
-  plan.study.directory = find_directory(origin, folder);
+  plan.study.directory = find_directory(origin, folder, store.runs());
   plan.study.source = {.file = origin.at("file").text(), .text = origin.at("text").text()};
   plan.study.model.pickle = store.meta("pickle").value_or("");
   if (const auto sheet = store.meta("sheet"))

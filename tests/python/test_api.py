@@ -278,3 +278,22 @@ def test_progress_goes_to_stderr_unless_silenced(capsys):
     assert "1/1 trials" in capsys.readouterr().err
     cf.doe("lander", {"duration": 0.01}, progress=False)
     assert capsys.readouterr() == ("", "")
+
+
+def test_each_trial_gets_its_own_copy_of_an_array():
+    def double(config):
+        config["start"] *= 2
+        return pd.Series({"sum": config["start"].sum() + config["v"].sum()})
+
+    cases = [{"v": np.zeros(2)}, {"v": np.ones(2)}, {"v": np.ones(2)}]
+    result = cf.doe(double, {"start": np.ones(1)}, cases=cases, workers=1, out="out")
+    assert [trial.outputs for trial in result.trials] == [{"sum": 2}, {"sum": 4}, {"sum": 4}]
+    assert type(cf.resume("out").trials[0].params["v"]) is np.ndarray
+
+
+def test_a_shared_generator_and_stale_code_get_warnings():
+    rng = np.random.default_rng(0)
+    with pytest.warns(UserWarning, match="generator 'rng'"):
+        cf.doe(lambda config: rng.normal(), out="out")
+    with pytest.warns(UserWarning, match="runs as it was stored"):
+        cf.resume("out", accept_model_change=True)

@@ -3,6 +3,7 @@
 import ast
 import os
 import runpy
+import shutil
 import signal
 import subprocess
 import sys
@@ -250,3 +251,61 @@ def test_the_doe_example_writes_files_and_equals_its_study_file():
         coulomb = trial.params["speed"] ** 2 / (2 * 9.81 * trial.params["friction"])
         assert trial.outputs["distance"] == pytest.approx(coulomb, abs=0.005)
         assert (trial.dir / "path.csv").read_text().startswith("time,x\n0.001,")
+
+
+def test_set_up_at_the_top_of_a_script_reaches_the_workers():
+    Path("settings.py").write_text("MASS = 1\n")
+    script("""
+        import functools, pychrono as chrono, chronofleet as cf, settings
+        chrono.ChCollisionModel.SetDefaultSuggestedEnvelope(0.25)
+        settings.MASS = 5
+        @functools.lru_cache
+        def mass(): return settings.MASS
+        cf.doe(lambda c: {"y": mass() + chrono.ChCollisionModel.GetDefaultSuggestedEnvelope()}, out="out")
+        """)
+    assert values() == [5.25]
+
+
+@pytest.mark.parametrize(
+    "kind", ["pd.DataFrame", "pd.Series", "np.ma.array", "lambda y: CubicSpline([0, 1], y)"]
+)
+def test_changed_data_in_a_captured_object_is_named(kind):
+    text = """
+        import numpy as np, pandas as pd, chronofleet as cf
+        from scipy.interpolate import CubicSpline
+        def study(y, **options):
+            load = ({kind})([1.0, y])
+            cf.doe(lambda config: load is None, out="out", resume=True, **options)
+        study(2), study(2), study(3, accept_model_change=True), print("so far"), study(4)
+        """
+    done = script(text.format(kind=kind), expect=1)
+    assert done.stdout == "so far\n"
+    assert "variable 'load'" in done.stderr
+
+
+def test_a_copied_project_runs_its_own_modules():
+    Path("first/common").mkdir(parents=True)
+    Path("first/common/helper.py").write_text("K = 1\n")
+    Path("first/main.py").write_text(
+        "import sys; sys.path.append('common'); import helper, chronofleet as cf\n"
+        "cf.doe(lambda c: {'y': helper.K}, {'x': cf.uniform(0, 1)}, trials=1, out='runs/x')"
+    )
+    subprocess.run([sys.executable, "main.py"], cwd="first", check=True)
+    shutil.copytree("first", "second")
+    Path("second/common/helper.py").write_text("K = 200\n")
+    assert "common/helper.py" in cli("resume", "second/runs/x", "--trials", 2, expect=2).stderr
+    cli("resume", "second/runs/x", "--trials", 2, "--accept-model-change")
+    assert values("second/runs/x") == [1, 200]
+
+
+def test_a_model_in_a_package_may_import_relatively_and_late():
+    Path("pkg").mkdir()
+    Path("pkg/__init__.py").touch()
+    Path("pkg/physics.py").write_text("G = 9\n")
+    Path("pkg/sim.py").write_text(
+        "def simulate(config):\n    from . import physics\n    return {'y': physics.G}\n"
+    )
+    run("python:pkg/sim.py:simulate", {}, doe={})
+    assert values() == [9]
+    Path("pkg/physics.py").write_text("G = 10\n")
+    assert "pkg/physics.py" in cli("resume", "out", expect=2).stderr

@@ -92,7 +92,11 @@ std::size_t SearchingWorkflow::concurrency() const {
 }
 
 // An outside searcher learns in the order of its results, which only one trial at a time can fix.
-std::size_t SearchingWorkflow::batch() const { return searcher_ ? searcher_->batch() : 1; }
+std::size_t SearchingWorkflow::batch() const {
+  constexpr std::size_t largest_when_pruning = 8;  // A trial is compared only with earlier batches.
+  if (!searcher_) return 1;
+  return prunes() ? std::min(searcher_->batch(), largest_when_pruning) : searcher_->batch();
+}
 
 void SearchingWorkflow::check_can_ask() const {
   if (searcher_ || plan_.study.outside_searcher) return;

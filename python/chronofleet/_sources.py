@@ -1,0 +1,91 @@
+"""Which source files are the user's own, as opposed to Python's and installed packages'."""
+
+import ast
+import os
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+from types import ModuleType
+
+_OURS = os.path.dirname(os.path.dirname(__file__))
+_LIBRARIES = (
+    f"{sys.prefix}/lib/",
+    f"{sys.base_prefix}/lib/",
+    f"{_OURS}/chronofleet/",
+    f"{_OURS}/ChronoRay/",
+)
+
+
+def is_own(path: str) -> bool:
+    return (
+        not f"{path}/".startswith(_LIBRARIES) and "-packages/" not in f"{path}/" and path != _OURS
+    )
+
+
+def own_modules() -> dict[str, str]:
+    """The files of those that are imported, by name."""
+    modules = [
+        (name, module)
+        for name, module in list(sys.modules.items())
+        if isinstance(module, ModuleType)
+    ]
+    files = {
+        name: vars(module).get("__file__")
+        for name, module in modules
+        if name not in ("__main__", "__mp_main__")
+    }
+    return {
+        name: file
+        for name, file in files.items()
+        if isinstance(file, str) and os.path.isabs(file) and is_own(file)
+    }
+
+
+def syntax_of(file: Path) -> ast.Module:
+    """Empty if it is no readable Python."""
+    try:
+        return ast.parse(file.read_bytes() if file.suffix == ".py" else "")
+    except (OSError, SyntaxError, ValueError):
+        return ast.parse("")
+
+
+def files_of(modules: Iterable[str], folders: Iterable[Path] | None = None) -> list[Path]:
+    """Found without importing anything."""
+    folders = [Path(entry) for entry in sys.path if is_own(entry)] if folders is None else folders
+    stems = [
+        folder.joinpath(*module.split(".")) for folder in folders for module in modules if module
+    ]
+    return [
+        file
+        for stem in stems
+        for file in (Path(f"{stem}.py"), stem / "__init__.py")
+        if file.is_file()
+    ]
+
+
+def _imported_by(file: Path) -> list[Path]:
+    found = []
+    for node in ast.walk(syntax_of(file)):
+        if isinstance(node, ast.Import):
+            found += files_of([alias.name for alias in node.names])
+        elif isinstance(node, ast.ImportFrom):
+            names = [
+                node.module or "",
+                *(f"{node.module or ''}.{alias.name}" for alias in node.names),
+            ]
+            found += files_of(
+                names, file.parents[node.level - 1 : node.level] if node.level else None
+            )
+    return found
+
+
+def own_sources(first: list[Path]) -> list[str]:
+    """`first`, the user's modules that are imported by now, and those that any of them may import."""
+    waiting = [*first, *map(Path, own_modules().values())]
+    found: set[Path] = set()
+    while waiting:
+        file = waiting.pop()
+        if file not in found and file.is_file():
+            found.add(file)
+            waiting += _imported_by(file)
+    return sorted(map(str, found))
