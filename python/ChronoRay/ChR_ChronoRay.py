@@ -97,7 +97,7 @@ class ChR_ChronoRay:
             "_ended": log.trial,
         }
 
-        def optimize(out: Path | None, resume: bool) -> cf.Result:
+        def optimize(out: Path | None, resume: bool, changed: bool = False) -> cf.Result:
             return cf.optimize(
                 model,
                 parameters,
@@ -106,6 +106,7 @@ class ChR_ChronoRay:
                 seed=self._searcher().seed,
                 out=out,
                 resume=resume,
+                accept_model_change=changed,
                 **options,
             )
 
@@ -116,8 +117,7 @@ class ChR_ChronoRay:
             if folder is None or not restoring or "the model has changed" not in str(error):
                 raise
             notice("the functions or their variables have changed. Earlier trials are kept.")
-            self._accept_change(folder, model)
-            result = optimize(folder, True)
+            result = optimize(folder, True, changed=True)
         # chronofleet stops once if its first trials all fail alike, but this search goes on.
         if result.summary["stop_reason"] == "failures":
             result = optimize(result.dir, True)
@@ -125,19 +125,6 @@ class ChR_ChronoRay:
         log.write(str(result))
         self.result = result
         return result
-
-    def _accept_change(self, folder: Path, model: Simulation) -> None:
-        """Stores the functions as they are now, leaving no time for a trial."""
-        search = self.get_searcher()
-        cf.resume(
-            folder,
-            model=model,
-            objective=self.objective_fn,
-            search=None if isinstance(search, str) else search,
-            accept_model_change=True,
-            max_time=1e-9,
-            progress=False,
-        )
 
     def _searcher(self) -> _searchers.Searcher:
         return _searchers.make(self.search_algorithm, self.search_kwargs, self.num_trials)

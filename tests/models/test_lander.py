@@ -109,3 +109,12 @@ def test_two_outputs_match_but_do_not_identify():
     assert summary()["identifiable"] is False
     assert "2 target values cannot fix 3 unknowns" in text
     assert "cannot tell beta, alpha2 and fy apart" in text
+
+
+def test_the_design_example_ends_inside_its_ranges():
+    file = EXAMPLE.with_name("design.toml")
+    cli("run", file, "--out", "out", "--reproducible")
+    for name, law in tomllib.loads(file.read_text())["parameters"].items():
+        if isinstance(law, dict):
+            low, high = law["uniform"]
+            assert 0.02 < (summary()["best"]["params"][name] - low) / (high - low) < 0.98
