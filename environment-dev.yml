@@ -4,8 +4,10 @@ channels:
   - nodefaults
 dependencies:
   # Tests and lint
-  - clang-format=21.1.8
-  - clang-tools=21.1.8
+  # clang-tidy needs the compiler's own headers.
+  - clang-22=22.1.0
+  - clang-format=22.1.0
+  - clang-tools=22.1.0
   - gtest=1.18
   - hypothesis=6.170
   - mypy=1.20

@@ -52,7 +52,7 @@ target_link_libraries(chronofleet_worker PRIVATE chronofleet_exec)
 place_helper(chronofleet_worker worker)
 
 if(CHRONOFLEET_CHRONO)
-  find_package(Chrono CONFIG QUIET)
+  find_package(Chrono CONFIG QUIET GLOBAL)
 endif()
 if(TARGET Chrono::Chrono_core)
   add_subdirectory(models)

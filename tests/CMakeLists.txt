@@ -19,6 +19,13 @@ foreach(layer core input numerics search analysis exec store)
   add_dependencies(tests ${layer}_test)
 endforeach()
 
+# Never built here, but this gives clang-tidy its flags.
+if(TARGET Chrono::Chrono_core)
+  file(GLOB example ../examples/plugin/*.cpp)
+  add_library(plugin_example OBJECT EXCLUDE_FROM_ALL ${example})
+  target_link_libraries(plugin_example PRIVATE chronofleet_model Chrono::Chrono_core)
+endif()
+
 add_library(test_models MODULE EXCLUDE_FROM_ALL support/test_models.cpp)
 find_package(OpenMP REQUIRED)
 target_link_libraries(test_models PRIVATE chronofleet_model OpenMP::OpenMP_CXX)

@@ -30,9 +30,9 @@ def passes(source: Path, build: str) -> bool:
     receipt = PASSED / hashlib.sha256(b"\0".join(file.read_bytes() for file in inputs)).hexdigest()
     if receipt.exists():
         return True
-    # The packaged clang-tidy comes without stddef.h and its kin, so it borrows the compiler's.
-    builtin = subprocess.check_output([os.environ["CXX"], "-print-file-name=include"], text=True)
-    command = ["clang-tidy", "--quiet", f"--extra-arg=-idirafter{builtin.strip()}", "-p", build]
+    # The environment's compiler knows this folder without being told, so the build never names it.
+    libraries = f"--extra-arg=-isystem{sys.prefix}/include"
+    command = ["clang-tidy", "--quiet", libraries, "-p", build]
     done = subprocess.run([*command, source], capture_output=True, text=True, check=False)
     if done.returncode != 0:
         print(done.stdout or done.stderr, flush=True)

@@ -9,12 +9,18 @@ from pathlib import Path
 from typing import Any
 
 import chronofleet as cf
+from chronofleet._capture import Capture
 
 _LEADING = ["timestamp", "trial_index", "config_hash"]
 
 
+def _lasting_text(value: Any) -> str:
+    """An address differs from run to run, so such an object goes by its contents."""
+    return str(Capture(value, "choice").fingerprints if " at 0x" in str(value) else value)
+
+
 def config_hash(config: dict[str, Any]) -> str:
-    text = json.dumps(config, sort_keys=True, default=str)
+    text = json.dumps(config, sort_keys=True, default=_lasting_text)
     return hashlib.sha1(text.encode(), usedforsecurity=False).hexdigest()[:16]
 
 

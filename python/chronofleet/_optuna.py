@@ -45,6 +45,7 @@ class OptunaSearcher:
         self._space = {name: _distribution(name, law) for name, law in laws.items()}
         # Optuna takes only scalars as choices, so other values go by their index.
         self._indexed = {name: law[1] for name, law in laws.items() if not _scalars(law[1])}
+        self._starts = len(options.get("start", ()))
         self._running: dict[int, optuna.Trial] = {}
         if isinstance(search, optuna.Study):
             self._study = search
@@ -54,10 +55,9 @@ class OptunaSearcher:
             self._study = optuna.create_study(sampler=search, direction=direction)
         self.name = f"optuna:{type(self._study.sampler).__name__}"
         self._told = {
-            trial.user_attrs[_TAG]: trial.params
-            for trial in self._study.get_trials(deepcopy=False)
-            if _TAG in trial.user_attrs and trial.state.is_finished()
+            trial.user_attrs.get(_TAG) for trial in self._study.get_trials(deepcopy=False)
         }
+        self._study._stop_flag = False
 
     def _follow_direction(self, options: dict[str, Any]) -> None:
         if len(self._study.directions) > 1:
@@ -74,7 +74,6 @@ class OptunaSearcher:
         if getattr(self._study, "_stop_flag", False):
             return None
         trial = self._running[number] = self._study.ask(self._space)
-        trial.set_user_attr(_TAG, number)
         return {
             name: self._indexed[name][value] if name in self._indexed else value
             for name, value in trial.params.items()
@@ -82,11 +81,17 @@ class OptunaSearcher:
 
     def tell(self, trial: dict[str, Any], margins: list[float]) -> None:
         number = trial["number"]
+        # The time tells apart attempts, and studies that share the Optuna study.
+        tag = f"trial {number}, started at {trial['started']!r}"
+        limits = {"constraints": margins} if margins else {}
         state = {"complete": TrialState.COMPLETE, "pruned": TrialState.PRUNED}.get(
             trial["status"], TrialState.FAIL
         )
         if running := self._running.pop(number, None):
+            running.set_user_attr(_TAG, tag)
             running.set_user_attr("margins", margins)
+            if limits:
+                running.storage.set_trial_system_attr(running._trial_id, "constraints", margins)
             # Samplers that run out, such as GridSampler, say so by a call that needs this flag.
             self._study._thread_local.in_optimize_loop = True
             try:
@@ -99,8 +104,11 @@ class OptunaSearcher:
             for name, value in trial["params"].items()
             if name in self._space
         }
-        if self._told.get(number) != params:
-            attributes = {_TAG: number, "margins": margins}
+        if number >= self._starts:
+            # A seeded sampler would otherwise propose the study's first trials all over again.
+            self._study.sampler.reseed_rng()
+        if tag not in self._told:
+            attributes = {_TAG: tag, "margins": margins}
             self._study.add_trial(
                 optuna.trial.create_trial(
                     state=state,
@@ -108,5 +116,6 @@ class OptunaSearcher:
                     params=params,
                     distributions=self._space,
                     user_attrs=attributes,
+                    system_attrs=limits,
                 )
             )

@@ -53,8 +53,8 @@ def adapt(search: Any, study: dict[str, Any]) -> Searcher:
             f"search: expected a name, an Optuna sampler or study, or a Ray Tune searcher, but got {search!r:.80}."
         )
     stored = options.setdefault("search", searcher.name)
-    if ":" not in stored:
+    if stored != searcher.name:
         raise InputError(
-            f"search: this study uses its own {stored} search, which cannot be replaced. Leave it out."
+            f"search: this study uses {stored}, which cannot be replaced by {searcher.name}."
         )
     return searcher

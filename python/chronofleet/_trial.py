@@ -1,6 +1,9 @@
 """What a model sees of the trial that it runs in."""
 
+import contextlib
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 from . import _native
 
@@ -16,8 +19,11 @@ class Pruned(BaseException):
 class Trial:
     """The second argument of `simulate(config, trial)`."""
 
-    def __init__(self, native: _native.Trial) -> None:
+    def __init__(
+        self, native: _native.Trial, objective: Callable[[Any], Any] | None = None
+    ) -> None:
         self._native = native
+        self._objective = objective
 
     @property
     def number(self) -> int:
@@ -40,5 +46,8 @@ class Trial:
         If a scheduler stops the trial, this does not return.
         """
         values = {name: float(value) for name, value in metrics.items()}
+        if self._objective and "objective" not in values:
+            with contextlib.suppress(Exception):  # It may need more than was reported.
+                values["objective"] = float(self._objective(dict(values)))
         if not self._native.report(float(step), values):
             raise Pruned

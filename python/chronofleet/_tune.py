@@ -33,7 +33,8 @@ class TuneSearcher:
         self.name = f"ray:{kind}"
         self._search = search
         self._names = list(laws)
-        self._asked: set[int] = set()
+        self._asked: dict[int, str] = {}
+        self._earlier: dict[str, float | None] = {}
         self._takes_history = True
         mode = options.get("mode") or search.mode or "min"
         if search.mode not in (None, mode):
@@ -54,23 +55,38 @@ class TuneSearcher:
             raise InputError(f"search: {kind} refuses these parameters: {error}") from error
 
     def ask(self, number: int) -> dict[str, Any] | None:
-        # Some answer None once between their phases, with nothing to wait for.
-        answers = (self._search.suggest(str(number)) for _ in range(3))
-        config = next((answer for answer in answers if answer is not None), None)
-        if not isinstance(config, dict):  # Waiting, or finished.
-            return None
-        self._asked.add(number)
-        return dict(plain(config, "search"))
+        # Some answer None once between their phases, and a seeded one repeats an earlier run.
+        for attempt in range(len(self._earlier) + 3):
+            name = f"{number}_{attempt}"
+            answer = self._search.suggest(name)
+            if answer is None and attempt < 2:
+                continue
+            if not isinstance(answer, dict):  # Waiting, or finished.
+                return None
+            config = dict(plain(answer, "search"))
+            if self._key(config) not in self._earlier:
+                self._asked[number] = name
+                return config
+            self._complete(name, config, self._earlier.pop(self._key(config)))
+        return None
+
+    def _key(self, config: dict[str, Any]) -> str:
+        return repr([config.get(name) for name in self._names])
+
+    def _complete(self, name: str, config: dict[str, Any], value: float | None) -> None:
+        result = {self._metric: value, "config": config, "training_iteration": 1, "done": True}
+        self._search.on_trial_complete(
+            name, result=None if value is None else result, error=value is None
+        )
 
     def tell(self, trial: dict[str, Any], margins: list[float]) -> None:
         config = {name: trial["params"][name] for name in self._names}
         value = trial["objective"]
         if trial["number"] in self._asked:
-            result = {self._metric: value, "config": config, "training_iteration": 1, "done": True}
-            self._search.on_trial_complete(
-                str(trial["number"]), result=None if value is None else result, error=value is None
-            )
-        elif value is not None and self._takes_history:
+            self._complete(self._asked.pop(trial["number"]), config, value)
+            return
+        self._earlier[self._key(config)] = value
+        if value is not None and self._takes_history:
             try:
                 self._search.add_evaluated_point(config, value)
             except NotImplementedError:

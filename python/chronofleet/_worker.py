@@ -73,8 +73,9 @@ class _Model:
         }
         if derived := self._pieces.get("derived"):
             _derive(config, derived, trial)
-        returned = self._function(config, Trial(trial))
-        if objective := self._pieces.get("objective"):
+        objective = self._pieces.get("objective")
+        returned = self._function(config, Trial(trial, objective))
+        if objective:
             return _outputs.scored(returned, objective(returned))
         return _outputs.convert(returned)
 

@@ -89,6 +89,12 @@ def resume(
         for key, piece in {"model": model, "objective": objective}.items()
         if callable(piece)
     }
+    if objective is not None and not (
+        callable(objective) and stored.get("optimize", {}).get("objective") == "objective"
+    ):
+        raise _native.InputError(
+            "objective: only a function can replace a function. For another objective, start a new study."
+        )
     pickle = _native.stored_pickle(dir)
     request |= {
         "dir": dir,

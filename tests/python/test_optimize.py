@@ -254,7 +254,7 @@ def test_a_tune_searcher_is_asked_and_told():
 def test_an_error_in_a_searcher_stops_the_study_with_its_trials_kept():
     class Fragile(Searcher):
         def suggest(self, trial_id):
-            return {"a": 1 / (2 - int(trial_id)), "b": 0}
+            return {"a": 1 / (2 - int(trial_id[0])), "b": 0}
 
         def on_trial_complete(self, trial_id, result=None, error=False):
             pass
@@ -262,3 +262,48 @@ def test_an_error_in_a_searcher_stops_the_study_with_its_trials_kept():
     with pytest.raises(ZeroDivisionError):
         cf.optimize(bowl(), PLANE, objective="y", search=Fragile(), workers=1, out="out")
     assert (summary()["stop_reason"], len(trials())) == ("interrupted", 2)
+
+
+@pytest.mark.parametrize("make", [optuna.samplers.TPESampler, OptunaSearch])
+def test_a_seeded_outside_searcher_repeats_nothing_when_resumed(make):
+    cf.optimize(bowl(), PLANE, objective="y", search=make(seed=0), trials=4, out="out")
+    assert (
+        len({trial.params["a"] for trial in cf.resume("out", search=make(seed=0), trials=8).trials})
+        == 8
+    )
+
+
+def test_an_optuna_study_shared_by_two_knows_each_trial_once_and_the_limits():
+    study = optuna.create_study(sampler=optuna.samplers.RandomSampler(0))
+    options = {"objective": "y", "limits": ["sum > 0.5"], "search": study, "trials": 10}
+    results = [cf.optimize(bowl(), PLANE, out=out, **options) for out in ("first", "second")]
+    results.append(cf.resume("first", search=study, trials=11))
+    assert len(study.trials) == 21
+    assert study.best_value == min(result.best.objective for result in results if result.best)
+
+
+def test_pruning_follows_a_callable_objective_and_not_the_raw_metric():
+    def simulate(config, trial):
+        for step in range(1, 10):
+            trial.report(step, error=config["a"] ** 2)
+        return {"error": config["a"] ** 2}
+
+    result = cf.optimize(
+        simulate,
+        PLANE,
+        objective=lambda o: -o["error"],
+        mode="max",
+        search="random",
+        scheduler="asha",
+        trials=30,
+    )
+    assert result.summary["counts"]["pruned"] > 0
+    assert abs(result.best.params["a"]) == min(abs(trial.params["a"]) for trial in result.trials)
+
+
+def test_impossible_constraints_and_another_objective_are_refused():
+    with pytest.raises(cf.InputError, match="no point was found"):
+        cf.optimize(bowl(), PLANE, objective="y", constraints=["a > 2"])
+    cf.optimize(bowl(), PLANE, objective="y", trials=1, out="out")
+    with pytest.raises(cf.InputError, match="start a new study"):
+        cf.resume("out", objective=lambda outputs: 0)

@@ -97,7 +97,8 @@ std::optional<double> Goal::progress(const Config& params, const Named<double>& 
   if (objective_ &&
       (metrics.contains(objective_->text()) || std::ranges::all_of(objective_->names(), known)))
     return objective(values, so_far);
-  return metrics.size() == 1 ? std::optional(metrics.begin()->value) : std::nullopt;
+  // Any other metric might run the opposite way.
+  return !objective_ && metrics.size() == 1 ? std::optional(metrics.begin()->value) : std::nullopt;
 }
 
 }  // namespace chronofleet::detail

@@ -25,7 +25,7 @@ class Goal {
   /// For a scope in which nothing is missing.
   [[nodiscard]] double objective(const Table& scope, const Outputs& outputs) const;
   [[nodiscard]] std::vector<double> margins(const Table& scope) const;
-  /// The objective so far, from the metrics that it needs or else from the only one.
+  /// The objective so far, if these are the metrics that it needs.
   [[nodiscard]] std::optional<double> progress(const Config& params,
                                                const Named<double>& metrics) const;
 

@@ -25,10 +25,16 @@ SchedulerSetup check_scheduler(const SchedulerOptions& options) {
           options.min_step, options.max_step, options.factor};
 }
 
+std::optional<std::int64_t> whole_grid(const Plan& plan, const OptimizeOptions& options) {
+  const double size = options.search == "grid" ? Domain(plan.study.parameters).size() : HUGE_VAL;
+  return size <= most_trials ? std::optional(static_cast<std::int64_t>(size)) : std::nullopt;
+}
+
 class Optimize final : public SearchingWorkflow {
  public:
   Optimize(const Plan& plan, const OptimizeOptions& options)
-      : SearchingWorkflow(plan, options.trials, options.start),
+      : SearchingWorkflow(plan, options.trials ? options.trials : whole_grid(plan, options),
+                          options.start),
         goal_(plan, options),
         scheduling_(options.scheduler),
         sign_(options.mode == Mode::min ? 1 : -1) {
@@ -105,7 +111,7 @@ class Optimize final : public SearchingWorkflow {
       warnings.emplace_back(
           "The scheduler stopped nothing, because no trial reported the objective as it ran. "
           "Report what the "
-          "objective needs, or a single metric.");
+          "objective needs, under the same names.");
     }
     for (std::size_t i = 0; history().best() && i < domain().dimensions(); ++i) {
       const Axis& axis = domain().axes()[i];

@@ -39,6 +39,9 @@ SearchingWorkflow::SearchingWorkflow(const Plan& plan, std::optional<std::int64_
                      "none of them varies, so there is nothing to search. Give one a range, such "
                      "as { uniform = [0, 1] }.");
   }
+  if (std::ssize(start) > budget_)
+    throw InputError(key_ + ".start",
+                     "it has more points than the study has trials. Raise 'trials'.");
   for (const Value& given : start)
     starts_.push_back(starting_point(fmt::format("{}.start.{}", key_, starts_.size()), given));
 }
@@ -55,7 +58,7 @@ Config SearchingWorkflow::starting_point(const std::string& key, const Value& gi
     const auto placed = axis != domain_.axes().end() ? value_on(*axis, value)
                         : value == config.at(name)   ? std::optional(value)
                                                      : std::nullopt;
-    if (!placed)
+    if (placed != value)
       throw InputError(
           key, fmt::format(
                    "{} = {} is not among the values that [parameters] allows. Change one of them.",
@@ -112,6 +115,7 @@ std::optional<Candidate> SearchingWorkflow::propose(std::int64_t number) {
   if (searcher_) {
     Random random(seed(), number);
     auto proposal = searcher_->ask(history_, random);
+    none_feasible_ = !proposal && number == 0;
     return proposal ? std::optional(
                           Candidate{domain_.config(proposal->point), std::move(proposal->note)})
                     : std::nullopt;
@@ -123,9 +127,11 @@ std::optional<Candidate> SearchingWorkflow::propose(std::int64_t number) {
     const Value* given = proposed->find(axis.name());
     const auto value = given != nullptr ? value_on(axis, *given) : std::nullopt;
     if (!value)
-      throw InputError(key_ + ".search",
-                       fmt::format("{} gave no valid value for '{}'. Use another searcher.",
-                                   search_name_, axis.name()));
+      throw InputError(
+          key_ + ".search",
+          fmt::format("{} proposed {} = {}, which [parameters] does not allow. Check its own space "
+                      "and its queued trials.",
+                      search_name_, axis.name(), given != nullptr ? to_json(*given) : "nothing"));
     config.set(axis.name(), *value);
   }
   return Candidate{std::move(config)};
@@ -166,6 +172,9 @@ void SearchingWorkflow::fail(TrialRecord& trial, std::string error,
 
 void SearchingWorkflow::explain_failures() const {
   if (suspicion_) throw InputError(*suspicion_);
+  if (none_feasible_)
+    throw InputError("constraints",
+                     "no point was found that meets them all. Loosen them, or widen the ranges.");
 }
 
 Value SearchingWorkflow::best_trial(const StoreReader& store) const {

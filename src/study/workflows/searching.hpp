@@ -56,6 +56,7 @@ class SearchingWorkflow : public Workflow {
   std::string search_name_;
   std::unique_ptr<Searcher> searcher_;
   std::optional<InputError> suspicion_;
+  bool none_feasible_ = false;
 };
 
 }  // namespace chronofleet::detail
