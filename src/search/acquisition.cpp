@@ -76,16 +76,6 @@ std::vector<Point> with_neighbours(const Domain& domain, const Point& point, con
   return points;
 }
 
-// As far from `inside` towards `goal` as the constraints allow.
-Point approach(const Domain& domain, Point inside, Point goal) {
-  if (domain.feasible(goal)) return goal;
-  for (int halvings = 0; halvings < 16; ++halvings) {
-    Point middle = domain.snap(as_point((as_vector(inside) + as_vector(goal)) / 2));
-    (domain.feasible(middle) ? inside : goal) = std::move(middle);
-  }
-  return inside;
-}
-
 }  // namespace
 
 void Acquisition::improve(GaussianProcess model, double best, double boldness) {
@@ -130,6 +120,10 @@ std::vector<Acquisition::Candidate> Acquisition::ranked(std::vector<Point> point
   return candidates;
 }
 
+bool Acquisition::allows(const Domain& domain, const Point& point) const {
+  return domain.feasible(point) && (!allowed_ || allowed_(point));
+}
+
 // Whole numbers are treated as continuous on the way, and rounded at the end.
 Point Acquisition::climb(const Domain& domain, const Point& start, const Box& box) const {
   const auto cost = [this](const Vector& x, Vector& gradient) {
@@ -145,8 +139,14 @@ Point Acquisition::climb(const Domain& domain, const Point& start, const Box& bo
   };
   const Effort effort{
       .evaluations = 40, .step = 0.05 * (box.high - box.low).norm(), .tolerance = 1e-3};
-  const Point top = as_point(minimise(cost, as_vector(start), box, effort).x);
-  return approach(domain, start, domain.snap(top));
+  Point top = domain.snap(as_point(minimise(cost, as_vector(start), box, effort).x));
+  if (allows(domain, top)) return top;
+  Point inside = start;
+  for (int halvings = 0; halvings < 16; ++halvings) {
+    Point middle = domain.snap(as_point((as_vector(inside) + as_vector(top)) / 2));
+    (allows(domain, middle) ? inside : top) = std::move(middle);
+  }
+  return inside;
 }
 
 std::optional<Point> Acquisition::maximise(const History& history, const Box& box,
@@ -155,7 +155,9 @@ std::optional<Point> Acquisition::maximise(const History& history, const Box& bo
   constexpr std::size_t draws = 128;
   constexpr int climbs = 2;
   const Domain& domain = history.domain();
-  const auto admitted = [&](const Point& point) { return history.admits(point); };
+  const auto admitted = [&](const Point& point) {
+    return allows(domain, point) && history.admits(point);
+  };
   std::optional<Candidate> best;
 
   // Far and near points compete only after their climbs, since near ones always start higher.
@@ -164,7 +166,7 @@ std::optional<Point> Acquisition::maximise(const History& history, const Box& bo
     for (std::size_t tries = 0; points.size() < draws && tries < 10 * draws; ++tries) {
       const Point& leader = leaders[tries % 2 == 0 ? 0 : random.below(leaders.size())];
       Point point = domain.snap(near ? nearby(domain, leader, box, random) : anywhere(box, random));
-      if (domain.feasible(point)) points.push_back(std::move(point));
+      if (allows(domain, point)) points.push_back(std::move(point));
     }
     int left = climbs;
     for (Candidate& candidate : ranked(std::move(points))) {
@@ -173,7 +175,7 @@ std::optional<Point> Acquisition::maximise(const History& history, const Box& bo
         const Point top = climb(domain, candidate.point, box);
         auto options = with_neighbours(domain, top, box, random);
         // A climb that ends on a constraint cannot slide along it, but these steps can.
-        for (int i = 0; i < 32 && !domain.constraints().empty(); ++i)
+        for (int i = 0; i < 32 && (allowed_ || !domain.constraints().empty()); ++i)
           options.push_back(domain.snap(nearby(domain, top, box, random)));
         const auto order = ranked(std::move(options));
         const auto found = std::ranges::find_if(order, admitted, &Candidate::point);

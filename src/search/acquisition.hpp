@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <vector>
 
@@ -17,6 +18,8 @@ class Acquisition {
   void improve(GaussianProcess model, double best, double boldness);
   /// Rewards the chance of staying below 0, raised to a power.
   void require(GaussianProcess model, double power);
+  /// Rules out the points for which this is false, as a constraint does.
+  void confine(std::function<bool(const Point&)> allowed) { allowed_ = std::move(allowed); }
 
   /// The best point in the box that the history admits, if one is found. The search looks all over
   /// the box, and closely around the `leaders`, of which the first is the best.
@@ -39,9 +42,11 @@ class Acquisition {
   };
 
   [[nodiscard]] std::vector<Candidate> ranked(std::vector<Point> points) const;
+  [[nodiscard]] bool allows(const Domain& domain, const Point& point) const;
   [[nodiscard]] Point climb(const Domain& domain, const Point& start, const Box& box) const;
 
   std::vector<Term> terms_;
+  std::function<bool(const Point&)> allowed_;
 };
 
 }  // namespace chronofleet::detail

@@ -4,7 +4,6 @@
 #include <cmath>
 
 namespace chronofleet::detail {
-namespace {
 
 double squared_distance(const Domain& domain, const Point& a, const Point& b) {
   double sum = 0;
@@ -14,8 +13,6 @@ double squared_distance(const Domain& domain, const Point& a, const Point& b) {
   }
   return sum;
 }
-
-}  // namespace
 
 Matrix as_rows(const std::vector<Point>& points) {
   Matrix rows(std::ssize(points), points.empty() ? 0 : std::ssize(points.front()));

@@ -16,6 +16,9 @@ using Numbers = std::vector<std::size_t>;
 [[nodiscard]] Matrix as_rows(const std::vector<Point>& points);
 [[nodiscard]] std::vector<bool> categorical_axes(const Domain& domain);
 
+/// Two categories are as far apart as a third of a range.
+[[nodiscard]] double squared_distance(const Domain& domain, const Point& a, const Point& b);
+
 /// Reflects some coordinates that overshoot a bound, and leaves the others to be snapped onto it:
 /// the best value is often there, but a search that piles up on it cannot leave.
 [[nodiscard]] double rebound(const Axis& axis, double x, Random& random);

@@ -1,5 +1,7 @@
 #include "search/searchers.hpp"
 
+#include <algorithm>
+
 #include "core/names.hpp"
 #include "search/blind_search.hpp"
 #include "search/cmaes.hpp"
@@ -16,7 +18,11 @@ std::unique_ptr<Searcher> make_searcher(std::string_view name, const SearchSetup
 }
 
 std::string choose_search(const SearchSetup& setup) {
-  return setup.domain.size() <= static_cast<double>(setup.budget) ? "grid" : "gp";
+  if (setup.domain.size() <= static_cast<double>(setup.budget)) return "grid";
+  const std::int64_t axes = std::ssize(setup.domain.axes());
+  // Beyond this, the Gaussian process sees too small a part of the study to repay its cost.
+  if (setup.budget <= (axes <= 30 ? 2000 : 500)) return "gp";
+  return 2 * std::ranges::count_if(setup.domain.axes(), &Axis::ordered) > axes ? "cmaes" : "tpe";
 }
 
 }  // namespace chronofleet::detail

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 #include <string>
 
 #include "search/notes.hpp"
@@ -121,6 +122,32 @@ std::optional<double> projected(const Sample& pruned, const std::vector<const Sa
                   best_end);
 }
 
+// Many models return some huge number where they fail. As a value it would dwarf all others, even
+// on a logarithmic scale, so it is read as the failure that it is. Infinite if there is none.
+double penalty_of(const std::vector<const Sample*>& finished) {
+  std::set<double> values;
+  for (const Sample* sample : finished) values.insert(tamed(sample->objective));
+  if (values.size() < 4) return HUGE_VAL;
+  const double least = *values.begin();
+  const double most = *values.rbegin();
+  return most - least > 100 * (*std::next(values.rbegin()) - least) ? most : HUGE_VAL;
+}
+
+// A smooth model cannot follow the sharp edge of a failing region, and forgets what lies behind
+// it, where the objective's model promises most. So most steps must also stay much nearer to a
+// success than to any failure.
+std::function<bool(const Point&)> near_successes(const Domain& domain, Observations outcomes) {
+  return [&domain, outcomes = std::move(outcomes)](const Point& point) {
+    double success = HUGE_VAL;
+    double failure = HUGE_VAL;
+    for (std::size_t i = 0; i < outcomes.points.size(); ++i) {
+      double& least = outcomes.values[i] > 0 ? failure : success;
+      least = std::min(least, squared_distance(domain, point, outcomes.points[i]));
+    }
+    return success < 0.15 * failure;
+  };
+}
+
 Vector means(const GaussianProcess& model, const Matrix& inputs) {
   Vector result(inputs.rows());
   for (Index i = 0; const auto& prediction : model.predict(inputs)) result(i++) = prediction.mean;
@@ -136,6 +163,7 @@ Acquisition fit_surrogates(const History& history, std::span<const std::size_t> 
   for (const std::size_t number : chosen) {
     if (history.samples()[number].usable()) finished.push_back(&history.samples()[number]);
   }
+  const double penalty = penalty_of(finished);
   Observations objective;
   Observations failure;
   std::vector<Observations> limits(finished.front()->margins.size());
@@ -143,16 +171,16 @@ Acquisition fit_surrogates(const History& history, std::span<const std::size_t> 
   std::vector<Point> valueless;
   for (const std::size_t number : chosen) {
     const Sample& sample = history.samples()[number];
-    const auto value = sample.usable()                         ? sample.objective
-                       : sample.state == Sample::State::pruned ? projected(sample, finished)
-                                                               : std::nullopt;
+    const bool sound = sample.usable() && sample.objective < penalty;
+    std::optional<double> value = sound ? std::optional(sample.objective) : std::nullopt;
+    if (sample.state == Sample::State::pruned) value = projected(sample, finished);
     if (value) {
       objective.add(sample.point, *value);
     } else {
       valueless.push_back(sample.point);
     }
     if (sample.state != Sample::State::pending) failure.add(sample.point, value ? -1 : 1);
-    if (!sample.usable()) continue;
+    if (!sound) continue;
     if (sample.meets_limits()) within_limits.push_back(sample.point);
     for (std::size_t i = 0; i < std::min(limits.size(), sample.margins.size()); ++i)
       limits[i].add(sample.point, sample.margins[i]);
@@ -176,6 +204,7 @@ Acquisition fit_surrogates(const History& history, std::span<const std::size_t> 
     acquisition.improve(std::move(model), best, boldness);
   }
   for (std::size_t i = 0; i < limits.size(); ++i) {
+    if (limits[i].values.empty()) continue;
     Data data = limits[i].data(domain);
     if (data.values.maxCoeff() <= 0 && data.values.maxCoeff() == data.values.minCoeff()) continue;
     // This tames huge margins and keeps their signs.
@@ -188,9 +217,15 @@ Acquisition fit_surrogates(const History& history, std::span<const std::size_t> 
     }
     acquisition.require(std::move(model), 1);
   }
-  // Cubed, since a failure teaches less than a trial beyond a limit.
-  if (std::ranges::max(failure.values) > 0)
-    acquisition.require(refit(failure.data(domain), fits, "failure", random), 3);
+  if (std::ranges::max(failure.values) > 0) {
+    const Data data = failure.data(domain);
+    GaussianProcess model = refit(data, fits, "failure", random);
+    // A failure that the model puts down to chance marks no region.
+    failure.values = as_point((means(model, data.inputs).array() + 0.3).min(data.values.array()));
+    if (random.uniform() < 0.9) acquisition.confine(near_successes(domain, failure));
+    // To a high power, since a failure teaches less than a trial beyond a limit.
+    acquisition.require(std::move(model), 5);
+  }
   return acquisition;
 }
 
