@@ -138,7 +138,7 @@ class Cmaes final : public Searcher {
            earlier[span / 2] < latest[span / 2];
   }
 
-  // The draw that a model of the latest samples' ranks expects to do best. Ranks keep the search
+  // The draw with the most hope, by a model of the latest ranks. Ranks keep the search
   // indifferent to the objective's scale, and speak for limits and failures too.
   [[nodiscard]] Point screen(const std::vector<Point>& draws, const Run& run,
                              const History& history, Table& note) const {

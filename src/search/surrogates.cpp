@@ -35,8 +35,9 @@ double median(Vector values) {
 
 // With many observations each evaluation costs more, and one more observation changes less.
 int evaluations(const Data& data, const Vector& start) {
-  const double affordable = 2e5 / std::pow(static_cast<double>(data.values.size()), 2);
-  return start.size() == 0 ? 40 : static_cast<int>(std::clamp(affordable, 4.0, 40.0));
+  const auto count = static_cast<double>(data.values.size());
+  const double affordable = 2e5 / (count * count * std::max(1.0, count / 100));
+  return start.size() == 0 ? 40 : static_cast<int>(std::clamp(affordable, 3.0, 40.0));
 }
 
 GaussianProcess refit(const Data& data, Table& fits, const std::string& key, Random& random) {
