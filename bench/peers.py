@@ -1,4 +1,4 @@
-"""The same Python functions on chronofleet, Ray Tune and Optuna, each storing its trials on disk."""
+"""The same Python functions on chronofleet, Ray Tune and Optuna, all storing trials on disk."""
 
 import logging
 import runpy

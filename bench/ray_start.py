@@ -12,7 +12,7 @@ def private_ray(cpus: int) -> Iterator[None]:
     """A Ray of our own on loopback, stopped afterwards. Use it before anything imports Ray.
 
     A head node asks cloud metadata addresses who it is, even with usage statistics off, unless its
-    home folder has a bootstrap file. So its daemons get a home of their own, and tasks the real one.
+    home folder has a bootstrap file. So its daemons get their own home, and tasks the real one.
     """
     home = str(Path.home())
     with tempfile.TemporaryDirectory(prefix="ray") as scratch:

@@ -1,4 +1,4 @@
-"""Starts a Python worker with the chronofleet that this file belongs to, whatever is on the path."""
+"""Starts a Python worker with this file's own chronofleet, whatever is on the path."""
 
 import os
 import sys

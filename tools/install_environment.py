@@ -1,4 +1,4 @@
-"""install_environment.py PREFIX PACKAGE...: what `conda create` does, for machines without conda."""
+"""install_environment.py PREFIX PACKAGE...: what `conda create` does, where there is no conda."""
 
 import asyncio
 import os

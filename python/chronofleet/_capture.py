@@ -123,7 +123,7 @@ def _parts(item: Any, path: str) -> list[tuple[str, Any]]:
 
 
 def _contents(item: Any) -> list[Any]:
-    """As `_parts`, but of an instance whatever pickle takes, which may lie outside its `__dict__`."""
+    """As `_parts`, but of an instance what pickle takes, which may not be in its `__dict__`."""
     if type(item).__module__ != "builtins" and not isinstance(
         item, type | _CACHED | ModuleType | Set
     ):

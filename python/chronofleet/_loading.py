@@ -89,7 +89,7 @@ def _from_file(file: str, name: str) -> Loaded:
 def _unpack(parcel: "Parcel") -> Loaded:
     if tuple(parcel["python"]) != sys.version_info[:2]:
         raise InputError(
-            "the function was stored by Python {}.{}, and only that can run it. Use that Python, or "
+            "the function was stored by Python {}.{}, and only that can run it. Use it, or "
             "give it again: cf.resume(dir, model=..., accept_model_change=True).".format(
                 *parcel["python"]
             )

@@ -61,8 +61,8 @@ def _one(name: str, value: Any) -> float | bytes:
         pass
     shape = f" of shape {value.shape}" if hasattr(value, "shape") else ""
     raise OutputError(
-        f"output '{name}' is a {type(value).__name__}{shape}. Return a dict of real numbers or flat "
-        "lists of them, such as [v.x, v.y, v.z], and write anything else to trial.dir."
+        f"output '{name}' is a {type(value).__name__}{shape}. Return a dict of real numbers or "
+        "flat lists of them, such as [v.x, v.y, v.z], and write anything else to trial.dir."
     )
 
 

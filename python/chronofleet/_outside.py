@@ -50,7 +50,8 @@ def adapt(search: Any, study: dict[str, Any]) -> Searcher:
         searcher = TuneSearcher(search, _laws(study["parameters"]), options)
     else:
         raise InputError(
-            f"search: expected a name, an Optuna sampler or study, or a Ray Tune searcher, but got {search!r:.80}."
+            f"search: expected a name, an Optuna sampler or study, or a Ray Tune searcher, "
+            f"but got {search!r:.80}."
         )
     stored = options.setdefault("search", searcher.name)
     if stored != searcher.name:

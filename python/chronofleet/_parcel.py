@@ -69,8 +69,8 @@ def pack(pieces: dict[str, Any], earlier: bytes = b"") -> bytes:
             )
         for name in capture.generators:
             warnings.warn(
-                f"Each worker gets its own copy of the generator '{name}', so trials will repeat random numbers. "
-                "Make one inside simulate(config, trial), from trial.seed.",
+                f"Each worker gets its own copy of the generator '{name}', so trials will repeat "
+                "random numbers. Make one inside simulate(config, trial), from trial.seed.",
                 stacklevel=5,
             )
     return pickle.dumps(parcel)

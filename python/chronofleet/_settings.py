@@ -48,7 +48,7 @@ def _literals(file: str) -> dict[str, Any]:
 
 
 def read() -> list[Setting]:
-    """PyChrono's defaults, and the variables of the user's modules that no longer have their literal."""
+    """PyChrono's defaults, and the constants in the user's modules that have been changed."""
     settings = []
     for module, name in _CHRONO:
         with contextlib.suppress(KeyError, AttributeError):  # Not imported, or another version.

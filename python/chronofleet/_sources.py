@@ -80,7 +80,7 @@ def _imported_by(file: Path) -> list[Path]:
 
 
 def own_sources(first: list[Path]) -> list[str]:
-    """`first`, the user's modules that are imported by now, and those that any of them may import."""
+    """`first`, the user's modules that are imported by now, and any that those may import."""
     waiting = [*first, *map(Path, own_modules().values())]
     found: set[Path] = set()
     while waiting:

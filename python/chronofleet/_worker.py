@@ -52,7 +52,8 @@ def _takes_trial(function: Callable[..., Any]) -> Callable[[dict[str, Any], Tria
     if accepts(None, None):
         return function
     raise InputError(
-        f"the function takes {signature}, but must take (config) or (config, trial), where config is a dict of the parameters."
+        f"the function takes {signature}, but must take (config) or (config, trial), "
+        "where config is a dict of the parameters."
     )
 
 
@@ -130,7 +131,8 @@ def _load(file: str, name: str, parcel: bytes) -> tuple[Any, list[str], dict[str
         raise
     except _loading.StudyWhileLoading:
         raise InputError(
-            'a module that the model imports starts a study. Put that under `if __name__ == "__main__":`.'
+            'a module that the model imports starts a study. '
+            'Put that under `if __name__ == "__main__":`.'
         ) from None
     except BaseException as error:
         raise InputError(

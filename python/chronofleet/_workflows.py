@@ -1,4 +1,4 @@
-"""The workflows. Each turns its arguments into a study file's table, and hands that to the engine."""
+"""The workflows. Each turns its arguments into a study file's table, for the engine."""
 
 import contextlib
 import os
@@ -21,8 +21,8 @@ def doe(
 ) -> Result:
     """Runs a design of experiments: `design="factorial"`, "lhs" or "sobol", or a list of `cases`.
 
-    `model` is `simulate(config)`, `simulate(config, trial)`, or anything that a study file's `model`
-    may be. `parameters` maps each name to a distribution or a fixed value.
+    `model` is `simulate(config)`, `simulate(config, trial)`, or any `model` of a study
+    file. `parameters` maps each name to a distribution or a fixed value.
 
         cf.doe(simulate, {"speed": cf.uniform(1, 3)}, design="lhs", trials=20).to_pandas()
     """
@@ -93,7 +93,8 @@ def resume(
         callable(objective) and stored.get("optimize", {}).get("objective") == "objective"
     ):
         raise _native.InputError(
-            "objective: only a function can replace a function. For another objective, start a new study."
+            "objective: only a function can replace a function. "
+            "For another objective, start a new study."
         )
     pickle = _native.stored_pickle(dir)
     request |= {
@@ -107,7 +108,8 @@ def resume(
     }
     if accept_model_change and pickle and not pieces:
         warnings.warn(
-            "Code from a script or notebook runs as it was stored. To use an edited function, give it as `model`.",
+            "Code from a script or notebook runs as it was stored. "
+            "To use an edited function, give it as `model`.",
             stacklevel=2,
         )
     from ._parcel import stand_ins_of

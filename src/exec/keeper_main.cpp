@@ -30,12 +30,15 @@ namespace fs = std::filesystem;
 using chronofleet::detail::channel_descriptor;
 using chronofleet::detail::lifeline_descriptor;
 
+// 0 if there is none.
+int leading_number(const char* text) { return static_cast<int>(std::strtol(text, nullptr, 10)); }
+
 std::vector<int> numbered_entries(const char* folder) {
   std::vector<int> numbers;
   std::error_code error;
   for (fs::directory_iterator entry(folder, error), end; !error && entry != end;
        entry.increment(error)) {
-    if (const int number = std::atoi(entry->path().filename().c_str()); number > 0) {
+    if (const int number = leading_number(entry->path().filename().c_str()); number > 0) {
       numbers.push_back(number);
     }
   }
@@ -47,7 +50,7 @@ pid_t parent_of(pid_t process) {
   std::getline(std::ifstream("/proc/" + std::to_string(process) + "/stat"), stat, '\0');
   // "pid (name) state parent ...", where the name may hold anything.
   const std::size_t name_end = stat.rfind(')');
-  return name_end == std::string::npos ? 0 : std::atoi(stat.c_str() + name_end + 4);
+  return name_end == std::string::npos ? 0 : leading_number(stat.c_str() + name_end + 4);
 }
 
 // As a subreaper we inherit each orphan, even one in a session of its own, so killing our children

@@ -164,7 +164,7 @@ Vector Neighbourhood::solve(const Vector& residuals, double radius) const {
     ++k;
   }
   const Matrix& jacobian = model_->jacobian();
-  const Vector step = trust_step(jacobian, residuals, radius, lower, upper);
+  Vector step = trust_step(jacobian, residuals, radius, lower, upper);
   if (std::ranges::none_of(axes, &Axis::discrete)) return step;
 
   // Round the discrete components, and let the others make up for it.

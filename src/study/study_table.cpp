@@ -28,7 +28,7 @@ struct FieldWriter {
       table.set(key, name_of(value));
     } else if constexpr (std::is_same_v<T, SchedulerOptions>) {
       table.set(key, write_fields(value));
-    } else if (const Value written(value);
+    } else if (const Value& written = value;
                written != Value() && written != "" && written != Table() && written != List()) {
       table.set(key, written);
     }

@@ -50,7 +50,7 @@ def test_a_reproducible_search_ignores_workers_and_interruptions(search):
     model = mixed()
     with pytest.raises(KeyboardInterrupt):
         cf.optimize(
-            lambda c: time.sleep(0.02) or model(c),
+            lambda c: time.sleep(0.1) or model(c),
             MIXED,
             out="broken",
             workers=3,

@@ -38,7 +38,7 @@ DECAY = {
 def design():
     return write_study(
         PROBE,
-        SLOW | {"fault": "throw", "above": 0.9},
+        SLOW | {"fault": "throw", "above": 0.9, "sleep": 0.02},
         doe={"design": "lhs", "trials": 300},
         constraints=["x > 0.1"],
     )
@@ -48,7 +48,7 @@ def fit():
     targets = {"y": evaluate(CURVE, shape="decay", a=3, b=1.3, c=0.5, jitter=0.05)["y"]}
     return write_study(
         CURVE,
-        DECAY | {"sleep": 0.01, "flakiness": 0.1},
+        DECAY | {"sleep": 0.015, "flakiness": 0.1},
         estimate={"targets": targets, "trials": 150},
         run={"reproducible": True},
     )
@@ -70,7 +70,7 @@ def test_twenty_kills_end_with_the_table_of_an_unbroken_run(
         driver.communicate()
         assert driver.returncode == -signal.SIGKILL
         wait_until(lambda: not processes_in(tmp_path), seconds=2)
-    cli("resume", "out")
+    cli("resume", "out", "--workers", 4)
     assert table() == table("unbroken")
     assert summary().get("stderr") == summary("unbroken").get("stderr")
 
