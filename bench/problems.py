@@ -54,7 +54,8 @@ def box(
 def shifted(x: Vector, reach: float) -> Vector:
     """The offset from a fixed point that is up to `reach` from the origin along each axis."""
     draws = random.Random(len(x))
-    return x - np.array([draws.choice([-1, 1]) * draws.uniform(0.2, 1) * reach for _ in x])
+    optimum: Vector = np.array([draws.choice([-1, 1]) * draws.uniform(0.2, 1) * reach for _ in x])
+    return x - optimum
 
 
 def branin(x: Vector) -> float:

@@ -18,10 +18,10 @@ from statistics import mean, median
 
 import optuna
 import torch
-from problems import BRANIN, HARTMANN6, PROBLEMS, Params, Problem
-from tables import print_table, spread
 
 import chronofleet as cf
+from problems import BRANIN, HARTMANN6, PROBLEMS, Params, Problem
+from tables import print_table, spread
 
 SEEDS = range(7)
 # For each of our searchers: its counterpart, and its budget as a multiple of the problem's.
