@@ -4,14 +4,15 @@ channels:
   - nodefaults
 dependencies:
   # Tests and lint
-  - clang-format=21.1.8
-  - clang-tools=21.1.8
+  # clang-tidy needs the compiler's own headers.
+  - clang-22=22.1.0
+  - clang-format=22.1.0
+  - clang-tools=22.1.0
   - gtest=1.18
   - hypothesis=6.170
   - mypy=1.20
   - pytest=9.1
   - ruff=0.16
-  - scipy=1.18
   # Optional partners, and the peers in bench/
   - matplotlib-base=3.11
   - optuna=4.8
@@ -23,3 +24,6 @@ dependencies:
   - pyarrow
   - pydantic
   - tensorboardx
+  # What conda-forge lacks. They are installed without their dependencies, which are all above.
+  - pip:
+      - cmaes==0.13.1
