@@ -131,7 +131,7 @@ def _load(file: str, name: str, parcel: bytes) -> tuple[Any, list[str], dict[str
         raise
     except _loading.StudyWhileLoading:
         raise InputError(
-            'a module that the model imports starts a study. '
+            "a module that the model imports starts a study. "
             'Put that under `if __name__ == "__main__":`.'
         ) from None
     except BaseException as error:
