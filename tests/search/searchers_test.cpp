@@ -27,14 +27,16 @@ Space cube(int dimensions) {
 
 double bowl(const Config& c) { return square(get(c, "x0") - 0.8) + square(get(c, "x1") - 0.3); }
 
-const Space every_kind{{"x", uniform(-1, 3)},
-                       {"rate", loguniform(1e-6, 1)},
-                       {"count", randint(1, 20)},
-                       {"gap", uniform(0, 2, 0.25)},
-                       {"mass", normal(10, 2)},
-                       {"size", grid({1, 2, 4, 8})},
-                       {"kind", choice({"a", "b", "c"})},
-                       {"held", fixed(3)}};
+Space every_kind() {
+  return {{"x", uniform(-1, 3)},
+          {"rate", loguniform(1e-6, 1)},
+          {"count", randint(1, 20)},
+          {"gap", uniform(0, 2, 0.25)},
+          {"mass", normal(10, 2)},
+          {"size", grid({1, 2, 4, 8})},
+          {"kind", choice({"a", "b", "c"})},
+          {"held", fixed(3)}};
+}
 
 double of_every_kind(const Config& c) {
   return square(get(c, "x") - 2) + square(std::log10(get(c, "rate")) + 4.5) +
@@ -108,7 +110,7 @@ INSTANTIATE_TEST_SUITE_P(, AnySearcher, testing::ValuesIn(search_names), name_of
 INSTANTIATE_TEST_SUITE_P(, Learner, testing::Values("gp", "tpe", "cmaes", "bohb"), name_of);
 
 TEST_P(AnySearcher, AFreshOneProposesTheSame) {
-  Study study(GetParam(), every_kind, 70, 3, {"x + gap < 4"});
+  Study study(GetParam(), every_kind(), 70, 3, {"x + gap < 4"});
   study.margin = [](const Config& c) { return get(c, "mass") - 11; };
   study.history.add(study.domain.snap(Point(study.domain.dimensions(), 0.3)), {});
   std::vector<std::size_t> running{0};
@@ -169,7 +171,8 @@ TEST_P(AnySearcher, GoesOnWhateverTheResults) {
 // Random search typically reaches 3.5.
 TEST_P(Learner, OptimisesEveryKindOfAxis) {
   const auto best = [](std::uint64_t seed) {
-    return Study(GetParam(), every_kind, GetParam() == "gp" ? 60 : 150, seed).run(of_every_kind, 2);
+    return Study(GetParam(), every_kind(), GetParam() == "gp" ? 60 : 150, seed)
+        .run(of_every_kind, 2);
   };
   EXPECT_LT(median_of(GetParam() == "gp" ? 3 : 9, best), 0.5);
 }
