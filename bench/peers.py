@@ -1,5 +1,6 @@
 """The same Python functions on chronofleet, Ray Tune and Optuna, all storing trials on disk."""
 
+import contextlib
 import logging
 import runpy
 import subprocess
@@ -38,14 +39,16 @@ def on_chronofleet(function: Function, trials: int, folder: str) -> None:
 def on_tune(function: Function, trials: int, folder: str) -> None:
     from ray import tune
 
-    results = tune.Tuner(
+    tuner = tune.Tuner(
         function,
         param_space={"x": tune.uniform(0, 1)},
         tune_config=tune.TuneConfig(
             num_samples=trials, reuse_actors=True, max_concurrent_trials=WORKERS
         ),
         run_config=tune.RunConfig(storage_path=folder, verbose=0),
-    ).fit()
+    )
+    with contextlib.redirect_stdout(sys.stderr):
+        results = tuner.fit()
     assert (len(results), results.num_errors) == (trials, 0)
 
 

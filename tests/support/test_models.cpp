@@ -69,9 +69,11 @@ class Probe final : public chronofleet::Model {
     if (fault == "report") trial.report(0.5, {{"energy", 2}});
     if (fault == "chatter") std::printf("%s\n", std::string(1 << 20, '.').c_str());
     if (fault == "return much") outputs.set("field", std::vector<double>(20'000, 0.5));
+    // NOLINTBEGIN(bugprone-command-processor): a shell is how models start programs.
     if (fault == "daemonise and hang" &&
         std::system("setsid sleep 1000 & echo $! >> children; echo $PPID >> children") == 0)
       hang();
+    // NOLINTEND(bugprone-command-processor)
   }
 
   std::vector<std::string> leaked_;
