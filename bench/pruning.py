@@ -70,7 +70,7 @@ def main(arguments: list[str]) -> None:
     settling = lander_space() | {"duration": 3.6}
     cost = {"objective": DESIGN["optimize"]["objective"]}
     problems: list[tuple[str, Any, dict[str, Any], dict[str, Any], list[Any]]] = [
-        ("PyChrono suspension", suspension, springs, {}, ["asha"]),
+        ("PyChrono suspension", suspension, springs, {}, ["asha", {"min_step": 1.5}]),
         ("lander design, 3.6 s", "lander", settling, cost, ["asha", {"min_step": 0.4}]),
     ]
     rows = []
@@ -85,7 +85,7 @@ def main(arguments: list[str]) -> None:
             rows.append(
                 [
                     name,
-                    "defaults" if scheduler == "asha" else "`min_step = 0.4`",
+                    "defaults" if scheduler == "asha" else f"`min_step = {scheduler['min_step']}`",
                     f"{same} of {len(SEEDS)}",
                     spread(shares, 2),
                 ]

@@ -76,7 +76,7 @@ def scipy(targets: Params) -> list[tuple[float, Params]]:
 
 
 def main(arguments: list[str]) -> None:
-    count = int(arguments[0]) if arguments else 40
+    count = int(arguments[0]) if arguments else 20
     chance = random.Random(2026)
     needed: dict[str, list[int | None]] = {}
     identifiable: Counter[str] = Counter()
