@@ -1,7 +1,7 @@
 cmake_minimum_required(VERSION 3.25)
 project(chronofleet VERSION 0.1.0 LANGUAGES CXX)
 
-option(CHRONOFLEET_DEVELOP "Build the tests and benchmarks, and treat warnings as errors" OFF)
+option(CHRONOFLEET_DEVELOP "Build the tests and benchmarks" OFF)
 option(CHRONOFLEET_PYTHON "Build the Python package" ON)
 option(CHRONOFLEET_CHRONO "Build the built-in models if Chrono is found" ON)
 

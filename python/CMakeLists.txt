@@ -7,7 +7,6 @@ nanobind_add_module(_native NB_SUPPRESS_WARNINGS NOMINSIZE ${sources})
 target_link_libraries(_native PRIVATE chronofleet)
 target_compile_options(nanobind-static PRIVATE -w)
 set_target_properties(_native PROPERTIES
-  COMPILE_WARNING_AS_ERROR ${CHRONOFLEET_DEVELOP}
   LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/chronofleet)
 
 set(helpers ${PROJECT_BINARY_DIR}/lib/chronofleet)

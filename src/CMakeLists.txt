@@ -12,7 +12,6 @@ include_directories(SYSTEM ${BOOST_HEADERS} ${XXHASH_HEADERS})
 if(NOT TARGET SQLite3::SQLite3) # Its name before CMake 4.3.
   add_library(SQLite3::SQLite3 ALIAS SQLite::SQLite3)
 endif()
-set(CMAKE_COMPILE_WARNING_AS_ERROR ${CHRONOFLEET_DEVELOP})
 
 # chronofleet::model, for plugins: headers alone.
 add_library(chronofleet_model INTERFACE)
