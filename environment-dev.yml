@@ -8,6 +8,8 @@ dependencies:
   - clang-22=22.1.0
   - clang-format=22.1.0
   - clang-tools=22.1.0
+  - firefox=157
+  - geckodriver=0.37
   - gtest=1.18
   - hypothesis=6.170
   - mypy=1.20
@@ -15,8 +17,10 @@ dependencies:
   - pytest=9.1
   - pyyaml=6.0
   - ruff=0.16
+  - selenium=4.51
   - strace=7.2
   # Optional partners, and the peers in bench/
+  - arviz=1.3
   - imageio=2.38
   - matplotlib-base=3.11
   - moviepy=2.2
@@ -24,6 +28,7 @@ dependencies:
   - pandas=3.0
   - pytorch-cpu=2.8
   - ray-core=2.54
+  - salib=1.5
   - stable-baselines3=2.7.1
   - tensorboard=2.20
   # Ray Tune needs these beside ray-core.

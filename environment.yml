@@ -32,5 +32,6 @@ dependencies:
   - nanobind=2.12
   - numpy=2.5
   - pip=26.2
+  - plotly=7.1
   - scikit-build-core=1.1
   - scipy=1.18
