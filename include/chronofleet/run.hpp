@@ -34,6 +34,7 @@ struct ResumeOptions {
   Table run{};
   /// As in Study.
   std::shared_ptr<detail::OutsideSearcher> outside_searcher{};
+  std::shared_ptr<detail::OutsideMetric> outside_metric{};
 };
 
 Result resume(const std::filesystem::path& dir, const ResumeOptions& options = {},

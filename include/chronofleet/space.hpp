@@ -17,7 +17,9 @@ struct Distribution {
     lognormal,
     randint,
     choice,
-    grid
+    grid,
+    spline,
+    piecewise
   };
 
   Kind kind = Kind::fixed;
@@ -25,6 +27,9 @@ struct Distribution {
   List arguments{};
   /// Values are the lower bound plus a multiple of this; with no bounds, a multiple of it.
   std::optional<double> step{};
+  /// For a profile: how many values shape it, and the seconds that it spans.
+  std::optional<std::int64_t> knots{};
+  std::optional<double> duration{};
 };
 
 using Space = Named<Distribution>;
@@ -51,5 +56,14 @@ inline Distribution randint(std::int64_t low, std::int64_t high, std::optional<d
 inline Distribution choice(List values) { return {Distribution::Kind::choice, std::move(values)}; }
 /// Levels. If they are all numbers, a search treats them as ordered.
 inline Distribution grid(List values) { return {Distribution::Kind::grid, std::move(values)}; }
+
+/// A function of time from 0 to `duration`: a smooth curve through `knots` values in [low, high].
+inline Distribution spline(double low, double high, std::int64_t knots, double duration) {
+  return {Distribution::Kind::spline, {low, high}, {}, knots, duration};
+}
+/// The same, but it holds each value for an equal share of the time.
+inline Distribution piecewise(double low, double high, std::int64_t knots, double duration) {
+  return {Distribution::Kind::piecewise, {low, high}, {}, knots, duration};
+}
 
 }  // namespace chronofleet

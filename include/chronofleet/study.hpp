@@ -5,6 +5,7 @@
 
 #include <chronofleet/model_spec.hpp>
 #include <chronofleet/space.hpp>
+#include <chronofleet/workflows.hpp>
 #include <cstdint>
 #include <filesystem>
 #include <memory>
@@ -17,7 +18,8 @@ namespace chronofleet {
 
 namespace detail {
 class OutsideSearcher;
-}
+class OutsideMetric;
+}  // namespace detail
 
 /// How trials are run.
 struct RunOptions {
@@ -48,67 +50,6 @@ struct RunOptions {
   std::vector<std::string> exclude{};
 };
 
-enum class Rule : std::uint8_t { ls, mle, map };
-
-/// Finds the parameters with which the outputs match measurements.
-struct EstimateOptions {
-  /// A number or a list of numbers for each output. A list named "time" gives the others' times.
-  Table targets{};
-  /// In place of `targets`: a CSV file with a column for each output.
-  std::string data{};
-  Rule rule = Rule::ls;
-  /// The measurements' standard deviation: a number, or a table with an entry for each output.
-  Value sigma{};
-  std::string search = "auto";
-  /// Tables of parameters to try first.
-  List start{};
-  /// Unset: 20 for each free parameter, and at least 50.
-  std::optional<std::int64_t> trials{};
-};
-
-enum class Mode : std::uint8_t { min, max };
-enum class Scheduling : std::uint8_t { asha, hyperband };
-
-/// Stops trials whose reports lag behind those of others. Steps are those of `Trial::report`.
-struct SchedulerOptions {
-  Scheduling kind = Scheduling::asha;
-  /// The first step at which a trial may be stopped. Unset: max_step / factor^3.
-  std::optional<double> min_step{};
-  /// Unset: the last step of the first trial that runs to its end.
-  std::optional<double> max_step{};
-  /// One trial in this many passes each rung, and the next rung is this many times further on.
-  double factor = 3;
-};
-
-/// Finds the parameters with the best objective.
-struct OptimizeOptions {
-  /// An output's name, or a formula of outputs and parameters. Empty: the model's only number.
-  std::string objective{};
-  Mode mode = Mode::min;
-  /// Comparisons of outputs that the best trial must meet, such as "tilt < 0.26".
-  std::vector<std::string> limits{};
-  std::string search = "auto";
-  std::optional<SchedulerOptions> scheduler{};
-  /// Tables of parameters to try first.
-  List start{};
-  /// Unset: 20 for each free parameter, and at least 50.
-  std::optional<std::int64_t> trials{};
-};
-
-enum class Design : std::uint8_t { factorial, lhs, sobol };
-
-/// Runs a design of experiments.
-struct DoeOptions {
-  /// Unset: factorial, or lhs if `trials` is given and `levels` is not.
-  std::optional<Design> design{};
-  /// The size of an lhs or sobol design. It cuts a factorial design or a list of cases short.
-  std::optional<std::int64_t> trials{};
-  /// For factorial: a count for every range, or a table of counts by parameter.
-  Value levels{};
-  /// In place of a design: the name of a CSV file, or a list of tables.
-  Value cases{};
-};
-
 /// Where a study was written, so that an error can name the line.
 struct Source {
   std::string file{};
@@ -123,7 +64,9 @@ struct Study {
   /// Comparisons of parameters, such as "kappa < lambda".
   std::vector<std::string> constraints{};
   std::int64_t seed = 0;
-  std::variant<DoeOptions, EstimateOptions, OptimizeOptions> workflow{};
+  std::variant<DoeOptions, EstimateOptions, OptimizeOptions, UqOptions, SensitivityOptions,
+               SurrogateOptions, CalibrateOptions, RobustOptions>
+      workflow{};
   RunOptions run{};
 
   /// Where relative paths start and workers run. Empty: the current directory.
@@ -131,6 +74,8 @@ struct Study {
   Source source{};
   /// Set by the Python package, for a searcher from another library.
   std::shared_ptr<detail::OutsideSearcher> outside_searcher{};
+  /// Set by the Python package, for a function as a robust study's metric.
+  std::shared_ptr<detail::OutsideMetric> outside_metric{};
 };
 
 /// Throws InputError, with the line.

@@ -14,8 +14,9 @@ from ._env.task import Task
 from ._native import InputError, StoreError
 from ._result import Best, Result, TrialRecord, load
 from ._space import Distribution, choice, grid, lognormal, loguniform, normal, randint, uniform
+from ._starting import resume
 from ._trial import Reject, Trial
-from ._workflows import doe, estimate, optimize, resume
+from ._workflows import calibrate, doe, estimate, optimize, robust, sensitivity, surrogate, uq
 
 __version__ = _native.version
 _register_when_imported()
@@ -30,6 +31,7 @@ __all__ = [
     "Task",
     "Trial",
     "TrialRecord",
+    "calibrate",
     "choice",
     "doe",
     "estimate",
@@ -44,6 +46,10 @@ __all__ = [
     "randint",
     "resume",
     "rl",
+    "robust",
+    "sensitivity",
     "soil",
+    "surrogate",
     "uniform",
+    "uq",
 ]

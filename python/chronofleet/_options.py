@@ -61,21 +61,32 @@ class DoeOptions(StudyOptions, total=False):
     """In place of a design: a CSV file, a list of dicts or a DataFrame."""
 
 
-class EstimateOptions(StudyOptions, total=False):
+class FitOptions(StudyOptions, total=False):
     targets: Any
     """A number or an array for each output, as a dict or a DataFrame; "time" gives their times."""
     data: Any
     """In place of `targets`: a CSV file with a column for each output."""
-    rule: Literal["ls", "mle", "map"]
+    experiments: Sequence[Mapping[str, Any]]
+    """In place of either: dicts, each with a name, conditions, and its own targets or data."""
     sigma: Any
     """The measurements' standard deviation: a number, or a dict by output."""
+
+
+class CalibrateOptions(FitOptions, total=False):
+    misfit: str | Callable[[Any], float]
+    """In place of targets: an output's name, a formula, or a function of what the model returns.
+    The log-likelihood is -misfit / (2 sigma^2)."""
+
+
+class EstimateOptions(FitOptions, total=False):
+    rule: Literal["ls", "mle", "map"]
     search: Any
     """Either auto, which is gauss-newton, or any that `optimize` takes."""
     start: Sequence[Mapping[str, Any]]
     """Parameters to try first."""
 
 
-class OptimizeOptions(StudyOptions, total=False):
+class SearchOptions(StudyOptions, total=False):
     objective: str | Callable[[Any], float]
     """An output's name, a formula, or a function of what the model returns."""
     mode: Literal["min", "max"]
@@ -84,7 +95,53 @@ class OptimizeOptions(StudyOptions, total=False):
     search: Any
     """One of auto, random, grid, gp, tpe, cmaes and bohb; an Optuna sampler or study; or a Ray
     Tune searcher."""
-    scheduler: Literal["asha", "hyperband"] | Mapping[str, Any]
-    """Stops trials whose `trial.report`s lag. A dict has kind, min_step, max_step and factor."""
     start: Sequence[Mapping[str, Any]]
     """Parameters to try first."""
+
+
+class OptimizeOptions(SearchOptions, total=False):
+    scheduler: Literal["asha", "hyperband"] | Mapping[str, Any]
+    """Stops trials whose `trial.report`s lag. A dict has kind, min_step, max_step and factor."""
+    objectives: Mapping[str, Literal["min", "max"]]
+    """In place of `objective`: several outputs or formulas, for a Pareto front."""
+    fidelity: Mapping[str, Any]
+    """A dict of a `parameter`, its `levels` from the cheapest up, and their `costs`."""
+
+
+class RobustOptions(SearchOptions, total=False):
+    uncertain: Mapping[str, Any]
+    """A distribution for each parameter that the designer cannot choose."""
+    samples: int
+    """Runs for each design."""
+    metric: str | Callable[[Any], float]
+    """Such as "mean", "mean + 2 * std", "p95", "cvar90" or "worst"; or a function of the array of
+    a design's objectives."""
+    check: int
+    """Runs of the winner on fresh samples."""
+
+
+class UqOptions(StudyOptions, total=False):
+    design: Literal["random", "lhs", "sobol"]
+    limits: Sequence[str]
+    """Comparisons of outputs, such as "tilt < 0.26", whose chance of being met is wanted."""
+    quantiles: Sequence[float]
+    """Probabilities between 0 and 1."""
+    precision: float | Mapping[str, float]
+    """Stops the study early, once the 95% intervals are this narrow."""
+    fidelity: Mapping[str, Any]
+    """As for `optimize`."""
+
+
+class SensitivityOptions(StudyOptions, total=False):
+    surrogate: bool | Literal["gp", "pce", "nn"]
+    """For a costly model: take the indices from a surrogate."""
+
+
+class SurrogateOptions(StudyOptions, total=False):
+    kind: Literal["gp", "pce", "nn"]
+    adaptive: bool
+    """Samples where the surrogate is least sure."""
+    outputs: Sequence[str]
+    """The outputs to fit. Default: all."""
+    data: Any
+    """A stored study to train on: its folder, or its result."""

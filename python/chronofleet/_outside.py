@@ -36,9 +36,9 @@ def _is_a(search: Any, module: str, name: str) -> bool:
 
 def adapt(search: Any, study: dict[str, Any]) -> Searcher:
     """Wraps the searcher, and writes its name and direction into the study's table."""
-    options = study.get("optimize", study.get("estimate"))
+    options = study.get("optimize", study.get("estimate", study.get("robust")))
     if options is None:
-        raise InputError("search: a design has no search. Leave it out.")
+        raise InputError("search: this workflow has no search. Leave it out.")
     searcher: Searcher
     if _is_a(search, "optuna.samplers", "BaseSampler") or _is_a(search, "optuna.study", "Study"):
         from ._optuna import OptunaSearcher

@@ -27,7 +27,7 @@ class Parcel(TypedDict):
     path: list[tuple[str, str]]
     """The user's own folders in sys.path: from the study's directory, and absolute."""
     pickles: dict[str, bytes]
-    """Any of "model", "objective", "stand_ins" and "derived"; or, for environments, "task"."""
+    """Any of "model", "objective", "metric", "stand_ins" and "derived"; or "task"."""
     fingerprints: dict[str, dict[str, str]]
     imports: list[str]
     settings: list[_settings.Setting]
@@ -64,7 +64,7 @@ def pack(pieces: dict[str, Any], earlier: bytes = b"") -> bytes:
         for _, value in pairs:
             _dumps(Capture(value, f"parameters[{name!r}]"))
     for key, piece in pieces.items():
-        own = key in ("model", "objective", "task")
+        own = key in ("model", "objective", "metric", "task")
         capture = Capture(piece, key if own else f"parameters' {key}")
         parcel["pickles"][key] = _dumps(capture, "task" if key == "task" else "model")
         parcel["fingerprints"][key] = capture.fingerprints
@@ -83,6 +83,10 @@ def pack(pieces: dict[str, Any], earlier: bytes = b"") -> bytes:
     return pickle.dumps(parcel)
 
 
-def stand_ins_of(parcel: bytes) -> Any:
-    packed = pickle.loads(parcel)["pickles"].get("stand_ins") if parcel else None
-    return pickle.loads(packed) if packed else {}
+def has_piece(parcel: bytes, key: str) -> bool:
+    return bool(parcel) and key in pickle.loads(parcel)["pickles"]
+
+
+def piece_of(parcel: bytes, key: str) -> Any:
+    """None if there is none."""
+    return pickle.loads(pickle.loads(parcel)["pickles"][key]) if has_piece(parcel, key) else None

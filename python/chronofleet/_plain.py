@@ -72,11 +72,11 @@ def _stand_ins(values: tuple[Any, ...]) -> list[tuple[Any, Any]]:
 
 
 def plain_parameters(
-    parameters: Mapping[str, Any], *, objects: bool
+    parameters: Mapping[str, Any], *, objects: bool, key: str = "parameters"
 ) -> tuple[dict[str, Any], StandIns]:
     """The `[parameters]` table. With `objects`, a value that JSON would change gets a stand-in."""
     if not isinstance(parameters, Mapping) or not all(isinstance(name, str) for name in parameters):
-        raise InputError('parameters: expected a dict by name, such as {"k": cf.uniform(1, 9)}.')
+        raise InputError(f'{key}: expected a dict by name, such as {{"k": cf.uniform(1, 9)}}.')
     table: dict[str, Any] = {}
     stand_ins: StandIns = {}
     for name, given in parameters.items():
@@ -93,7 +93,7 @@ def plain_parameters(
             labels = iter(pairs)
             values = [value if survives(value) else next(labels)[0] for value in values]
         entry = {law.kind: values[0] if law.kind == "fixed" else values, "step": law.step}
-        table[name] = plain(entry, f"parameters.{name}")
+        table[name] = plain(entry, f"{key}.{name}")
     return table, stand_ins
 
 

@@ -6,12 +6,13 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from . import _native
+from . import _native, _posterior
 from ._outputs import with_arrays
 from ._plain import StandIns, restore
 
 if TYPE_CHECKING:
     import pandas
+    from numpy.typing import NDArray
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,7 @@ class Best:
     trial: int
     params: dict[str, Any]
     outputs: dict[str, Any] = field(repr=False)
+    """With `experiments`, by experiment."""
     objective: float
 
 
@@ -39,6 +41,8 @@ class TrialRecord:
     """The last 4 KB of what the model printed."""
     reports: list[tuple[float, dict[str, float]]] = field(repr=False)
     """The step and metrics of each `trial.report`."""
+    point: int = field(repr=False)
+    """Shared by the trials that evaluate one candidate together."""
     seed: int = field(repr=False)
     attempt: int = field(repr=False)
     started: float = field(repr=False)
@@ -80,7 +84,11 @@ class Result:
         if (best := self.summary.get("best")) is None:
             return None
         params = restore(best["params"], self._stand_ins)
-        return Best(best["trial"], params, with_arrays(best["outputs"]), best["objective"])
+        outputs = {
+            name: with_arrays(output) if isinstance(output, dict) else output
+            for name, output in with_arrays(best["outputs"]).items()
+        }
+        return Best(best["trial"], params, outputs, best["objective"])
 
     @cached_property
     def trials(self) -> list[TrialRecord]:
@@ -100,6 +108,15 @@ class Result:
             ) from error
         columns, *rows = self._native.table()
         return pandas.DataFrame(rows, columns=columns)
+
+    @cached_property
+    def draws(self) -> "dict[str, NDArray[Any]]":
+        """From `calibrate`: draws from the posterior by parameter, of shape (chains, draws)."""
+        return _posterior.read(self.dir)["posterior"]
+
+    def to_arviz(self) -> Any:
+        """From `calibrate`: the draws, as ArviZ takes them."""
+        return _posterior.to_arviz(self.dir)
 
     def __repr__(self) -> str:
         return self._native.describe()

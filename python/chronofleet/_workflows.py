@@ -1,19 +1,22 @@
-"""The workflows. Each turns its arguments into a study file's table, for the engine."""
+"""The workflows. Each takes the options of its table in a study file, and those of [run]."""
 
-import contextlib
 import os
-import shutil
-import sys
-import warnings
-from collections.abc import Callable, Mapping, Sequence
-from pathlib import Path
+from collections.abc import Mapping
 from typing import Any, Unpack
 
-from . import _loading, _native, _outside
-from ._options import DoeOptions, EstimateOptions, File, Model, OptimizeOptions, RunOptions
-from ._plain import as_stored, plain, plain_cases, plain_parameters
-from ._result import Result, TrialRecord
-from ._space import Derived
+from ._options import (
+    CalibrateOptions,
+    DoeOptions,
+    EstimateOptions,
+    Model,
+    OptimizeOptions,
+    RobustOptions,
+    SensitivityOptions,
+    SurrogateOptions,
+    UqOptions,
+)
+from ._result import Result
+from ._starting import start
 
 
 def doe(
@@ -43,10 +46,7 @@ def estimate(
 
         cf.estimate(simulate, {"k": cf.uniform(1, 9)}, data="test.csv", sigma=0.01, trials=50)
     """
-    given: dict[str, Any] = dict(options)
-    if not isinstance(given.get("data"), str | os.PathLike | None) and "targets" not in given:
-        given["targets"] = given.pop("data")
-    return start("estimate", model, parameters, given)
+    return start("estimate", model, parameters, _with_tables_as_targets(options))
 
 
 def optimize(
@@ -61,156 +61,74 @@ def optimize(
     return start("optimize", model, parameters, dict(options))
 
 
-def resume(
-    dir: File,
-    *,
-    trials: int | None = None,
-    retry: str | Sequence[str] = (),
-    accept_model_change: bool = False,
-    model: Model | None = None,
-    objective: Callable[[Any], float] | None = None,
-    search: Any = None,
-    progress: bool = True,
-    **options: Unpack[RunOptions],
-) -> Result:
-    """Continues a study, however it was begun, or extends it to `trials` in all.
+def uq(model: Model, parameters: Mapping[str, Any], **options: Unpack[UqOptions]) -> Result:
+    """Finds how the outputs scatter when the parameters follow their distributions.
 
-    Trials with a status in `retry`, such as "failed", run again with their seeds. A function from a
-    script or notebook runs as it was stored, so after mending one, give it as `model` or
-    `objective`, with `accept_model_change=True`. A study that used an Optuna or Ray Tune searcher
-    needs one again, as `search`.
+    `model` and `parameters` are as for `doe`. The answer is the summary's "stats".
+
+        cf.uq(simulate, {"speed": cf.normal(2, 0.3)}, limits=["tilt < 0.26"], trials=256)
     """
-    _refuse_while_loading()
-    run: dict[str, Any] = dict(options) | ({} if trials is None else {"trials": trials})
-    request = _hooks(progress, run.pop("_ended", None), dir)
-    stored = _native.stored_study(dir)
-    pieces = {
-        key: piece
-        for key, piece in {"model": model, "objective": objective}.items()
-        if callable(piece)
-    }
-    if objective is not None and not (
-        callable(objective) and stored.get("optimize", {}).get("objective") == "objective"
-    ):
-        raise _native.InputError(
-            "objective: only a function can replace a function. "
-            "For another objective, start a new study."
-        )
-    pickle = _native.stored_pickle(dir)
-    request |= {
-        "dir": dir,
-        "model": plain(_model_name(model or (stored["model"] if pieces else None)), "model"),
-        "pickle": _pack(pieces, pickle) if pieces else pickle,
-        "searcher": None if search is None else _outside.adapt(search, stored),
-        "retry": _statuses(retry),
-        "accept_model_change": bool(accept_model_change),
-        "run": plain(_on_joined_ray(run), "run"),
-    }
-    if accept_model_change and pickle and not pieces:
-        warnings.warn(
-            "Code from a script or notebook runs as it was stored. "
-            "To use an edited function, give it as `model`.",
-            stacklevel=2,
-        )
-    from ._parcel import stand_ins_of
-
-    return Result(_native.resume(request), stand_ins_of(pickle))
+    return start("uq", model, parameters, dict(options))
 
 
-def start(
-    workflow: str, model: Model, parameters: Mapping[str, Any], options: dict[str, Any]
+def sensitivity(
+    model: Model, parameters: Mapping[str, Any], **options: Unpack[SensitivityOptions]
 ) -> Result:
-    _refuse_while_loading()
-    out = os.fspath(options.pop("out", None) or "")
-    request = _hooks(options.pop("progress", True), options.pop("_ended", None), out)
-    request |= {"out": out, "retry": _statuses(options.pop("retry", ()))}
-    request |= {key: bool(options.pop(key, False)) for key in ("resume", "accept_model_change")}
+    """Finds each parameter's share in the variance of each output.
 
-    table, stand_ins = plain_parameters(parameters, objects=callable(model))
-    cases = options.get("cases")
-    if (
-        callable(model)
-        and isinstance(cases, list | tuple)
-        and all(isinstance(case, Mapping) for case in cases)
-    ):
-        options["cases"] = plain_cases(cases, stand_ins)
-    derived = {name: law.function for name, law in parameters.items() if isinstance(law, Derived)}
-    pieces = {
-        "model": model if callable(model) else None,
-        "stand_ins": stand_ins,
-        "derived": derived,
-    }
-    if callable(options.get("objective")):
-        pieces["objective"], options["objective"] = options["objective"], "objective"
-    if starts := options.get("start"):
-        options["start"] = [
-            as_stored(point, stand_ins)
-            for point in ([starts] if isinstance(starts, Mapping) else starts)
+    `model` and `parameters` are as for `doe`. The answer is the summary's "first" and "total".
+
+        cf.sensitivity(simulate, {"a": cf.uniform(0, 1), "b": cf.uniform(0, 1)}, trials=2048)
+    """
+    return start("sensitivity", model, parameters, dict(options))
+
+
+def surrogate(
+    model: Model, parameters: Mapping[str, Any], **options: Unpack[SurrogateOptions]
+) -> Result:
+    """Fits a fast stand-in for the model.
+
+    `model` and `parameters` are as for `doe`. The result has `predict`, and its summary has
+    "validation".
+
+        cf.surrogate(simulate, {"a": cf.uniform(0, 1)}, kind="gp", trials=40).predict({"a": 0.3})
+    """
+    return start("surrogate", model, parameters, dict(options))
+
+
+def calibrate(
+    model: Model, parameters: Mapping[str, Any], **options: Unpack[CalibrateOptions]
+) -> Result:
+    """Finds the posterior of the parameters, whose distributions are the priors.
+
+    `model` and `parameters` are as for `doe`. The result has `draws` and `to_arviz()`, and its
+    summary has "posterior" and "converged".
+
+        cf.calibrate(simulate, {"k": cf.uniform(1, 9)}, data="test.csv", sigma=0.01, trials=1000)
+    """
+    return start("calibrate", model, parameters, _with_tables_as_targets(options))
+
+
+def robust(model: Model, parameters: Mapping[str, Any], **options: Unpack[RobustOptions]) -> Result:
+    """Finds the design that does best over an ensemble of `uncertain` conditions.
+
+    `model` and `parameters` are as for `doe`. The answer is the result's `best`, and the summary's
+    "check" says how it did on fresh samples.
+
+        cf.robust(simulate, {"a": cf.uniform(0, 1)}, uncertain={"wind": cf.normal(0, 2)},
+                  objective="y", metric="p95", trials=1000)
+    """
+    return start("robust", model, parameters, dict(options))
+
+
+def _with_tables_as_targets(options: Mapping[str, Any]) -> dict[str, Any]:
+    """`data` may be a DataFrame or a dict, as well as a file."""
+    given = dict(options)
+    if not isinstance(given.get("data"), str | os.PathLike | None) and "targets" not in given:
+        given["targets"] = given.pop("data")
+    if isinstance(given.get("experiments"), list | tuple):
+        given["experiments"] = [
+            _with_tables_as_targets(one) if isinstance(one, Mapping) else one
+            for one in given["experiments"]
         ]
-    pieces = {key: piece for key, piece in pieces.items() if callable(piece) or piece}
-    request["pickle"] = _pack(pieces) if pieces else b""
-
-    outside = None if isinstance(options.get("search"), str | None) else options.pop("search")
-    study = {"model": _model_name(model), "parameters": table}
-    study |= {key: options.pop(key) for key in ("seed", "constraints") if key in options}
-    study["run"] = {key: options.pop(key) for key in RunOptions.__annotations__ if key in options}
-    study["run"] = _on_joined_ray(study["run"])
-    study[workflow] = options
-    study = {key: plain(value, key) for key, value in study.items()}
-    request |= {
-        "study": study,
-        "searcher": None if outside is None else _outside.adapt(outside, study),
-    }
-    return Result(_native.run(request), stand_ins)
-
-
-def _on_joined_ray(run: dict[str, Any]) -> dict[str, Any]:
-    """After the script's own `ray.init()`, "auto" means that Ray."""
-    if not isinstance(run.get("ray"), str) or run["ray"].strip().lower() != "auto":
-        return run
-    from ._ray.connection import joined_address
-
-    return run | {"ray": joined_address() or "auto"}
-
-
-def _statuses(retry: str | Sequence[str]) -> list[str]:
-    return [name.strip() for name in (retry.split(",") if isinstance(retry, str) else retry)]
-
-
-def _model_name(model: Model | None) -> Any:
-    if not callable(model):
-        return model
-    inner = getattr(model, "func", model)
-    return f"callable:{getattr(inner, '__qualname__', type(inner).__qualname__)}"
-
-
-def _pack(pieces: dict[str, Any], earlier: bytes = b"") -> bytes:
-    from . import (
-        _parcel,
-    )  # cloudpickle takes a while to import, and a file's workers never need it.
-
-    return _parcel.pack(pieces, earlier)
-
-
-def _refuse_while_loading() -> None:
-    if _loading.in_progress:
-        raise _loading.StudyWhileLoading
-
-
-def _hooks(
-    progress: bool, ended: Callable[[TrialRecord], None] | None, dir: File
-) -> dict[str, Any]:
-    def write(text: str) -> None:
-        with contextlib.suppress(OSError, ValueError):  # A closed stream is no reason to stop.
-            print(text, end="", file=sys.stderr, flush=True)
-
-    def announce(fields: dict[str, Any]) -> None:
-        if ended:
-            ended(TrialRecord(**fields, _study=Path(dir).absolute()))
-
-    redraws = "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
-    return {
-        "write": write if progress else None,
-        "columns": shutil.get_terminal_size().columns if redraws else 0,
-        "ended": announce if ended else None,
-    }
+    return given

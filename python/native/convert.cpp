@@ -53,6 +53,7 @@ nb::dict to_python(const TrialRecord& trial) {
                                     {"objective", trial.objective ? *trial.objective : Value()},
                                     {"error", trial.error.empty() ? Value() : trial.error},
                                     {"log", trial.log},
+                                    {"point", trial.point},
                                     {"seed", trial.seed},
                                     {"attempt", trial.attempt},
                                     {"started", trial.started},

@@ -9,6 +9,8 @@
 #include "core/clock.hpp"
 #include "core/json.hpp"
 #include "store/reader.hpp"
+#include "study/answer.hpp"
+#include "study/outside_metric.hpp"
 #include "study/outside_searcher.hpp"
 
 namespace chronofleet::python {
@@ -18,17 +20,29 @@ namespace fs = std::filesystem;
 
 // Follows a study for Python. The study runs without the GIL, which each call here takes back.
 // An exception from Python, Ctrl-C included, stops the study cleanly and is raised afterwards.
-class Watcher final : public detail::OutsideSearcher {
+class Watcher final : public detail::OutsideSearcher, public detail::OutsideMetric {
  public:
   explicit Watcher(const nb::dict& request)
       : write_(request["write"]),
         ended_(request["ended"]),
         searcher_(request["searcher"]),
+        metric_(request["metric"]),
         columns_(nb::cast<int>(request["columns"])) {}
 
   /// Not owning: the watcher outlives the study's run.
   std::shared_ptr<detail::OutsideSearcher> searcher() {
     return {std::shared_ptr<void>(), searcher_.is_none() ? nullptr : this};
+  }
+
+  std::shared_ptr<detail::OutsideMetric> metric() {
+    return {std::shared_ptr<void>(), metric_.is_none() ? nullptr : this};
+  }
+
+  std::optional<double> measure(const std::vector<double>& values,
+                                const std::vector<std::int64_t>& trials) override {
+    std::optional<double> measured;
+    if (!raised_) in_python([&] { measured = nb::cast<double>(metric_(values, trials)); });
+    return measured;
   }
 
   std::optional<Config> ask(std::int64_t number) override {
@@ -90,6 +104,7 @@ class Watcher final : public detail::OutsideSearcher {
   nb::object write_;
   nb::object ended_;
   nb::object searcher_;
+  nb::object metric_;
   int columns_;
   double next_look_ = 0;
   std::optional<nb::python_error> raised_;
@@ -128,6 +143,7 @@ void bind_result(nb::module_& module) {
         return rows;
       });
   module.def("load", &load, nb::call_guard<nb::gil_scoped_release>());
+  module.def("answer", &detail::read_answer, nb::call_guard<nb::gil_scoped_release>());
   module.def("outputs", [](const fs::path& dir, std::int64_t number) {
     return python::to_python(Result{dir, {}}.trial(number).outputs);
   });
@@ -154,6 +170,7 @@ void bind_studies(nb::module_& module) {
         .accept_model_change = nb::cast<bool>(request["accept_model_change"])};
     Watcher watcher(request);
     study.outside_searcher = watcher.searcher();
+    study.outside_metric = watcher.metric();
     return watcher.watch([&](const Monitor& monitor) { return run(study, options, monitor); });
   });
   module.def("resume", [](const nb::dict& request) {
@@ -166,6 +183,7 @@ void bind_studies(nb::module_& module) {
       options.model = model_of(request["model"], nb::cast<nb::bytes>(request["pickle"]));
     Watcher watcher(request);
     options.outside_searcher = watcher.searcher();
+    options.outside_metric = watcher.metric();
     return watcher.watch([&](const Monitor& monitor) { return resume(dir, options, monitor); });
   });
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <chronofleet/study.hpp>
+#include <chronofleet/workflows.hpp>
 #include <vector>
 
 #include "analysis/target.hpp"

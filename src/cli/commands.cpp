@@ -34,11 +34,17 @@ Monitor watch() {
   return monitor;
 }
 
+bool has_answer(const Table& summary) {
+  for (const char* key : {"pareto", "best", "posterior", "stats", "first", "validation"}) {
+    if (const Value* answer = summary.find(key))
+      return !answer->is_null() && *answer != List() && *answer != Table();
+  }
+  return summary.at("counts").table().at("complete") != 0;
+}
+
 ExitStatus conclude(const Result& result) {
   const bool stopped = result.summary.at("stop_reason") == "interrupted";
-  const Value* best = result.summary.find("best");
-  const bool usable =
-      best != nullptr ? !best->is_null() : result.summary.at("counts").table().at("complete") != 0;
+  const bool usable = has_answer(result.summary);
   std::cout << describe(result) << std::flush;
   std::cerr << next_step(result) << '\n';
   return stopped ? interrupted : usable ? done : no_result;

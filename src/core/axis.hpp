@@ -8,8 +8,9 @@
 
 namespace chronofleet::detail {
 
-inline constexpr std::array<std::string_view, 8> distribution_names{
-    "fixed", "uniform", "loguniform", "normal", "lognormal", "randint", "choice", "grid"};
+inline constexpr std::array<std::string_view, 10> distribution_names{
+    "fixed",   "uniform", "loguniform", "normal", "lognormal",
+    "randint", "choice",  "grid",       "spline", "piecewise"};
 
 /// A parameter that varies, laid along a coordinate so that no searcher needs to know its kind.
 /// The coordinate runs from 0 to 1, and is linear in the value or in its logarithm. Discrete values

@@ -34,6 +34,12 @@ std::string last_line(const std::string& text) {
   return text.substr(start, end > start ? end - start : 0);
 }
 
+// What the workflow says of the trial's part in the study, such as its experiment.
+Table labels_of(const Row& row) {
+  const Value* labels = row.note.find("labels");
+  return labels != nullptr ? labels->table() : Table();
+}
+
 struct Columns {
   explicit Columns(const StoreReader& store) {
     store.scan(false, [this](const Row& row) {
@@ -41,7 +47,9 @@ struct Columns {
       for (const auto& [name, output] : row.trial.outputs) {
         if (std::holds_alternative<double>(output)) outputs.set(name, true);
       }
+      for (const auto& entry : labels_of(row)) labels.set(entry.name, true);
       objective = objective || row.trial.objective;
+      grouped = grouped || row.trial.point != row.trial.number;
     });
   }
 
@@ -55,11 +63,14 @@ struct Columns {
     for (const std::string& name : params.names()) add(name, "params.");
     for (const std::string& name : outputs.names()) add(name, "outputs.");
     if (objective) add("objective", "trial.");
+    if (grouped) add("point", "trial.");
+    for (const std::string& name : labels.names()) add(name, "trial.");
     add("error", "trial.");
     return names;
   }
 
-  [[nodiscard]] List row(const TrialRecord& trial) const {
+  [[nodiscard]] List row(const Row& stored) const {
+    const TrialRecord& trial = stored.trial;
     List row{trial.number, std::string(to_string(trial.status))};
     for (const auto& column : params) {
       const Value* value = trial.params.find(column.name);
@@ -70,16 +81,23 @@ struct Columns {
       row.push_back(number != nullptr ? *number : Value());
     }
     if (objective) row.push_back(trial.objective ? *trial.objective : Value());
+    if (grouped) row.emplace_back(trial.point);
+    const Table own = labels_of(stored);
+    for (const auto& column : labels)
+      row.push_back(own.contains(column.name) ? own.at(column.name) : Value());
     row.push_back(trial.error.empty() ? Value() : last_line(trial.error));
     return row;
   }
 
   Named<bool> params;
   Named<bool> outputs;
+  Named<bool> labels;
   bool objective = false;
+  bool grouped = false;
 };
 
-Table to_table(const TrialRecord& t) {
+Table to_table(const Row& row) {
+  const TrialRecord& t = row.trial;
   List reports;
   for (const Report& report : t.reports)
     reports.emplace_back(
@@ -93,6 +111,7 @@ Table to_table(const TrialRecord& t) {
           {"log", t.log},
           {"reports", std::move(reports)},
           {"point", t.point},
+          {"labels", labels_of(row)},
           {"attempt", t.attempt},
           {"seed", t.seed},
           {"fingerprint", t.fingerprint},
@@ -107,7 +126,7 @@ void tabulate(const StoreReader& store, const std::function<void(const List&)>& 
   const Columns columns(store);
   visit(columns.names());
   store.scan(false, [&](const Row& row) {
-    if (!row.pending) visit(columns.row(row.trial));
+    if (!row.pending) visit(columns.row(row));
   });
 }
 
@@ -123,7 +142,7 @@ void export_json(const StoreReader& store, std::ostream& out) {
   const char* separator = "\n";
   out << '[';
   store.scan(true, [&](const Row& row) {
-    if (!row.pending) out << std::exchange(separator, ",\n") << to_json(to_table(row.trial));
+    if (!row.pending) out << std::exchange(separator, ",\n") << to_json(to_table(row));
   });
   out << "\n]\n";
 }

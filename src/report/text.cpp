@@ -8,6 +8,7 @@
 
 #include "core/json.hpp"
 #include "core/names.hpp"
+#include "report/answers.hpp"
 #include "report/format.hpp"
 
 namespace chronofleet {
@@ -37,38 +38,16 @@ std::string headline(const Table& summary) {
                      duration(summary.at("wall_seconds").number()), fmt::join(counts, ", "));
 }
 
-std::string best_trial(const Table& summary) {
-  const Value* found = summary.find("best");
-  if (found == nullptr || found->is_null()) return "";
-  const Table& best = found->table();
-  const Value* errors = summary.find("stderr");
-  Rows rows;
-  for (const auto& [name, value] : best.at("params").table()) {
-    const Value* error = errors != nullptr ? errors->table().find(name) : nullptr;
-    if (errors != nullptr && error == nullptr) continue;  // Fixed, so not an estimate.
-    rows.push_back(
-        {name, brief(value),
-         error != nullptr && error->is_number() ? fmt::format("± {:.2g}", error->number()) : ""});
-  }
-  return fmt::format("\nBest: trial {}, objective {}\n{}", best.at("trial").integer(),
-                     brief(best.at("objective")), aligned(rows));
-}
-
-std::string identifiability(const Table& summary) {
-  const Value* identifiable = summary.find("identifiable");
-  if (identifiable == nullptr || identifiable->is_null()) return "";
-  std::vector<std::string> pairs;
-  for (const auto& [first, row] : summary.at("correlation").table()) {
-    for (const auto& [second, correlation] : row.table()) {
-      if (first < second && correlation.is_number() && std::abs(correlation.number()) >= 0.9) {
-        pairs.push_back(fmt::format("{} with {} ({:+.3f})", first, second, correlation.number()));
-      }
-    }
-  }
-  return fmt::format(
-      "{}{}\n", pairs.empty() ? "" : fmt::format("Strongly correlated: {}.\n", join_words(pairs)),
-      identifiable->boolean() ? "Identifiable: yes, the data fix every parameter."
-                              : "Identifiable: NO.");
+std::string answer(const Table& summary) {
+  const Named<std::string (*)(const Table&)> answers{{"optimize", describe_optimum},
+                                                     {"estimate", describe_estimate},
+                                                     {"uq", describe_uq},
+                                                     {"sensitivity", describe_sensitivity},
+                                                     {"surrogate", describe_surrogate},
+                                                     {"calibrate", describe_posterior},
+                                                     {"robust", describe_robust}};
+  const auto* describe = answers.find(summary.at("workflow").text());
+  return describe != nullptr ? (*describe)(summary) : "";
 }
 
 std::string failures(const Table& summary) {
@@ -93,7 +72,7 @@ std::string failures(const Table& summary) {
 std::string describe(const Result& result) {
   using namespace detail;
   const Table& summary = result.summary;
-  std::string text = headline(summary) + best_trial(summary) + identifiability(summary);
+  std::string text = headline(summary) + answer(summary);
   for (const Value& warning : summary.at("warnings").list())
     text += "Warning: " + warning.text() + "\n";
   return text + failures(summary);
@@ -108,6 +87,8 @@ std::string next_step(const Result& result) {
   if (reason == "finished") return "Results are in " + folder;
   if (reason == "exhausted")
     return "Stopped early: nothing is left to try. Results are in " + folder;
+  if (reason == "precision")
+    return "Stopped early: the answer is as precise as was asked. Results are in " + folder;
   if (reason == "running") return "Still running.";
   if (reason == "failures") {
     return fmt::format(

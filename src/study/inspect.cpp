@@ -123,7 +123,7 @@ class Checker {
           domain.feasible(middle)
               ? middle
               : draw_point(domain, random, [&](const Point& p) { return domain.feasible(p); });
-      if (point) return domain.config(*point);
+      if (point) return workflow_->as_first_trial(domain.config(*point));
     }
     throw no_feasible_point();
   }

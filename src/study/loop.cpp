@@ -55,7 +55,7 @@ class Loop {
       executor_.expect(running_.size() + (out_of_time ? 0 : unstarted()));
       if (exhausted_ && interrupted()) break;
       if (running_.empty() && ledger_.pending.empty() && !can_ask())
-        return exhausted_ ? "exhausted" : "finished";
+        return exhausted_ ? workflow_.why_done() : "finished";
       if (running_.empty() && out_of_time) return "max_time";
       for (TrialRecord& trial :
            executor_.poll(running_.empty() && executor_.slots() > 0 ? 0 : tick_seconds)) {
@@ -107,8 +107,9 @@ class Loop {
       if (exhausted_) break;
       workflow_.started(candidate->config, candidate->note);
       rows.push_back({.trial = {.number = number,
-                                .point = number,
-                                .seed = trial_seed(static_cast<std::uint64_t>(study_.seed), number),
+                                .point = candidate->point.value_or(number),
+                                .seed = trial_seed(static_cast<std::uint64_t>(study_.seed),
+                                                   candidate->stream.value_or(number)),
                                 .params = std::move(candidate->config)},
                       .pending = true,
                       .note = std::move(candidate->note)});
@@ -156,6 +157,7 @@ class Loop {
     row.pending = false;
     exhausted_ = false;  // A searcher may have been waiting for this result.
     workflow_.ended(row.trial);
+    workflow_.annotate(row.trial, row.note);
     ledger_.tally.add(row.trial);
     if (ledger_.tally.count(Status::complete) == 0) fruitless_.add(row.trial);
     if (monitor_.ended) unannounced_.emplace_back(writer_.queued() + 1, row.trial);

@@ -23,10 +23,34 @@ void check_range(const char* key, std::optional<T> value, double least, double m
   }
 }
 
-std::string sheet_file(const Study& study) {
-  if (const auto* estimate = std::get_if<EstimateOptions>(&study.workflow)) return estimate->data;
-  const auto* doe = std::get_if<DoeOptions>(&study.workflow);
-  return doe != nullptr && doe->cases.is_text() ? doe->cases.text() : "";
+Sheet read_named_sheet(const Study& study, const std::string& key, const std::string& file) {
+  const std::filesystem::path path =
+      (study.directory / file).lexically_proximate(std::filesystem::current_path());
+  if (!std::filesystem::exists(path)) {
+    throw InputError(workflow_name(study) + "." + key,
+                     fmt::format("there is no file '{}' in {}. Correct the path.", file,
+                                 study.directory.string()));
+  }
+  return read_sheet(path);
+}
+
+void read_sheets(Plan& plan) {
+  std::visit(
+      [&plan](const auto& options) {
+        if constexpr (requires { options.cases; }) {
+          if (options.cases.is_text() && !options.cases.text().empty())
+            plan.sheet = read_named_sheet(plan.study, "cases", options.cases.text());
+        } else if constexpr (requires { options.experiments; }) {
+          if (!options.data.empty())
+            plan.sheet = read_named_sheet(plan.study, "data", options.data);
+          for (std::size_t i = 0; const Experiment& experiment : options.experiments) {
+            const std::string key = fmt::format("experiments.{}.data", i++);
+            if (!experiment.data.empty())
+              plan.sheets.set(experiment.data, read_named_sheet(plan.study, key, experiment.data));
+          }
+        }
+      },
+      plan.study.workflow);
 }
 
 bool same_cells(const Sheet& a, const Sheet& b) {
@@ -93,16 +117,7 @@ Plan make_plan(const Study& study) {
       std::filesystem::absolute(study.directory.empty() ? "." : study.directory));
   check_run_options(study.run);
   (void)parse_model(study.model);
-  if (const std::string file = sheet_file(study); !file.empty()) {
-    const std::filesystem::path path =
-        (plan.study.directory / file).lexically_proximate(std::filesystem::current_path());
-    if (!std::filesystem::exists(path)) {
-      throw InputError(workflow_name(study) == "doe" ? "doe.cases" : workflow_name(study) + ".data",
-                       fmt::format("there is no file '{}' in {}. Correct the path.", file,
-                                   plan.study.directory.string()));
-    }
-    plan.sheet = read_sheet(path);
-  }
+  read_sheets(plan);
   make_workflow(plan, {})->pin_defaults(plan.study);
   return plan;
 }
@@ -121,6 +136,10 @@ std::vector<std::string> differences(const Plan& a, const Plan& b) {
     found.emplace_back("the order of the parameters");
   if (a.sheet && b.sheet && !same_cells(*a.sheet, *b.sheet))
     found.push_back("the contents of " + b.sheet->file);
+  for (const auto& [file, sheet] : b.sheets) {
+    if (a.sheets.contains(file) && !same_cells(a.sheets.at(file), sheet))
+      found.push_back("the contents of " + sheet.file);
+  }
   return found;
 }
 

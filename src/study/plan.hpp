@@ -15,6 +15,8 @@ struct Plan {
   Study study{};
   /// The file of `data` or of `cases`.
   std::optional<Sheet> sheet{};
+  /// The files of `experiments`, by the path that the study gives.
+  Named<Sheet> sheets{};
   /// Empty until the model has been loaded.
   ModelInfo model{};
   /// The `ray` of the study's latest run.

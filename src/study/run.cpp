@@ -92,6 +92,8 @@ class Session {
     for (const Run& run : runs) total += run.seconds;
     const std::string summary =
         to_json(ledger.summarise(StoreReader(folder_), reason, total), 2) + "\n";
+    if (const std::string answer = ledger.workflow->answer(StoreReader(folder_)); !answer.empty())
+      replace_file(folder_ / answer_file(plan_.study), answer);
     writer.finish(reason, seconds, summary);
     replace_file(folder_ / summary_file, summary);
     return {folder_, parse_json(summary).table()};
@@ -182,15 +184,29 @@ std::optional<std::int64_t>& budget_of(Study& study) {
                     study.workflow);
 }
 
+// What was left for us to choose, and chosen for the first budget, holds for a larger one.
+void keep_choices(const Study& given, const Study& stored, Study& planned) {
+  if (given.workflow.index() != stored.workflow.index()) return;
+  std::visit(
+      [&]<class Options>(Options& options) {
+        const auto& asked = std::get<Options>(given.workflow);
+        const auto& before = std::get<Options>(stored.workflow);
+        constexpr bool robust = std::is_same_v<Options, RobustOptions>;
+        if constexpr (robust || std::is_same_v<Options, OptimizeOptions>) {
+          if (asked.search == "auto") options.search = before.search;
+        }
+        if constexpr (robust) {
+          if (!asked.samples) options.samples = before.samples;
+          if (!asked.check) options.check = before.check;
+        }
+      },
+      planned.workflow);
+}
+
 Result continue_same(const Study& given, Plan plan, const fs::path& folder,
                      const StartOptions& options, const Monitor& monitor) {
   Plan stored = stored_plan(StoreReader(folder), folder);
-  // What "auto" picked for the first budget holds for a larger one.
-  const auto* asked = std::get_if<OptimizeOptions>(&given.workflow);
-  if (const auto* before = std::get_if<OptimizeOptions>(&stored.study.workflow);
-      before != nullptr && asked != nullptr && asked->search == "auto") {
-    std::get<OptimizeOptions>(plan.study.workflow).search = before->search;
-  }
+  keep_choices(given, stored.study, plan.study);
   if (const std::vector<std::string> differing = differences(stored, plan); !differing.empty()) {
     throw InputError(fmt::format(
         "{} holds another study: it differs in {:.300}. Choose another folder, or delete that one.",
@@ -248,6 +264,7 @@ Result resume(const std::filesystem::path& dir, const ResumeOptions& options,
         "To use them, call cf.resume(dir, model=your_function, ...).");
   }
   plan.study.outside_searcher = options.outside_searcher;
+  plan.study.outside_metric = options.outside_metric;
   Table overrides = options.run;
   if (overrides.contains("seed"))
     throw InputError("seed", "a study keeps its seed. Start a new one to change it.");

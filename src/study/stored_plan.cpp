@@ -99,6 +99,9 @@ Named<std::string> to_meta(const Plan& plan, const fs::path& folder) {
                           {"model", to_json(write_model_info(plan.model))}};
   if (!study.model.pickle.empty()) meta.set("pickle", study.model.pickle);
   if (plan.sheet) meta.set("sheet", to_json(write_sheet(*plan.sheet)));
+  Table sheets;
+  for (const auto& [file, sheet] : plan.sheets) sheets.set(file, write_sheet(sheet));
+  if (!sheets.empty()) meta.set("sheets", to_json(sheets));
   return meta;
 }
 
@@ -114,6 +117,8 @@ Plan stored_plan(const StoreReader& store, const fs::path& folder) {
   plan.study.model.pickle = store.meta("pickle").value_or("");
   if (const auto sheet = store.meta("sheet"))
     plan.sheet = read_stored_sheet(parse_json(*sheet).table());
+  for (const auto& [file, sheet] : store.meta("sheets") ? table("sheets") : Table())
+    plan.sheets.set(file, read_stored_sheet(sheet.table()));
   return plan;
 }
 

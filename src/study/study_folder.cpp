@@ -12,6 +12,11 @@ namespace chronofleet::detail {
 
 namespace fs = std::filesystem;
 
+std::string answer_file(const Study& study) {
+  if (std::holds_alternative<CalibrateOptions>(study.workflow)) return "posterior.json";
+  return std::holds_alternative<SurrogateOptions>(study.workflow) ? "surrogate.json" : "";
+}
+
 fs::path timed_folder(const std::string& name) {
   const std::time_t now = std::time(nullptr);
   std::tm local{};
@@ -44,8 +49,9 @@ StudyFolder::StudyFolder(const Study& study, const StartOptions& options) {
                                    wanted.string(), error.message()));
     path_ = fs::canonical(wanted);
   }
-  for (const char* file : {summary_file, trials_folder}) {
-    if (!holds_study() && fs::exists(path_ / file)) {
+  for (const std::string& file :
+       std::vector<std::string>{summary_file, trials_folder, answer_file(study)}) {
+    if (!file.empty() && !holds_study() && fs::exists(path_ / file)) {
       throw InputError(
           fmt::format("{} already has '{}', which a study would overwrite. Choose another folder.",
                       path_.string(), file));

@@ -11,6 +11,9 @@ namespace chronofleet::detail {
 inline constexpr const char* summary_file = "summary.json";
 inline constexpr const char* trials_folder = "trials";
 
+/// The file in which the workflow keeps an answer that is too large for the summary. Empty if none.
+[[nodiscard]] std::string answer_file(const Study& study);
+
 /// runs/<name>-<time>, made unique. It is not created.
 [[nodiscard]] std::filesystem::path timed_folder(const std::string& name);
 

@@ -77,6 +77,8 @@ void read(const std::string& /*key*/, const Value& value, List& field) {
 }
 
 void read(const std::string& key, const Value& value, SchedulerOptions& scheduler);
+void read(const std::string& key, const Value& value, FidelityOptions& fidelity);
+void read(const std::string& key, const Value& value, std::vector<Experiment>& experiments);
 
 template <class T>
 void read(const std::string& key, const Value& value, std::optional<T>& field) {
@@ -167,15 +169,22 @@ void read(const std::string& key, const Value& value, SchedulerOptions& schedule
   scheduler = read_fields<SchedulerOptions>(key, value);
 }
 
+void read(const std::string& key, const Value& value, FidelityOptions& fidelity) {
+  fidelity = read_fields<FidelityOptions>(key, value);
+}
+
+void read(const std::string& key, const Value& value, std::vector<Experiment>& experiments) {
+  expect(value.is_list(), key, value, fmt::format("a list of tables, each headed [[{}]]", key));
+  for (const Value& item : value.list())
+    experiments.push_back(
+        read_fields<Experiment>(fmt::format("{}.{}", key, experiments.size()), item));
+}
+
 Distribution read_distribution(const std::string& key, const Value& value) {
   if (!value.is_table()) return fixed(value);
   std::optional<Distribution> found;
-  std::optional<double> step;
   for (const auto& [name, arguments] : value.table()) {
-    if (name == "step") {
-      if (!arguments.is_null()) read(key + ".step", arguments, step);
-      continue;
-    }
+    if (name == "step" || name == "knots" || name == "duration") continue;
     const auto kind = std::ranges::find(distribution_names, name);
     if (kind == distribution_names.end()) {
       std::vector<std::string> valid(distribution_names.begin(), distribution_names.end());
@@ -190,7 +199,10 @@ Distribution read_distribution(const std::string& key, const Value& value) {
              name == "fixed" ? List{arguments} : arguments.list()};
   }
   if (!found) throw InputError(key, "it has no distribution. Write, say, { uniform = [0, 1] }.");
-  found->step = step;
+  FieldReader reader(key, value);
+  reader("step", found->step);
+  reader("knots", found->knots);
+  reader("duration", found->duration);
   return *found;
 }
 

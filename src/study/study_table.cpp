@@ -14,6 +14,27 @@ namespace {
 template <class Options>
 Table write_fields(Options options);
 
+Value write_distribution(const Distribution& distribution) {
+  if (distribution.kind == Distribution::Kind::fixed) {
+    const Value& value = distribution.arguments.at(0);
+    if (value.is_table()) return Table{{"fixed", value}};
+    return value;
+  }
+  Table table;
+  table.set(distribution_names.at(static_cast<std::size_t>(distribution.kind)),
+            distribution.arguments);
+  if (distribution.step) table.set("step", *distribution.step);
+  if (distribution.knots) table.set("knots", *distribution.knots);
+  if (distribution.duration) table.set("duration", *distribution.duration);
+  return table;
+}
+
+Table write_space(const Space& space) {
+  Table table;
+  for (const auto& [name, distribution] : space) table.set(name, write_distribution(distribution));
+  return table;
+}
+
 struct FieldWriter {
   template <class T>
   void operator()(const char* key, const std::optional<T>& value) {
@@ -22,11 +43,18 @@ struct FieldWriter {
   void operator()(const char* key, const std::vector<std::string>& texts) {
     if (!texts.empty()) table.set(key, List(texts.begin(), texts.end()));
   }
+  void operator()(const char* key, const Space& space) { (*this)(key, write_space(space)); }
+  void operator()(const char* key, const std::vector<Experiment>& experiments) {
+    List tables;
+    for (const Experiment& experiment : experiments) tables.emplace_back(write_fields(experiment));
+    (*this)(key, tables);
+  }
   template <class T>
   void operator()(const char* key, const T& value) {
     if constexpr (std::is_enum_v<T>) {
       table.set(key, name_of(value));
-    } else if constexpr (std::is_same_v<T, SchedulerOptions>) {
+    } else if constexpr (std::is_same_v<T, SchedulerOptions> ||
+                         std::is_same_v<T, FidelityOptions>) {
       table.set(key, write_fields(value));
     } else if (const Value& written = value;
                written != Value() && written != "" && written != Table() && written != List()) {
@@ -44,19 +72,6 @@ Table write_fields(Options options) {
   return writer.table;
 }
 
-Value write_distribution(const Distribution& distribution) {
-  if (distribution.kind == Distribution::Kind::fixed) {
-    const Value& value = distribution.arguments.at(0);
-    if (value.is_table()) return Table{{"fixed", value}};
-    return value;
-  }
-  Table table;
-  table.set(distribution_names.at(static_cast<std::size_t>(distribution.kind)),
-            distribution.arguments);
-  if (distribution.step) table.set("step", *distribution.step);
-  return table;
-}
-
 Value write_model(const ModelSpec& model) {
   if (model.command.empty()) return model.name;
   return Table{{"command", List(model.command.begin(), model.command.end())}, {"cwd", model.cwd}};
@@ -69,13 +84,10 @@ std::string workflow_name(const Study& study) {
 }
 
 Table to_table(const Study& study) {
-  Table parameters;
-  for (const auto& [name, distribution] : study.parameters)
-    parameters.set(name, write_distribution(distribution));
   return {{"model", write_model(study.model)},
           {"seed", study.seed},
           {"constraints", List(study.constraints.begin(), study.constraints.end())},
-          {"parameters", std::move(parameters)},
+          {"parameters", write_space(study.parameters)},
           {workflow_name(study),
            std::visit([](const auto& options) { return write_fields(options); }, study.workflow)},
           {"run", write_fields(study.run)}};
@@ -114,6 +126,7 @@ Study with_overrides(const Study& study, const Table& overrides) {
   Study changed = parse_study(table);
   changed.model = study.model;
   changed.outside_searcher = study.outside_searcher;
+  changed.outside_metric = study.outside_metric;
   changed.directory = study.directory;
   changed.source = std::move(source);
   return changed;

@@ -7,7 +7,7 @@
 namespace chronofleet::detail {
 
 std::unique_ptr<Workflow> make_workflow(const Plan& plan, const std::vector<Run>& runs) {
-  return std::visit([&](const auto& options) { return make_workflow(plan, options, runs); },
+  return std::visit([&](const auto& options) { return build_workflow(plan, options, runs); },
                     plan.study.workflow);
 }
 

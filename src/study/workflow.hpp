@@ -14,7 +14,12 @@ inline constexpr std::int64_t most_trials = 100'000'000;
 
 struct Candidate {
   Config config;
+  /// Stored with the trial. The entries of its table "labels" become columns of the export.
   Table note{};
+  /// Shared by trials that evaluate one candidate together. Unset: the trial's number.
+  std::optional<std::int64_t> point{};
+  /// Trials with the same stream get the same seed. Unset: the trial's number.
+  std::optional<std::int64_t> stream{};
 };
 
 /// What to run, and what to make of it. The loop drives it the same way for new trials and for
@@ -44,10 +49,15 @@ class Workflow {
   /// True if running trials must wait for `should_stop` at each report.
   [[nodiscard]] virtual bool prunes() const { return false; }
 
+  /// The free parameters of `check`'s run, with whatever else trial 0 would be given.
+  [[nodiscard]] virtual Config as_first_trial(Config config) const { return config; }
+
   /// Throws InputError if the study can be read here, but not continued.
   virtual void check_can_ask() const {}
   /// Empty if there is nothing to try until another trial ends.
   virtual std::optional<Candidate> ask(std::int64_t number) = 0;
+  /// The stop reason if `ask` has nothing, and nothing runs.
+  [[nodiscard]] virtual std::string why_done() const { return "exhausted"; }
   /// Once for each trial, in order.
   virtual void started(const Config& config, const Table& note) = 0;
   virtual bool should_stop(const TrialRecord& /*running*/, const Report& /*report*/) {
@@ -57,27 +67,26 @@ class Workflow {
   virtual void assess(TrialRecord& /*trial*/) {}
   /// Once for each trial, in any order.
   virtual void ended(const TrialRecord& /*trial*/) {}
+  /// After `ended`, for a new trial only: adds to its note what cannot be worked out again.
+  virtual void annotate(const TrialRecord& /*trial*/, Table& /*note*/) {}
   /// Throws InputError if it was the study's fault that no trial is complete.
   virtual void explain_failures() const {}
 
   [[nodiscard]] virtual std::optional<double> best() const { return std::nullopt; }
   /// Adds the workflow's own keys, and warnings in plain words.
   virtual void summarise(const StoreReader& store, Table& summary, List& warnings) const = 0;
+  /// The contents of the workflow's `answer_file`, if it has one. Empty if there is no answer yet.
+  [[nodiscard]] virtual std::string answer(const StoreReader& /*store*/) const { return {}; }
 };
 
 /// `runs` are the study's runs so far; `plan` must outlive the workflow. Throws InputError.
 [[nodiscard]] std::unique_ptr<Workflow> make_workflow(const Plan& plan,
                                                       const std::vector<Run>& runs);
 
-[[nodiscard]] std::unique_ptr<Workflow> make_workflow(const Plan& plan, const DoeOptions& options,
-                                                      const std::vector<Run>& runs);
-[[nodiscard]] std::unique_ptr<Workflow> make_workflow(const Plan& plan,
-                                                      const EstimateOptions& options,
-                                                      const std::vector<Run>& runs);
-
-[[nodiscard]] std::unique_ptr<Workflow> make_workflow(const Plan& plan,
-                                                      const OptimizeOptions& options,
-                                                      const std::vector<Run>& runs);
+/// Each workflow's file defines this for its own options.
+template <class Options>
+[[nodiscard]] std::unique_ptr<Workflow> build_workflow(const Plan& plan, const Options& options,
+                                                       const std::vector<Run>& runs);
 
 [[nodiscard]] std::vector<std::string> declared_outputs(const ModelInfo& model);
 

@@ -180,8 +180,9 @@ class Doe final : public Workflow {
 
 }  // namespace
 
-std::unique_ptr<Workflow> make_workflow(const Plan& plan, const DoeOptions& options,
-                                        const std::vector<Run>& runs) {
+template <>
+std::unique_ptr<Workflow> build_workflow(const Plan& plan, const DoeOptions& options,
+                                         const std::vector<Run>& runs) {
   return std::make_unique<Doe>(plan, options, runs);
 }
 

@@ -135,8 +135,9 @@ class Estimate final : public SearchingWorkflow {
 
 }  // namespace
 
-std::unique_ptr<Workflow> make_workflow(const Plan& plan, const EstimateOptions& options,
-                                        const std::vector<Run>& /*runs*/) {
+template <>
+std::unique_ptr<Workflow> build_workflow(const Plan& plan, const EstimateOptions& options,
+                                         const std::vector<Run>& /*runs*/) {
   return std::make_unique<Estimate>(plan, options);
 }
 

@@ -3,8 +3,29 @@
 #include <fmt/format.h>
 
 #include "core/names.hpp"
+#include "study/study_table.hpp"
 
 namespace chronofleet::detail {
+
+namespace {
+
+// Those that every trial has, given or not.
+std::vector<std::string> parameter_names(const Plan& plan) {
+  std::vector<std::string> names = plan.study.parameters.names();
+  for (const ParameterInfo& parameter : plan.model.parameters) names.push_back(parameter.name);
+  std::visit(
+      [&names](const auto& options) {
+        if constexpr (requires { options.uncertain; }) {
+          for (const auto& entry : options.uncertain) names.push_back(entry.name);
+        } else if constexpr (requires { options.fidelity; }) {
+          if (options.fidelity) names.push_back(options.fidelity->parameter);
+        }
+      },
+      plan.study.workflow);
+  return names;
+}
+
+}  // namespace
 
 std::vector<std::string> number_names(const Outputs& outputs) {
   std::vector<std::string> names;
@@ -14,10 +35,12 @@ std::vector<std::string> number_names(const Outputs& outputs) {
   return names;
 }
 
-Goal::Goal(const Plan& plan, const OptimizeOptions& options) : plan_(plan) {
-  if (!options.objective.empty()) objective_.emplace("optimize.objective", options.objective);
-  for (const std::string& text : options.limits) {
-    const std::string key = fmt::format("optimize.limits.{}", limits_.size());
+Goal::Goal(const Plan& plan, const std::string& objective_key, const std::string& objective,
+           const std::vector<std::string>& limits)
+    : plan_(plan), objective_key_(objective_key) {
+  if (!objective.empty()) objective_.emplace(objective_key, objective);
+  for (const std::string& text : limits) {
+    const std::string key = fmt::format("{}.limits.{}", workflow_name(plan.study), limits_.size());
     if (!limits_.emplace_back(key, text).has_comparison()) {
       throw InputError(key,
                        fmt::format("\"{0}\" compares nothing. Write, say, \"{0} < 1\".", text));
@@ -46,11 +69,12 @@ std::vector<std::string> Goal::names_used() const {
 std::optional<InputError> Goal::missing(const std::vector<std::string>& outputs,
                                         bool slips_only) const {
   if (!objective_ && outputs.size() != 1 && (!slips_only || outputs.size() > 1)) {
-    return InputError("optimize.objective",
+    return InputError(objective_key_,
                       fmt::format("missing. Name the output to optimise, or write a formula. {}",
                                   suggest("", outputs)));
   }
   const std::vector<std::string> used = names_used();
+  const std::vector<std::string> parameters = parameter_names(plan_);
   std::vector<std::string> spare = outputs;
   std::erase_if(spare,
                 [&used](const std::string& name) { return std::ranges::count(used, name) > 0; });
@@ -59,19 +83,17 @@ std::optional<InputError> Goal::missing(const std::vector<std::string>& outputs,
                          const std::string& key) -> std::optional<InputError> {
     if (std::ranges::count(outputs, formula.text()) > 0) return std::nullopt;
     for (const std::string& name : formula.names()) {
-      const bool known = std::ranges::count(outputs, name) > 0 ||
-                         plan_.study.parameters.contains(name) ||
-                         std::ranges::count(plan_.model.parameters, name, &ParameterInfo::name) > 0;
+      const bool known =
+          std::ranges::count(outputs, name) + std::ranges::count(parameters, name) > 0;
       if (known || (slips_only && !nearest_name(name, spare))) continue;
       return InputError(key, fmt::format("the model returns no single number named '{}'. {}", name,
                                          suggest(name, outputs)));
     }
     return std::nullopt;
   };
-  std::optional<InputError> error =
-      objective_ ? check(*objective_, "optimize.objective") : std::nullopt;
+  std::optional<InputError> error = objective_ ? check(*objective_, objective_key_) : std::nullopt;
   for (std::size_t i = 0; !error && i < limits_.size(); ++i)
-    error = check(limits_[i], fmt::format("optimize.limits.{}", i));
+    error = check(limits_[i], fmt::format("{}.limits.{}", workflow_name(plan_.study), i));
   return error;
 }
 

@@ -12,8 +12,10 @@ namespace chronofleet::detail {
 /// An objective and limits: formulas over a trial's outputs and parameters.
 class Goal {
  public:
-  /// Throws InputError if a formula cannot be read.
-  Goal(const Plan& plan, const OptimizeOptions& options);
+  /// `objective_key` is such as "optimize.objective". Throws InputError if a formula cannot be
+  /// read.
+  Goal(const Plan& plan, const std::string& objective_key, const std::string& objective,
+       const std::vector<std::string>& limits);
 
   /// What the formulas may read: the outputs that are numbers, and the parameters.
   [[nodiscard]] Table scope(const Config& params, const Outputs& outputs) const;
@@ -34,6 +36,7 @@ class Goal {
 
  private:
   const Plan& plan_;
+  std::string objective_key_;
   std::optional<Expression> objective_;
   std::vector<Expression> limits_;
 };

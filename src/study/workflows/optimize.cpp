@@ -35,7 +35,7 @@ class Optimize final : public SearchingWorkflow {
   Optimize(const Plan& plan, const OptimizeOptions& options)
       : SearchingWorkflow(plan, options.trials ? options.trials : whole_grid(plan, options),
                           options.start),
-        goal_(plan, options),
+        goal_(plan, "optimize.objective", options.objective, options.limits),
         scheduling_(options.scheduler),
         sign_(options.mode == Mode::min ? 1 : -1) {
     use_search(options.search);
@@ -158,8 +158,9 @@ class Optimize final : public SearchingWorkflow {
 
 }  // namespace
 
-std::unique_ptr<Workflow> make_workflow(const Plan& plan, const OptimizeOptions& options,
-                                        const std::vector<Run>& /*runs*/) {
+template <>
+std::unique_ptr<Workflow> build_workflow(const Plan& plan, const OptimizeOptions& options,
+                                         const std::vector<Run>& /*runs*/) {
   return std::make_unique<Optimize>(plan, options);
 }
 

@@ -8,17 +8,18 @@
 namespace chronofleet::detail {
 
 /// What the workflows that search have in common: the history, the searcher and starting points.
+/// It takes each point for one trial; a workflow with more overrides what counts trials.
 class SearchingWorkflow : public Workflow {
  public:
   [[nodiscard]] const Domain& domain() const final { return domain_; }
-  [[nodiscard]] std::int64_t budget() const final { return budget_; }
-  [[nodiscard]] std::size_t concurrency() const final;
-  [[nodiscard]] std::size_t batch() const final;
-  void check_can_ask() const final;
+  [[nodiscard]] std::int64_t budget() const override { return budget_; }
+  [[nodiscard]] std::size_t concurrency() const override;
+  [[nodiscard]] std::size_t batch() const override;
+  void check_can_ask() const override;
 
-  std::optional<Candidate> ask(std::int64_t number) final;
-  void started(const Config& config, const Table& note) final;
-  void explain_failures() const final;
+  std::optional<Candidate> ask(std::int64_t number) override;
+  void started(const Config& config, const Table& note) override;
+  void explain_failures() const override;
 
  protected:
   /// `trials` is the budget, if the user gave one. Throws InputError.

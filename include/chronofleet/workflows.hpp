@@ -1,0 +1,169 @@
+#pragma once
+
+// The options of each workflow. Each field is the study file's key of the same name, and `trials`
+// is always the budget of model runs.
+
+#include <chronofleet/space.hpp>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace chronofleet {
+
+enum class Rule : std::uint8_t { ls, mle, map };
+
+/// One of several tests that are fitted together.
+struct Experiment {
+  std::string name{};
+  /// Parameters that are fixed for this test.
+  Table conditions{};
+  /// As in EstimateOptions. `sigma` replaces the study's.
+  Table targets{};
+  std::string data{};
+  Value sigma{};
+};
+
+/// Finds the parameters with which the outputs match measurements.
+struct EstimateOptions {
+  /// A number or a list of numbers for each output. A list named "time" gives the others' times.
+  Table targets{};
+  /// In place of `targets`: a CSV file with a column for each output.
+  std::string data{};
+  Rule rule = Rule::ls;
+  /// The measurements' standard deviation: a number, or a table with an entry for each output.
+  Value sigma{};
+  std::string search = "auto";
+  /// Tables of parameters to try first.
+  List start{};
+  /// Unset: 20 for each free parameter, and at least 50.
+  std::optional<std::int64_t> trials{};
+  /// In place of `targets` or `data`.
+  std::vector<Experiment> experiments{};
+};
+
+enum class Mode : std::uint8_t { min, max };
+enum class Scheduling : std::uint8_t { asha, hyperband };
+
+/// Stops trials whose reports lag behind those of others. Steps are those of `Trial::report`.
+struct SchedulerOptions {
+  Scheduling kind = Scheduling::asha;
+  /// The first step at which a trial may be stopped. Unset: max_step / factor^3.
+  std::optional<double> min_step{};
+  /// Unset: the last step of the first trial that runs to its end.
+  std::optional<double> max_step{};
+  /// One trial in this many passes each rung, and the next rung is this many times further on.
+  double factor = 3;
+};
+
+/// A parameter that trades the model's accuracy for its cost, such as its time step.
+struct FidelityOptions {
+  std::string parameter{};
+  /// Its values, from the cheapest to the one that the answer is for.
+  List levels{};
+  /// What a run costs at each level, in any one unit.
+  List costs{};
+};
+
+/// Finds the parameters with the best objective.
+struct OptimizeOptions {
+  /// An output's name, or a formula of outputs and parameters. Empty: the model's only number.
+  std::string objective{};
+  Mode mode = Mode::min;
+  /// Comparisons of outputs that the best trial must meet, such as "tilt < 0.26".
+  std::vector<std::string> limits{};
+  std::string search = "auto";
+  std::optional<SchedulerOptions> scheduler{};
+  /// Tables of parameters to try first.
+  List start{};
+  /// Unset: 20 for each free parameter, and at least 50.
+  std::optional<std::int64_t> trials{};
+  /// In place of `objective`: "min" or "max" for each of several outputs or formulas.
+  Table objectives{};
+  std::optional<FidelityOptions> fidelity{};
+};
+
+enum class Design : std::uint8_t { factorial, lhs, sobol };
+
+/// Runs a design of experiments.
+struct DoeOptions {
+  /// Unset: factorial, or lhs if `trials` is given and `levels` is not.
+  std::optional<Design> design{};
+  /// The size of an lhs or sobol design. It cuts a factorial design or a list of cases short.
+  std::optional<std::int64_t> trials{};
+  /// For factorial: a count for every range, or a table of counts by parameter.
+  Value levels{};
+  /// In place of a design: the name of a CSV file, or a list of tables.
+  Value cases{};
+};
+
+enum class Sampling : std::uint8_t { random, lhs, sobol };
+
+/// Finds how the outputs scatter when the parameters follow their distributions.
+struct UqOptions {
+  Sampling design = Sampling::sobol;
+  /// Comparisons of outputs, such as "tilt < 0.26", whose chance of being met is wanted.
+  std::vector<std::string> limits{};
+  /// Probabilities between 0 and 1. Empty: the usual ones.
+  List quantiles{};
+  /// Stops the study early, once the 95% intervals are this narrow. docs/uq.md has the forms.
+  Value precision{};
+  std::optional<FidelityOptions> fidelity{};
+  std::optional<std::int64_t> trials{};
+};
+
+enum class SurrogateKind : std::uint8_t { gp, pce, nn };
+
+/// Finds each parameter's share in the variance of each output: Sobol's indices.
+struct SensitivityOptions {
+  /// For a costly model: true, or a kind of surrogate, to take the indices from one.
+  Value surrogate{};
+  std::optional<std::int64_t> trials{};
+};
+
+/// Fits a fast stand-in for the model.
+struct SurrogateOptions {
+  SurrogateKind kind = SurrogateKind::gp;
+  /// Samples where the surrogate is least sure.
+  bool adaptive = false;
+  /// The outputs to fit. Empty: all.
+  std::vector<std::string> outputs{};
+  /// The folder of a stored study, whose trials it trains on.
+  std::string data{};
+  std::optional<std::int64_t> trials{};
+};
+
+/// Finds the posterior of the parameters, whose distributions are the priors.
+struct CalibrateOptions {
+  /// These four are as in EstimateOptions. Without `sigma`, the noise is estimated too.
+  Table targets{};
+  std::string data{};
+  std::vector<Experiment> experiments{};
+  Value sigma{};
+  /// In place of targets: an output's name or a formula. The log-likelihood is -misfit / 2 sigma^2.
+  std::string misfit{};
+  /// Unset: 1000 for each free parameter and experiment.
+  std::optional<std::int64_t> trials{};
+};
+
+/// Finds the design that does best over an ensemble of uncertain conditions.
+struct RobustOptions {
+  /// These five are as in OptimizeOptions. A design meets a limit if all of its runs do.
+  std::string objective{};
+  Mode mode = Mode::min;
+  std::vector<std::string> limits{};
+  std::string search = "auto";
+  List start{};
+  /// The parameters that the designer cannot choose.
+  Space uncertain{};
+  /// Runs for each design. Unset: from 8 to 64, to suit the budget.
+  std::optional<std::int64_t> samples{};
+  /// A formula of the objective's statistics over them, such as "mean + 2 * std", "p95" or
+  /// "cvar90".
+  std::string metric = "mean";
+  /// Runs of the winner on fresh samples, which count among the trials. Unset: about a tenth.
+  std::optional<std::int64_t> check{};
+  std::optional<std::int64_t> trials{};
+};
+
+}  // namespace chronofleet

@@ -1,0 +1,189 @@
+"""Starts and resumes studies: Python's arguments as a study file's table, for the engine."""
+
+import contextlib
+import os
+import shutil
+import sys
+import warnings
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, Unpack
+
+from . import _loading, _native, _outside
+from ._options import File, Model, RunOptions
+from ._plain import as_stored, plain, plain_cases, plain_parameters
+from ._result import Result, TrialRecord
+from ._space import Derived
+
+
+def resume(
+    dir: File,
+    *,
+    trials: int | None = None,
+    retry: str | Sequence[str] = (),
+    accept_model_change: bool = False,
+    model: Model | None = None,
+    objective: Callable[[Any], float] | None = None,
+    metric: Callable[[Any], float] | None = None,
+    search: Any = None,
+    progress: bool = True,
+    **options: Unpack[RunOptions],
+) -> Result:
+    """Continues a study, however it was begun, or extends it to `trials` in all.
+
+    Trials with a status in `retry`, such as "failed", run again with their seeds. A function from a
+    script or notebook runs as it was stored, so after mending one, give it as `model`,
+    `objective` (also for a `misfit`) or `metric`, with `accept_model_change=True`. A study that
+    used an Optuna or Ray Tune searcher needs one again, as `search`.
+    """
+    _refuse_while_loading()
+    run: dict[str, Any] = dict(options) | ({} if trials is None else {"trials": trials})
+    request = _hooks(progress, run.pop("_ended", None), dir)
+    stored = _native.stored_study(dir)
+    pieces = {
+        key: piece
+        for key, piece in {"model": model, "objective": objective, "metric": metric}.items()
+        if callable(piece)
+    }
+    pickle = _native.stored_pickle(dir)
+    from ._parcel import has_piece, piece_of
+
+    for key, given in {"objective": objective, "metric": metric}.items():
+        if given is not None and not (callable(given) and has_piece(pickle, key)):
+            raise _native.InputError(
+                f"{key}: only a function can replace a function. "
+                f"For another {key}, start a new study."
+            )
+    request |= {
+        "dir": dir,
+        "model": plain(_model_name(model or (stored["model"] if pieces else None)), "model"),
+        "pickle": _pack(pieces, pickle) if pieces else pickle,
+        "searcher": None if search is None else _outside.adapt(search, stored),
+        "metric": _measuring(metric or piece_of(pickle, "metric")),
+        "retry": _statuses(retry),
+        "accept_model_change": bool(accept_model_change),
+        "run": plain(_on_joined_ray(run), "run"),
+    }
+    if accept_model_change and pickle and not pieces:
+        warnings.warn(
+            "Code from a script or notebook runs as it was stored. "
+            "To use an edited function, give it as `model`.",
+            stacklevel=2,
+        )
+    return Result(_native.resume(request), piece_of(pickle, "stand_ins"))
+
+
+def start(
+    workflow: str, model: Model, parameters: Mapping[str, Any], options: dict[str, Any]
+) -> Result:
+    _refuse_while_loading()
+    out = os.fspath(options.pop("out", None) or "")
+    request = _hooks(options.pop("progress", True), options.pop("_ended", None), out)
+    request |= {"out": out, "retry": _statuses(options.pop("retry", ()))}
+    request |= {key: bool(options.pop(key, False)) for key in ("resume", "accept_model_change")}
+
+    table, stand_ins = plain_parameters(parameters, objects=callable(model))
+    if options.get("uncertain") is not None:
+        options["uncertain"], more = plain_parameters(
+            options["uncertain"], objects=callable(model), key="uncertain"
+        )
+        stand_ins |= more
+    cases = options.get("cases")
+    if (
+        callable(model)
+        and isinstance(cases, list | tuple)
+        and all(isinstance(case, Mapping) for case in cases)
+    ):
+        options["cases"] = plain_cases(cases, stand_ins)
+    derived = {name: law.function for name, law in parameters.items() if isinstance(law, Derived)}
+    pieces = {
+        "model": model if callable(model) else None,
+        "stand_ins": stand_ins,
+        "derived": derived,
+    }
+    for key in ("objective", "misfit"):
+        if callable(options.get(key)):
+            pieces["objective"], options[key] = options[key], "objective"
+    if callable(options.get("metric")):
+        pieces["metric"], options["metric"] = options["metric"], "function"
+    request["metric"] = options.pop("_measure", None) or _measuring(pieces.get("metric"))
+    if starts := options.get("start"):
+        options["start"] = [
+            as_stored(point, stand_ins)
+            for point in ([starts] if isinstance(starts, Mapping) else starts)
+        ]
+    pieces = {key: piece for key, piece in pieces.items() if callable(piece) or piece}
+    request["pickle"] = _pack(pieces) if pieces else b""
+
+    outside = None if isinstance(options.get("search"), str | None) else options.pop("search")
+    study = {"model": _model_name(model), "parameters": table}
+    study |= {key: options.pop(key) for key in ("seed", "constraints") if key in options}
+    study["run"] = {key: options.pop(key) for key in RunOptions.__annotations__ if key in options}
+    study["run"] = _on_joined_ray(study["run"])
+    study[workflow] = options
+    study = {key: plain(value, key) for key, value in study.items()}
+    request |= {
+        "study": study,
+        "searcher": None if outside is None else _outside.adapt(outside, study),
+    }
+    return Result(_native.run(request), stand_ins)
+
+
+def _measuring(metric: Any) -> Callable[[list[float], list[int]], float] | None:
+    if metric is None:
+        return None
+    import numpy
+
+    return lambda values, _: float(metric(numpy.array(values)))
+
+
+def _on_joined_ray(run: dict[str, Any]) -> dict[str, Any]:
+    """After the script's own `ray.init()`, "auto" means that Ray."""
+    if not isinstance(run.get("ray"), str) or run["ray"].strip().lower() != "auto":
+        return run
+    from ._ray.connection import joined_address
+
+    return run | {"ray": joined_address() or "auto"}
+
+
+def _statuses(retry: str | Sequence[str]) -> list[str]:
+    return [name.strip() for name in (retry.split(",") if isinstance(retry, str) else retry)]
+
+
+def _model_name(model: Model | None) -> Any:
+    if not callable(model):
+        return model
+    inner = getattr(model, "func", model)
+    return f"callable:{getattr(inner, '__qualname__', type(inner).__qualname__)}"
+
+
+def _pack(pieces: dict[str, Any], earlier: bytes = b"") -> bytes:
+    from . import (
+        _parcel,
+    )  # cloudpickle takes a while to import, and a file's workers never need it.
+
+    return _parcel.pack(pieces, earlier)
+
+
+def _refuse_while_loading() -> None:
+    if _loading.in_progress:
+        raise _loading.StudyWhileLoading
+
+
+def _hooks(
+    progress: bool, ended: Callable[[TrialRecord], None] | None, dir: File
+) -> dict[str, Any]:
+    def write(text: str) -> None:
+        with contextlib.suppress(OSError, ValueError):  # A closed stream is no reason to stop.
+            print(text, end="", file=sys.stderr, flush=True)
+
+    def announce(fields: dict[str, Any]) -> None:
+        if ended:
+            ended(TrialRecord(**fields, _study=Path(dir).absolute()))
+
+    redraws = "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
+    return {
+        "write": write if progress else None,
+        "columns": shutil.get_terminal_size().columns if redraws else 0,
+        "ended": announce if ended else None,
+    }

@@ -1,0 +1,22 @@
+#pragma once
+
+// Each workflow's answer in plain words, from its summary. It is empty if there is none, and
+// otherwise starts with a blank line and ends with a line break.
+
+#include <chronofleet/value.hpp>
+#include <string>
+
+namespace chronofleet::detail {
+
+[[nodiscard]] std::string describe_optimum(const Table& summary);
+[[nodiscard]] std::string describe_estimate(const Table& summary);
+[[nodiscard]] std::string describe_uq(const Table& summary);
+[[nodiscard]] std::string describe_sensitivity(const Table& summary);
+[[nodiscard]] std::string describe_surrogate(const Table& summary);
+[[nodiscard]] std::string describe_posterior(const Table& summary);
+[[nodiscard]] std::string describe_robust(const Table& summary);
+
+/// The summary's "best", with any standard errors.
+[[nodiscard]] std::string describe_best(const Table& summary);
+
+}  // namespace chronofleet::detail

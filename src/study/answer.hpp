@@ -1,0 +1,12 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+namespace chronofleet::detail {
+
+/// What the study's `answer_file` holds, worked out from the store if the study is still running or
+/// the file is gone. Empty if there is no answer. Throws InputError.
+[[nodiscard]] std::string read_answer(const std::filesystem::path& dir);
+
+}  // namespace chronofleet::detail

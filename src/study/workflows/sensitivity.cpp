@@ -1,0 +1,12 @@
+#include "study/workflow.hpp"
+
+namespace chronofleet::detail {
+
+template <>
+std::unique_ptr<Workflow> build_workflow(const Plan& /*plan*/,
+                                         const SensitivityOptions& /*options*/,
+                                         const std::vector<Run>& /*runs*/) {
+  throw InputError("sensitivity", "this version does not have this workflow.");
+}
+
+}  // namespace chronofleet::detail

@@ -1,0 +1,11 @@
+#include "study/workflow.hpp"
+
+namespace chronofleet::detail {
+
+template <>
+std::unique_ptr<Workflow> build_workflow(const Plan& /*plan*/, const UqOptions& /*options*/,
+                                         const std::vector<Run>& /*runs*/) {
+  throw InputError("uq", "this version does not have this workflow.");
+}
+
+}  // namespace chronofleet::detail
