@@ -31,7 +31,7 @@ Vector typical_hyperparameters(Index inputs) {
 
 // Minus the log prior. The lengths are drawn towards each other, which few observations need, but
 // with heavy tails, so that an input without effect can still be switched off.
-double implausibility(const Vector& hyperparameters, Vector& gradient) {
+double implausibility(const Vector& hyperparameters, Eigen::Ref<Vector> gradient) {
   const Index inputs = hyperparameters.size() - parts;
   const Vector excess = hyperparameters - typical_hyperparameters(inputs);
   const Array precision = Eigen::Array3d(2, 4, 3).square().inverse();
@@ -75,10 +75,14 @@ struct Matern {
   Array correlation;
 };
 
+// Of r², in the Matérn's units.
+Array gaussian(const Array& squares) { return (-0.1 * squares.min(2000)).exp(); }
+
 }  // namespace
 
 GaussianProcess::GaussianProcess(const Data& data, const Vector& start, int evaluations)
     : categorical_(data.categorical),
+      smooth_(data.smooth),
       centre_((data.inputs.colwise().maxCoeff() + data.inputs.colwise().minCoeff()) / 2),
       extent_(data.inputs.colwise().maxCoeff() - data.inputs.colwise().minCoeff()),
       offset_(data.values.mean()),
@@ -94,16 +98,23 @@ GaussianProcess::GaussianProcess(const Data& data, const Vector& start, int eval
   terms_ = trend_terms(inputs_);
   trend_ = terms_ * terms_.transpose();
 
-  Box box{Vector::Constant(inputs + parts, -4.5), Vector::Constant(inputs + parts, 6)};
-  box.low.tail(parts) << -9, -20, -12;
-  box.high.tail(parts) << 10, 1, 8;
+  Vector typical = Vector::Zero(inputs + parts + (smooth_ ? inputs : 0));
+  typical.head(inputs + parts) = typical_hyperparameters(inputs);
+  if (smooth_) {
+    typical.head(inputs).setConstant(std::log(0.4));
+    typical.tail(inputs).setConstant(-std::log(static_cast<double>(inputs) / 2));
+    typical(inputs + noise_part) = -5;
+  }
+  Box box{Vector::Constant(typical.size(), -4.5), Vector::Constant(typical.size(), 6)};
+  box.low.segment(inputs, parts) << -9, -20, -12;
+  box.high.segment(inputs, parts) << 10, 1, 8;
+  if (smooth_) box.low.tail(inputs).setConstant(-14);
   const auto objective = [this](const Vector& hyperparameters, Vector& gradient) {
     hyperparameters_ = hyperparameters;
     return misfit(gradient);
   };
-  const Minimum best =
-      minimise(objective, start.size() == inputs + parts ? start : typical_hyperparameters(inputs),
-               box, {.evaluations = evaluations, .step = 0.5, .tolerance = 3e-3});
+  const Minimum best = minimise(objective, start.size() == typical.size() ? start : typical, box,
+                                {.evaluations = evaluations, .step = 0.5, .tolerance = 3e-3});
   evidence_ = -best.value - count * std::log(scale_);
   if (hyperparameters_ == best.x && std::isfinite(best.value)) return;
   hyperparameters_ = best.x;
@@ -117,7 +128,7 @@ std::vector<GaussianProcess::Prediction> GaussianProcess::predict(const Matrix& 
   const Matrix terms = trend_terms(x);
   Matrix covariances = variance(trend_part) * terms_ * terms.transpose();
   for (Index i = 0; i < x.rows(); ++i)
-    covariances.col(i).array() += variance(matern_part) * Matern(distances(x.row(i))).correlation;
+    covariances.col(i).array() += variance(matern_part) * correlations(x.row(i));
   const Vector means = covariances.transpose() * weights_;
   const Matrix explained = whiten(factor_, std::move(covariances));
   std::vector<Prediction> predictions;
@@ -156,6 +167,26 @@ GaussianProcess::Prediction GaussianProcess::predict_with_slopes(const Vector& i
   };
   return {offset_ + scale_ * (level_ + covariances.dot(weights_)), scale_ * deviation,
           slope(weights_, Vector::Zero(terms.size())), slope(-shares, terms) / deviation};
+}
+
+Vector GaussianProcess::means(const Matrix& inputs) const {
+  const Matrix x = scaled(inputs);
+  Vector means = trend_terms(x) * (variance(trend_part) * (terms_.transpose() * weights_));
+  for (Index i = 0; i < x.rows(); ++i)
+    means(i) += variance(matern_part) * weights_.dot(correlations(x.row(i)).matrix());
+  return offset_ + scale_ * (level_ + means.array());
+}
+
+// Dubrule (1983), which allows for the level being estimated too.
+Vector GaussianProcess::left_out_errors() const {
+  const Vector shares = solve(factor_, Vector::Ones(values_.size()));
+  return scale_ * weights_.array() /
+         (inverse(factor_).diagonal().array() - shares.array().square() / shares.sum());
+}
+
+void GaussianProcess::shed(bool deviations) {
+  for (Matrix* matrix : {&trend_, &matern_, &decay_}) matrix->resize(0, 0);
+  if (!deviations) factor_.resize(0, 0);
 }
 
 void GaussianProcess::assume(const Matrix& inputs, const Vector& values) {
@@ -204,6 +235,18 @@ Array GaussianProcess::distances(const Vector& to, Index first_row) const {
   return sum.sqrt();
 }
 
+Array GaussianProcess::correlations(const Vector& to, Index first_row) const {
+  if (!smooth_) return Matern(distances(to, first_row)).correlation;
+  Array product = Array::Ones(inputs_.rows() - first_row);
+  for (Index j = 0; j < to.size(); ++j)
+    product *= 1 + share(j) * (gaussian(inverse_squares_(j) * gaps(j, to(j), first_row)) - 1);
+  return product;
+}
+
+double GaussianProcess::share(Index input) const {
+  return 1 / (1 + std::exp(-hyperparameters_(inputs_.cols() + parts + input)));
+}
+
 double GaussianProcess::variance(Index part) const {
   return std::exp(hyperparameters_(inputs_.cols() + part));
 }
@@ -214,6 +257,10 @@ bool GaussianProcess::condition() {
   matern_.setZero(count, count);
   decay_.resize(count, count);
   for (Index i = 0; i < count; ++i) {
+    if (smooth_) {
+      matern_.col(i).tail(count - i) = variance(matern_part) * correlations(inputs_.row(i), i);
+      continue;
+    }
     const Matern matern(distances(inputs_.row(i), i));
     matern_.col(i).tail(count - i) = variance(matern_part) * matern.correlation;
     decay_.col(i).tail(count - i) = variance(matern_part) * matern.decay;
@@ -244,14 +291,34 @@ double GaussianProcess::misfit(Vector& gradient) {
     gradient(n + matern_part) += surprise.dot(matern_.col(i).tail(rest));
     gradient(n + noise_part) += surprise(0);
     gradient(n + trend_part) += surprise.dot(trend_.col(i).tail(rest));
+    if (smooth_) {
+      add_smooth_slopes(i, surprise.array() * matern_.col(i).tail(rest).array(), gradient);
+      continue;
+    }
     surprise.array() *= decay_.col(i).tail(rest).array();
     for (Index j = 0; j < n; ++j) gradient(j) += surprise.dot(gaps(j, inputs_(i, j), i).matrix());
   }
   gradient.head(n).array() *= inverse_squares_.array();
   gradient(n + noise_part) *= variance(noise_part);
   gradient(n + trend_part) *= variance(trend_part);
+  // The shares' log odds have a wide normal prior.
+  const Vector odds = hyperparameters_.tail(smooth_ ? n : 0);
+  gradient.tail(odds.size()) += odds / 16;
   return weights_.dot((values_.array() - level_).matrix()) / 2 +
-         factor_.diagonal().array().log().sum() + implausibility(hyperparameters_, gradient);
+         factor_.diagonal().array().log().sum() +
+         implausibility(hyperparameters_.head(n + parts), gradient.head(n + parts)) +
+         odds.squaredNorm() / 32;
+}
+
+void GaussianProcess::add_smooth_slopes(Index row, const Array& pulls, Vector& gradient) const {
+  for (Index j = 0; j < inputs_.cols(); ++j) {
+    const Array gap = gaps(j, inputs_(row, j), row);
+    const Array bell = gaussian(inverse_squares_(j) * gap);
+    const double part = share(j);
+    const Array others = pulls / (1 + part * (bell - 1));
+    gradient(j) += 0.2 * part * (others * bell * gap).sum();
+    gradient(inputs_.cols() + parts + j) += part * (1 - part) * (others * (bell - 1)).sum();
+  }
 }
 
 }  // namespace chronofleet::detail

@@ -17,6 +17,10 @@ class GaussianProcess {
     Vector values;
     /// True for each input whose values are only equal or unequal. May be empty.
     std::vector<bool> categorical{};
+    /// In place of the Matérn, a product over the inputs of a constant plus a Gaussian (Durrande et
+    /// al., 2013). It learns smooth functions with few interactions from far fewer observations.
+    /// It has no slopes, and the log odds of each Gaussian's share end its hyperparameters.
+    bool smooth = false;
   };
 
   /// Of the function itself, without noise.
@@ -42,6 +46,14 @@ class GaussianProcess {
   /// One for each row.
   [[nodiscard]] std::vector<Prediction> predict(const Matrix& inputs) const;
   [[nodiscard]] Prediction predict_with_slopes(const Vector& input) const;
+  /// In O(n) a row, where `predict` takes O(n²).
+  [[nodiscard]] Vector means(const Matrix& inputs) const;
+  /// Each value less its prediction from the others, with the hyperparameters kept.
+  [[nodiscard]] Vector left_out_errors() const;
+
+  /// Frees the O(n²) memory that only fitting needs, and with `deviations` false, all of it.
+  /// What is left is `means`, and with `deviations`, `predict`.
+  void shed(bool deviations);
 
   /// Adds observations that are free of noise, and keeps the hyperparameters.
   void assume(const Matrix& inputs, const Vector& values);
@@ -51,11 +63,15 @@ class GaussianProcess {
   [[nodiscard]] Matrix trend_terms(const Matrix& scaled) const;
   [[nodiscard]] Eigen::ArrayXd gaps(Index input, double to, Index first_row) const;
   [[nodiscard]] Eigen::ArrayXd distances(const Vector& to, Index first_row = 0) const;
+  [[nodiscard]] Eigen::ArrayXd correlations(const Vector& to, Index first_row = 0) const;
+  [[nodiscard]] double share(Index input) const;
   [[nodiscard]] double variance(Index part) const;
   [[nodiscard]] bool condition();
   [[nodiscard]] double misfit(Vector& gradient);
+  void add_smooth_slopes(Index row, const Eigen::ArrayXd& pulls, Vector& gradient) const;
 
   std::vector<bool> categorical_;
+  bool smooth_;
   Vector centre_;
   Vector extent_;
   double offset_;

@@ -1,0 +1,150 @@
+#include <cmath>
+#include <mutex>
+#include <optional>
+
+#include "analysis/surrogates/kinds.hpp"
+#include "analysis/surrogates/matrices.hpp"
+#include "numerics/gaussian_process.hpp"
+
+namespace chronofleet::detail {
+namespace {
+
+using Data = GaussianProcess::Data;
+
+std::vector<bool> categories_of(const Domain& domain) {
+  std::vector<bool> categorical;
+  for (const Axis& axis : domain.axes()) categorical.push_back(!axis.ordered());
+  return categorical;
+}
+
+Data subset(const Data& data, const Rows& rows) {
+  return {pick(data.inputs, rows), data.values(rows), data.categorical, data.smooth};
+}
+
+struct Tuning {
+  bool smooth = false;
+  Vector hyperparameters{};
+};
+
+GaussianProcess conditioned(Data data, const Tuning& tuning) {
+  data.smooth = tuning.smooth;
+  return GaussianProcess(data, tuning.hyperparameters, 1);
+}
+
+class Kriging final : public Regression {
+ public:
+  Kriging(Data data, Tuning tuning)
+      : data_(std::move(data)), tuning_(std::move(tuning)), process_(conditioned(data_, tuning_)) {
+    process_.shed(false);
+  }
+
+  [[nodiscard]] Vector predict(const Matrix& points) const override {
+    return process_.means(points);
+  }
+
+  [[nodiscard]] Vector deviation(const Matrix& points) const override {
+    std::call_once(once_, [this] { whole_.emplace(conditioned(data_, tuning_)).shed(true); });
+    constexpr Index at_a_time = 512;
+    Vector result(points.rows());
+    for (Index i = 0; i < points.rows();) {
+      const Matrix block = points.middleRows(i, std::min(at_a_time, points.rows() - i));
+      for (const auto& prediction : whole_->predict(block))
+        result(i++) = std::hypot(prediction.deviation, whole_->noise());
+    }
+    return result;
+  }
+
+  [[nodiscard]] Table to_table() const override {
+    return {{"kind", "gp"},
+            {"covariance", tuning_.smooth ? "product" : "matern"},
+            {"hyperparameters", write_vector(tuning_.hyperparameters)},
+            {"points", write_matrix(data_.inputs)},
+            {"values", write_vector(data_.values)}};
+  }
+
+ private:
+  Data data_;
+  Tuning tuning_;
+  GaussianProcess process_;
+  // It takes O(n²) memory, and few callers want deviations.
+  mutable std::once_flag once_;
+  mutable std::optional<GaussianProcess> whole_;
+};
+
+// The covariance with more evidence.
+Tuning tune(Data data, int evaluations) {
+  data.smooth = false;
+  const GaussianProcess rough(data, {}, evaluations);
+  data.smooth = true;
+  const GaussianProcess smooth(data, {}, evaluations);
+  const bool better = smooth.evidence() > rough.evidence();
+  return {better, (better ? smooth : rough).hyperparameters()};
+}
+
+// Each is the farthest from those before it, so that a cluster does not use them all up.
+Rows spread_rows(const Matrix& points, Index most) {
+  if (points.rows() <= most) return rows_outside(-1, 1, points.rows(), most);
+  Rows rows;
+  Vector gaps = Vector::Constant(points.rows(), HUGE_VAL);
+  for (Index next = 0; std::ssize(rows) < most; gaps.maxCoeff(&next)) {
+    rows.push_back(next);
+    gaps = gaps.cwiseMin((points.rowwise() - points.row(next)).rowwise().squaredNorm());
+    gaps(next) = -1;
+  }
+  return rows;
+}
+
+Vector left_out(const Data& data, const Rows& kept, const Tuning& tuning) {
+  const GaussianProcess process = conditioned(subset(data, kept), tuning);
+  Vector predictions =
+      std::ssize(kept) < data.values.size() ? process.means(data.inputs) : data.values;
+  predictions(kept) = data.values(kept) - process.left_out_errors();
+  return predictions;
+}
+
+}  // namespace
+
+Fit fit_kriging(const Domain& domain, const Matrix& points, const Vector& values,
+                const FitOptions& options) {
+  const Index count = values.size();
+  const Index most_tuned = options.quick ? 120 : 300;
+  const int evaluations = options.quick ? 30 : 80;
+  const Data data{points, values, categories_of(domain)};
+  const Tuning tuning = tune(subset(data, rows_outside(-1, 1, count, most_tuned)), evaluations);
+  const Rows kept = spread_rows(points, options.quick ? 400 : 1000);
+  Fit fit{std::make_shared<Kriging>(subset(data, kept), tuning)};
+  if (!options.validate) return fit;
+  if (options.quick) return {fit.model, left_out(data, kept, tuning)};
+
+  // Each fold has hyperparameters of its own. With few points, even where their search starts
+  // would give the fold's values away.
+  const bool afresh = count < 20 * points.cols();
+  const Index folds = count >= 2 * most_tuned ? 2 : std::min<Index>(count, count < 60 ? 10 : 5);
+  fit.held_out.resize(count);
+  for (Index fold = 0; fold < folds; ++fold) {
+    Data rest = subset(data, rows_outside(fold, folds, count, most_tuned));
+    rest.smooth = tuning.smooth;
+    const Tuning own =
+        afresh ? tune(rest, evaluations)
+               : Tuning{tuning.smooth,
+                        GaussianProcess(rest, tuning.hyperparameters, 20).hyperparameters()};
+    const Vector predictions = left_out(data, kept, own);
+    for (Index i = fold; i < count; i += folds) fit.held_out(i) = predictions(i);
+  }
+  return fit;
+}
+
+std::shared_ptr<const Regression> read_kriging(const Domain& domain, const Table& table) {
+  const auto inputs = static_cast<Index>(domain.dimensions());
+  const std::string& covariance = table.at("covariance").text();
+  const bool smooth = covariance == "product";
+  const Matrix points = read_matrix(table.at("points"), inputs);
+  if (points.size() == 0 || (!smooth && covariance != "matern"))
+    throw std::invalid_argument("a Gaussian process lacks its points or its covariance");
+  const Vector values = read_vector(table.at("values"), points.rows());
+  const Vector tuned = read_vector(table.at("hyperparameters"), (smooth ? 2 : 1) * inputs + 3);
+  return std::make_shared<Kriging>(Data{points, values, categories_of(domain)},
+                                   Tuning{smooth, tuned});
+}
+
+}  // namespace chronofleet::detail

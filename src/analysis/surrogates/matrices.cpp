@@ -1,0 +1,69 @@
+#include "analysis/surrogates/matrices.hpp"
+
+#include <cmath>
+#include <numeric>
+
+#include "core/random.hpp"
+
+namespace chronofleet::detail {
+
+Rows shuffled_rows(Index count, std::uint64_t seed) {
+  Rows rows(static_cast<std::size_t>(count));
+  std::iota(rows.begin(), rows.end(), 0);
+  Random random(seed, -1);
+  for (std::size_t left = rows.size(); left > 1; --left)
+    std::swap(rows[left - 1], rows[random.below(left)]);
+  return rows;
+}
+
+Rows rows_outside(Index fold, Index folds, Index count, Index most) {
+  Rows rows;
+  for (Index i = 0; i < count && std::ssize(rows) < most; ++i) {
+    if (i % folds != fold) rows.push_back(i);
+  }
+  return rows;
+}
+
+Matrix pick(const Matrix& matrix, const Rows& rows) {
+  return matrix(rows, Eigen::placeholders::all);
+}
+
+double spread_of(const Vector& values) {
+  const Vector centred = values.array() - values.mean();
+  return centred.stableNorm() / std::sqrt(static_cast<double>(values.size()));
+}
+
+Matrix gram(const Matrix& a) {
+  Matrix lower = Matrix::Zero(a.cols(), a.cols());
+  lower.selfadjointView<Eigen::Lower>().rankUpdate(a.transpose());
+  return lower.selfadjointView<Eigen::Lower>();
+}
+
+Vector solve_factored(const Matrix& factor, const Vector& right_side) {
+  const Vector half = factor.triangularView<Eigen::Lower>().solve(right_side);
+  return factor.triangularView<Eigen::Lower>().transpose().solve(half);
+}
+
+List write_vector(const Vector& vector) { return {vector.begin(), vector.end()}; }
+
+List write_matrix(const Matrix& matrix) {
+  List rows;
+  for (Index i = 0; i < matrix.rows(); ++i) rows.emplace_back(write_vector(matrix.row(i)));
+  return rows;
+}
+
+Vector read_vector(const Value& list, Index size) {
+  if (size >= 0 && std::ssize(list.list()) != size)
+    throw std::invalid_argument("a list has the wrong length");
+  Vector vector(std::ssize(list.list()));
+  for (Index i = 0; const Value& item : list.list()) vector(i++) = item.number();
+  return vector;
+}
+
+Matrix read_matrix(const Value& rows, Index columns) {
+  Matrix matrix(std::ssize(rows.list()), columns);
+  for (Index i = 0; const Value& row : rows.list()) matrix.row(i++) = read_vector(row, columns);
+  return matrix;
+}
+
+}  // namespace chronofleet::detail

@@ -1,0 +1,205 @@
+#include <algorithm>
+#include <cmath>
+
+#include "analysis/surrogates/kinds.hpp"
+#include "analysis/surrogates/matrices.hpp"
+#include "core/random.hpp"
+
+namespace chronofleet::detail {
+namespace {
+
+using Array = Eigen::ArrayXd;
+
+// What the units see: 1, each ordered coordinate with a variance near 1, and a flag a category.
+class Features {
+ public:
+  explicit Features(const Domain& domain) : axes_(domain.axes()) {
+    for (const Axis& axis : axes_) size_ += axis.ordered() ? 1 : axis.count();
+  }
+
+  [[nodiscard]] Index size() const { return size_; }
+
+  [[nodiscard]] Matrix of(const Matrix& points) const {
+    Matrix features = Matrix::Ones(points.rows(), size_);
+    Index next = 1;
+    for (Index j = 0; const Axis& axis : axes_) {
+      const Array x = points.col(j++);
+      if (axis.ordered()) features.col(next++) = (x - 0.5) * (axis.bounded() ? 3 : 6);
+      const Array level = (x * static_cast<double>(axis.count())).floor();
+      for (std::int64_t k = 0; !axis.ordered() && k < axis.count(); ++k)
+        features.col(next++) = (level == static_cast<double>(k)).cast<double>();
+    }
+    return features;
+  }
+
+ private:
+  std::vector<Axis> axes_;
+  Index size_ = 1;
+};
+
+// One hidden layer, with a column for each unit: its weights, and last its weight in the output.
+// Units take turns to be a tanh, which suits steps and kinks, and a sine, which suits waves.
+struct Layer {
+  Matrix units{};
+  double level = 0;
+
+  // The slopes are by each entry of `units` in turn, and then by the level.
+  [[nodiscard]] Vector output(const Matrix& features, Matrix* slopes = nullptr) const {
+    const Index inputs = features.cols();
+    Vector sum = Vector::Constant(features.rows(), level);
+    if (slopes != nullptr) slopes->setOnes(features.rows(), units.size() + 1);
+    for (Index u = 0; u < units.cols(); ++u) {
+      const Array drive = features * units.col(u).head(inputs);
+      const bool sine = u % 2 == 1;
+      const Array value = sine ? Array(drive.sin()) : 1 - 2 / ((2 * drive.min(40)).exp() + 1);
+      sum += units(inputs, u) * value.matrix();
+      if (slopes == nullptr) continue;
+      const Vector gain = units(inputs, u) * (sine ? Array(drive.cos()) : 1 - value.square());
+      slopes->middleCols(u * (inputs + 1), inputs) = gain.asDiagonal() * features;
+      slopes->col(u * (inputs + 1) + inputs) = value;
+    }
+    return sum;
+  }
+};
+
+class Network final : public Regression {
+ public:
+  Network(Features features, Layer layer)
+      : features_(std::move(features)), layer_(std::move(layer)) {}
+
+  [[nodiscard]] Vector predict(const Matrix& points) const override {
+    return layer_.output(features_.of(points));
+  }
+  [[nodiscard]] Table to_table() const override {
+    return {
+        {"kind", "nn"}, {"level", layer_.level}, {"units", write_matrix(layer_.units.transpose())}};
+  }
+
+ private:
+  Features features_;
+  Layer layer_;
+};
+
+struct Schedule {
+  Index units = 0;
+  int steps = 0;
+  int members = 1;
+};
+
+Layer as_layer(const Vector& weights, Index units) {
+  const Index size = weights.size() - 1;
+  return {weights.head(size).reshaped(size / units, units), weights(size)};
+}
+
+// Levenberg-Marquardt, with the noise and each weight's decay set by the evidence (MacKay, 1992),
+// so that no points are spent on stopping it early. The values have a variance of 1.
+Layer train(const Matrix& features, const Vector& values, const Schedule& schedule,
+            Random& random) {
+  const Index inputs = features.cols();
+  const auto rows = static_cast<double>(values.size());
+  Matrix start(inputs + 1, schedule.units);
+  for (double& weight : start.reshaped())
+    weight = random.normal() / std::sqrt(static_cast<double>(inputs));
+  // Most units start on one input each, since most functions are largely a sum of such parts.
+  for (Index u = 0; u < std::min(3 * schedule.units / 4, 4 * (inputs - 1)); ++u) {
+    start.col(u) *= 0.1;
+    start(0, u) = random.normal();
+    start(1 + u / 2 % (inputs - 1), u) = 0.7 + 1.5 * random.uniform();
+  }
+  start.row(inputs) *= 0.1;
+  Vector weights = Vector::Zero(start.size() + 1);
+  weights.head(start.size()) = start.reshaped();
+
+  Array precisions = Array::Ones(weights.size());
+  double noise = 0.03;
+  double damping = 1;
+  Matrix slopes;
+  for (int step = 0; step < schedule.steps; ++step) {
+    const Vector errors = values - as_layer(weights, schedule.units).output(features, &slopes);
+    const Matrix curvature = gram(slopes);
+    if (step >= 8 && step % 4 == 0) {
+      Matrix factor = curvature;
+      factor.diagonal().array() += noise * precisions;
+      if (factorise(factor)) {
+        const Matrix root = whiten(factor, Matrix::Identity(weights.size(), weights.size()));
+        const Array fixed =
+            (1 - noise * precisions * root.colwise().squaredNorm().transpose().array()).max(0);
+        noise = std::clamp(errors.squaredNorm() / std::max(rows - fixed.sum(), 0.05 * rows),
+                           std::max(noise / 4, 1e-9), 1.0);
+        // The constants are a heavy-tailed prior, which lets a weight that was shut off come back.
+        precisions = (fixed + 0.1) / (weights.array().square() + 1e-4);
+      }
+    }
+    const Array decay = noise * precisions;
+    const double cost = errors.squaredNorm() + (decay * weights.array().square()).sum();
+    const Vector downhill = slopes.transpose() * errors - (decay * weights.array()).matrix();
+    for (int attempt = 0; attempt < 10; ++attempt, damping *= 4) {
+      Matrix factor = curvature;
+      factor.diagonal().array() += decay + damping;
+      if (!factorise(factor)) continue;
+      const Vector next = weights + solve_factored(factor, downhill);
+      const Vector left = values - as_layer(next, schedule.units).output(features);
+      if (!(left.squaredNorm() + (decay * next.array().square()).sum() < cost)) continue;
+      weights = next;
+      break;
+    }
+    damping = std::clamp(damping / 2.5, 1e-10, 1e3);
+  }
+  return as_layer(weights, schedule.units);
+}
+
+// The mean of several networks is one wider network.
+Layer train_ensemble(const Matrix& features, const Vector& values, const Schedule& schedule,
+                     Random random) {
+  const double spread = spread_of(values);
+  Layer all{Matrix::Zero(features.cols() + 1, schedule.units * schedule.members), values.mean()};
+  for (int member = 0; member < schedule.members && spread > 0; ++member) {
+    Layer one = train(features, (values.array() - values.mean()) / spread, schedule, random);
+    one.units.row(features.cols()) *= spread / schedule.members;
+    all.units.middleCols(member * schedule.units, schedule.units) = one.units;
+    all.level += one.level * spread / schedule.members;
+  }
+  return all;
+}
+
+}  // namespace
+
+Fit fit_network(const Domain& domain, const Matrix& points, const Vector& values,
+                const FitOptions& options) {
+  const Features features(domain);
+  const Matrix inputs = features.of(points);
+  const Index count = values.size();
+  const Index most_used = options.quick ? 400 : 2000;
+  const Index weights = std::clamp<Index>(count, 60, options.quick ? 130 : 260);
+  const Schedule schedule{
+      .units = 2 * std::clamp<Index>(weights / (features.size() + 1) / 2, 3, 16),
+      .steps = options.quick ? 40 : 70,
+      .members = options.quick || count > 600 ? 1 : 3};
+  const auto trained_outside = [&](Index fold, Index folds) {
+    const Rows rows = rows_outside(fold, folds, count, most_used);
+    return train_ensemble(pick(inputs, rows), values(rows), schedule, Random(options.seed, fold));
+  };
+  Fit fit{std::make_shared<Network>(features, trained_outside(-1, 1))};
+  if (!options.validate) return fit;
+
+  const Index folds = count >= 2 * most_used
+                          ? 2
+                          : std::min<Index>(count, options.quick || count > 600 ? 4
+                                                   : count < 100                ? 10
+                                                                                : 6);
+  fit.held_out.resize(count);
+  for (Index fold = 0; fold < folds; ++fold) {
+    const Vector predictions = trained_outside(fold, folds).output(inputs);
+    for (Index i = fold; i < count; i += folds) fit.held_out(i) = predictions(i);
+  }
+  return fit;
+}
+
+std::shared_ptr<const Regression> read_network(const Domain& domain, const Table& table) {
+  const Features features(domain);
+  const Matrix units = read_matrix(table.at("units"), features.size() + 1).transpose();
+  const double level = table.at("level").number();
+  return std::make_shared<Network>(features, Layer{units, level});
+}
+
+}  // namespace chronofleet::detail

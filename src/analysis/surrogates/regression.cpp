@@ -1,0 +1,42 @@
+#include "analysis/surrogates/regression.hpp"
+
+#include "analysis/surrogates/chaos.hpp"
+#include "analysis/surrogates/kinds.hpp"
+#include "analysis/surrogates/matrices.hpp"
+
+namespace chronofleet::detail {
+namespace {
+
+Fit fit_constant(const Domain& domain, const Vector& values) {
+  const bool equal = values.minCoeff() == values.maxCoeff();
+  const double level = equal ? values(0) : values.mean();
+  const double others = std::max(1.0, static_cast<double>(values.size() - 1));
+  return {std::make_shared<Chaos>(Polynomials(domain), std::vector<Term>{Term(domain.dimensions())},
+                                  Vector::Constant(1, level)),
+          level - (values.array() - level) / others};
+}
+
+}  // namespace
+
+Fit fit_regression(const Domain& domain, const Matrix& points, const Vector& values,
+                   const FitOptions& options) {
+  if (values.size() < 4 || points.cols() == 0 || values.minCoeff() == values.maxCoeff())
+    return fit_constant(domain, values);
+  const Rows order = shuffled_rows(values.size(), options.seed);
+  const auto method = options.kind == SurrogateKind::gp    ? fit_kriging
+                      : options.kind == SurrogateKind::pce ? fit_chaos
+                                                           : fit_network;
+  Fit fit = method(domain, pick(points, order), values(order), options);
+  if (options.validate) fit.held_out(order) = Vector(fit.held_out);
+  return fit;
+}
+
+std::shared_ptr<const Regression> read_regression(const Domain& domain, const Table& table) {
+  const std::string& kind = table.at("kind").text();
+  if (kind == "gp") return read_kriging(domain, table);
+  if (kind == "pce") return read_chaos(domain, table);
+  if (kind == "nn") return read_network(domain, table);
+  throw std::invalid_argument("there is no kind '" + kind + "'");
+}
+
+}  // namespace chronofleet::detail
