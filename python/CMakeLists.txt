@@ -4,7 +4,8 @@ find_package(nanobind CONFIG REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS native/*.cpp)
 nanobind_add_module(_native NB_SUPPRESS_WARNINGS NOMINSIZE ${sources})
-target_link_libraries(_native PRIVATE chronofleet chronofleet_env chronofleet_soil)
+find_package(Eigen3 CONFIG REQUIRED)
+target_link_libraries(_native PRIVATE chronofleet chronofleet_env chronofleet_soil Eigen3::Eigen)
 target_compile_options(nanobind-static PRIVATE -w)
 set_target_properties(_native PROPERTIES
   LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/chronofleet)

@@ -4,7 +4,9 @@ from collections.abc import Callable, Mapping, Sequence
 from os import PathLike
 from typing import Any, Literal, TypedDict
 
-Model = Callable[..., Any] | str | Mapping[str, Any]
+from ._result import Result
+
+Model = Callable[..., Any] | str | Mapping[str, Any] | Result
 File = str | PathLike[str]
 
 

@@ -4,9 +4,9 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal, overload
 
-from . import _native, _posterior
+from . import _native, _posterior, _surrogate
 from ._outputs import with_arrays
 from ._plain import StandIns, restore
 
@@ -117,6 +117,25 @@ class Result:
     def to_arviz(self) -> Any:
         """From `calibrate`: the draws, as ArviZ takes them."""
         return _posterior.to_arviz(self.dir)
+
+    @overload
+    def predict(self, params: Any, *, deviations: Literal[False] = False) -> dict[str, Any]: ...
+    @overload
+    def predict(
+        self, params: Any, *, deviations: Literal[True]
+    ) -> tuple[dict[str, Any], dict[str, Any]]: ...
+    def predict(self, params: Any, *, deviations: bool = False) -> Any:
+        """From `surrogate`: the outputs for a dict of parameters. Warns outside the training range.
+
+        With n values for some parameters, or a DataFrame of n rows, a number has shape (n,) and an
+        array (n, length). With `deviations`, kind "gp" also returns a dict of standard deviations.
+        """
+        both = _surrogate.predict(self._surrogate, params, self._stand_ins, deviations)
+        return both if deviations else both[0]
+
+    @cached_property
+    def _surrogate(self) -> _native.Surrogate:
+        return _surrogate.read(self.dir)
 
     def __repr__(self) -> str:
         return self._native.describe()

@@ -74,7 +74,7 @@ def resume(
 
 
 def start(
-    workflow: str, model: Model, parameters: Mapping[str, Any], options: dict[str, Any]
+    workflow: str, model: Model | None, parameters: Mapping[str, Any], options: dict[str, Any]
 ) -> Result:
     _refuse_while_loading()
     out = os.fspath(options.pop("out", None) or "")
@@ -117,6 +117,8 @@ def start(
 
     outside = None if isinstance(options.get("search"), str | None) else options.pop("search")
     study = {"model": _model_name(model), "parameters": table}
+    if model is None and options.get("data") is None:
+        del study["model"]
     study |= {key: options.pop(key) for key in ("seed", "constraints") if key in options}
     study["run"] = {key: options.pop(key) for key in RunOptions.__annotations__ if key in options}
     study["run"] = _on_joined_ray(study["run"])
@@ -150,7 +152,15 @@ def _statuses(retry: str | Sequence[str]) -> list[str]:
     return [name.strip() for name in (retry.split(",") if isinstance(retry, str) else retry)]
 
 
+def folder_of(result: Result) -> str:
+    """From the working directory if it is inside that, so that a project can move."""
+    here = Path.cwd()
+    return str(result.dir.relative_to(here) if result.dir.is_relative_to(here) else result.dir)
+
+
 def _model_name(model: Model | None) -> Any:
+    if isinstance(model, Result):
+        return f"surrogate:{folder_of(model)}"
     if not callable(model):
         return model
     inner = getattr(model, "func", model)

@@ -16,7 +16,7 @@ from ._options import (
     UqOptions,
 )
 from ._result import Result
-from ._starting import start
+from ._starting import folder_of, start
 
 
 def doe(
@@ -84,16 +84,21 @@ def sensitivity(
 
 
 def surrogate(
-    model: Model, parameters: Mapping[str, Any], **options: Unpack[SurrogateOptions]
+    model: Model | None = None,
+    parameters: Mapping[str, Any] | None = None,
+    **options: Unpack[SurrogateOptions],
 ) -> Result:
     """Fits a fast stand-in for the model.
 
-    `model` and `parameters` are as for `doe`. The result has `predict`, and its summary has
-    "validation".
+    `model` and `parameters` are as for `doe`; with a stored study as `data`, both may be left out.
+    The result has `predict`, is a `model` for any workflow, and its summary has "validation".
 
         cf.surrogate(simulate, {"a": cf.uniform(0, 1)}, kind="gp", trials=40).predict({"a": 0.3})
     """
-    return start("surrogate", model, parameters, dict(options))
+    given: dict[str, Any] = dict(options)
+    if isinstance(given.get("data"), Result):
+        given["data"] = folder_of(given["data"])
+    return start("surrogate", model, {} if parameters is None else parameters, given)
 
 
 def calibrate(

@@ -32,5 +32,6 @@ NB_MODULE(_native, module) {
   python::bind_environments(module);
   python::bind_soil(module);
   python::bind_studies(module);
+  python::bind_surrogates(module);
   python::bind_worker(module);
 }

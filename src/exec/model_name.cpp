@@ -23,7 +23,14 @@ ModelName parse_model(const ModelSpec& model) {
   if (first == std::string::npos) return {.member = name};
 
   const std::string prefix = name.substr(0, first);
-  constexpr std::array<std::string_view, 3> prefixes{"python", "plugin", "program"};
+  if (prefix == "surrogate") {
+    const std::filesystem::path path = name.substr(first + 1);
+    if (path.empty())
+      throw InputError("model", R"('surrogate:' is incomplete. Write "surrogate:FOLDER".)");
+    return {Kind::surrogate, path.extension() == ".json" ? path : path / "surrogate.json"};
+  }
+  // In the order of the kinds, apart from the last.
+  constexpr std::array<std::string_view, 4> prefixes{"python", "plugin", "program", "surrogate"};
   const auto found = std::ranges::find(prefixes, prefix);
   if (found == prefixes.end()) {
     throw InputError("model", fmt::format("there is no kind of model '{}'. {}", prefix,

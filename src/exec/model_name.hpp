@@ -8,7 +8,15 @@ namespace chronofleet::detail {
 
 /// A model's name taken apart: "plugin:libmine.so:rover" is {plugin, "libmine.so", "rover"}.
 struct ModelName {
-  enum class Kind : std::uint8_t { python, plugin, program, built_in, command, callable };
+  enum class Kind : std::uint8_t {
+    python,
+    plugin,
+    program,
+    built_in,
+    command,
+    callable,
+    surrogate
+  };
 
   Kind kind = Kind::built_in;
   std::string file{};

@@ -3,12 +3,15 @@
 #include <fmt/format.h>
 
 #include <cstdlib>
+#include <fstream>
+#include <sstream>
 
 #include "core/names.hpp"
 #include "exec/command_model.hpp"
 #include "exec/installation.hpp"
 #include "exec/model_name.hpp"
 #include "exec/plugin.hpp"
+#include "exec/surrogate_plugin.hpp"
 
 namespace chronofleet {
 namespace detail {
@@ -46,6 +49,19 @@ LoadedModel load_built_in(const std::string& name) {
   return loaded;
 }
 
+LoadedModel load_surrogate(const std::string& file) {
+  if (std::error_code ignored; !fs::is_regular_file(file, ignored)) {
+    throw InputError(
+        fmt::format("there is no file {}. Name the folder of a [surrogate] study that has ended.",
+                    fs::absolute(file).lexically_normal().string()));
+  }
+  Fingerprint fingerprint;
+  fingerprint.add_file(file);
+  const auto open = *static_cast<const SurrogateOpener*>(
+      plugin_registry(helper_file("surrogates.so"), "surrogate"));
+  return {open((std::ostringstream() << std::ifstream(file).rdbuf()).str(), file), fingerprint};
+}
+
 }  // namespace
 
 std::vector<std::string> built_in_names() { return built_in_registry_names("model"); }
@@ -54,6 +70,7 @@ LoadedModel load_native_model(const ModelSpec& model) {
   const ModelName name = parse_model(model);
   if (name.kind == ModelName::Kind::command) return load_command(model);
   if (name.kind == ModelName::Kind::built_in) return load_built_in(name.member);
+  if (name.kind == ModelName::Kind::surrogate) return load_surrogate(name.file);
   const fs::path file = fs::absolute(name.file).lexically_normal();
   return load_from(open_plugin(file), name, file);
 }

@@ -8,6 +8,7 @@
 #include "core/json.hpp"
 #include "core/names.hpp"
 #include "exec/model_name.hpp"
+#include "study/examples.hpp"
 #include "study/study_table.hpp"
 #include "study/workflow.hpp"
 
@@ -116,7 +117,10 @@ Plan make_plan(const Study& study) {
   plan.study.directory = std::filesystem::weakly_canonical(
       std::filesystem::absolute(study.directory.empty() ? "." : study.directory));
   check_run_options(study.run);
-  (void)parse_model(study.model);
+  if (const auto* options = std::get_if<SurrogateOptions>(&study.workflow);
+      options != nullptr && !options->data.empty())
+    adopt_study(plan, *options);
+  (void)parse_model(plan.study.model);
   read_sheets(plan);
   make_workflow(plan, {})->pin_defaults(plan.study);
   return plan;
@@ -136,6 +140,8 @@ std::vector<std::string> differences(const Plan& a, const Plan& b) {
     found.emplace_back("the order of the parameters");
   if (a.sheet && b.sheet && !same_cells(*a.sheet, *b.sheet))
     found.push_back("the contents of " + b.sheet->file);
+  if (a.examples && b.examples && write_examples(*a.examples) != write_examples(*b.examples))
+    found.emplace_back("the trials of its data");
   for (const auto& [file, sheet] : b.sheets) {
     if (a.sheets.contains(file) && !same_cells(a.sheets.at(file), sheet))
       found.push_back("the contents of " + sheet.file);

@@ -8,6 +8,8 @@
 
 namespace chronofleet::detail {
 
+struct StoredExamples;
+
 /// A study with all that it reads from outside, apart from its model: what a store keeps, so that
 /// resuming and reading need no other file.
 struct Plan {
@@ -21,6 +23,8 @@ struct Plan {
   ModelInfo model{};
   /// The `ray` of the study's latest run.
   std::string last_ray{};
+  /// The trials of a surrogate's `data`.
+  std::shared_ptr<const StoredExamples> examples{};
 };
 
 /// The model's fingerprint is not the one that the study last ran with.

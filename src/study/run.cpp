@@ -39,6 +39,10 @@ class Session {
     const auto preview = make_workflow(plan_, runs);
     check_budget(*store, preview->budget());
     preview->check_can_ask();
+    if (preview->budget() == 0) {
+      store.reset();
+      return run_without_trials(runs);
+    }
     std::size_t wanted = worker_count(plan_.study.run);
     const std::size_t most =
         std::min({wanted, useful_workers(*preview), static_cast<std::size_t>(preview->budget())});
@@ -59,7 +63,8 @@ class Session {
     const std::size_t workers = std::min(most, wanted);
     plan_.model = executor->card()->info;
     (void)make_workflow(plan_, runs);
-    if (!runs.empty()) check_model(runs.back().fingerprint, executor->card()->fingerprint);
+    if (!runs.empty() && runs.back().budget > 0)
+      check_model(runs.back().fingerprint, executor->card()->fingerprint);
 
     // The journal's mode can change only while no other connection is open.
     store.reset();
@@ -86,7 +91,22 @@ class Session {
     rmdir((folder_ / trials_folder).c_str());  // If no trial wrote a file.
     if (ledger.tally.count(Status::complete) == 0 && reason != "interrupted")
       ledger.workflow->explain_failures();
+    return conclude(ledger, writer, runs, reason);
+  }
 
+ private:
+  // A surrogate of stored trials, for which no model is loaded.
+  Result run_without_trials(const std::vector<Run>& runs) {
+    plan_.study.run.ray.clear();
+    StoreWriter writer(folder_,
+                       {.started = calendar_seconds(), .seconds = elapsed(), .version = version()},
+                       to_meta(plan_, folder_), {});
+    fs::remove(folder_ / summary_file);
+    return conclude(Ledger(plan_, StoreReader(folder_)), writer, runs, "finished");
+  }
+
+  Result conclude(const Ledger& ledger, StoreWriter& writer, const std::vector<Run>& runs,
+                  const std::string& reason) const {
     const double seconds = elapsed();
     double total = seconds;
     for (const Run& run : runs) total += run.seconds;
@@ -99,7 +119,6 @@ class Session {
     return {folder_, parse_json(summary).table()};
   }
 
- private:
   [[nodiscard]] double elapsed() const { return steady_seconds() - start_; }
 
   [[nodiscard]] std::size_t useful_workers(const Workflow& workflow) const {

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "core/json.hpp"
+#include "study/examples.hpp"
 #include "study/plan.hpp"
 #include "study/study_table.hpp"
 
@@ -102,6 +103,7 @@ Named<std::string> to_meta(const Plan& plan, const fs::path& folder) {
   Table sheets;
   for (const auto& [file, sheet] : plan.sheets) sheets.set(file, write_sheet(sheet));
   if (!sheets.empty()) meta.set("sheets", to_json(sheets));
+  if (plan.examples) meta.set("examples", write_examples(*plan.examples));
   return meta;
 }
 
@@ -119,6 +121,8 @@ Plan stored_plan(const StoreReader& store, const fs::path& folder) {
     plan.sheet = read_stored_sheet(parse_json(*sheet).table());
   for (const auto& [file, sheet] : store.meta("sheets") ? table("sheets") : Table())
     plan.sheets.set(file, read_stored_sheet(sheet.table()));
+  if (const auto examples = store.meta("examples"))
+    plan.examples = std::make_shared<const StoredExamples>(read_examples(*examples));
   return plan;
 }
 

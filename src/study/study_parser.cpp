@@ -237,7 +237,10 @@ Study parse_study(const Table& table) {
   reader("run", run);
   reader.refuse_others(workflows);
   study.run = read_fields<RunOptions>("run", run);
-  if (!table.contains("model"))
+  // A surrogate's data have a model of their own.
+  const Value* surrogate = table.find("surrogate");
+  if (!table.contains("model") &&
+      !(surrogate != nullptr && surrogate->is_table() && surrogate->table().contains("data")))
     throw InputError("model", R"(missing. Put a line such as model = "lander" at the top.)");
 
   std::vector<std::string> given;

@@ -5,6 +5,9 @@
 #include <algorithm>
 #include <numeric>
 
+#include "core/names.hpp"
+#include "exec/surrogate_plugin.hpp"
+
 namespace chronofleet::detail {
 namespace {
 
@@ -29,6 +32,13 @@ std::string without_numbers(const std::string& error) {
 void Tally::add(const TrialRecord& trial) {
   ++counts_.at(static_cast<std::size_t>(trial.status));
   if (trial.status == Status::complete) fingerprints_.insert(trial.fingerprint);
+  const std::string_view mark = surrogate_warning_mark;
+  for (std::size_t at = trial.log.find(mark); at != std::string::npos;
+       at = trial.log.find(mark, at)) {
+    at += mark.size();
+    const std::string warning = trial.log.substr(at, trial.log.find('\n', at) - at);
+    if (guesses_.size() < most_kinds || guesses_.contains(warning)) ++guesses_[warning];
+  }
   if (trial.status == Status::complete || trial.status == Status::pruned) return;
   const std::pair key(trial.status, without_numbers(trial.error));
   if (kinds_.size() >= most_kinds && !kinds_.contains(key)) return;
@@ -71,6 +81,9 @@ void Tally::summarise(Table& summary, List& warnings) const {
                                 {"log", kind->first.log}});
   }
   summary.set("failures", std::move(failures));
+  for (const auto& [warning, count] : guesses_)
+    warnings.emplace_back(
+        fmt::format("In {} of {}, {}", count, counted(ended(), "trial"), warning));
   if (fingerprints_.size() > 1) {
     warnings.emplace_back(
         fmt::format("The complete trials come from {} versions of the model. The JSON export gives "

@@ -35,6 +35,8 @@ class Tally {
   std::array<std::int64_t, status_names.size()> counts_{};
   std::map<std::pair<Status, std::string>, Kind> kinds_;
   std::set<std::string> fingerprints_;
+  // How many trials have each warning from a surrogate.
+  std::map<std::string, std::int64_t> guesses_;
 };
 
 }  // namespace chronofleet::detail

@@ -1,5 +1,8 @@
 #include "analysis/surrogates/regression.hpp"
 
+#include <algorithm>
+#include <map>
+
 #include "analysis/surrogates/chaos.hpp"
 #include "analysis/surrogates/kinds.hpp"
 #include "analysis/surrogates/matrices.hpp"
@@ -16,12 +19,39 @@ Fit fit_constant(const Domain& domain, const Vector& values) {
           level - (values.array() - level) / others};
 }
 
+Fit fit_in_groups(const Domain& domain, const Matrix& points, const Vector& values,
+                  const FitOptions& options) {
+  std::map<Index, Rows> members;
+  for (Index i = 0; const Index group : options.groups) members[group].push_back(i++);
+  std::vector<Rows> folds(
+      std::min<std::size_t>(members.size(), options.quick || values.size() > 500 ? 4 : 10));
+  for (const auto& [group, rows] : members) {
+    Rows& smallest = *std::ranges::min_element(folds, {}, &Rows::size);
+    smallest.insert(smallest.end(), rows.begin(), rows.end());
+  }
+  const FitOptions plain{options.kind, options.seed, false, options.quick};
+  Fit fit = fit_regression(domain, points, values, plain);
+  fit.held_out = Vector::Constant(values.size(), values.mean());
+  for (const Rows& fold : folds) {
+    Rows rest;
+    for (const Rows& other : folds) {
+      if (&other != &fold) rest.insert(rest.end(), other.begin(), other.end());
+    }
+    if (rest.empty()) continue;
+    fit.held_out(fold) = fit_regression(domain, pick(points, rest), values(rest), plain)
+                             .model->predict(pick(points, fold));
+  }
+  return fit;
+}
+
 }  // namespace
 
 Fit fit_regression(const Domain& domain, const Matrix& points, const Vector& values,
                    const FitOptions& options) {
   if (values.size() < 4 || points.cols() == 0 || values.minCoeff() == values.maxCoeff())
     return fit_constant(domain, values);
+  if (options.validate && !options.groups.empty())
+    return fit_in_groups(domain, points, values, options);
   const Rows order = shuffled_rows(values.size(), options.seed);
   const auto method = options.kind == SurrogateKind::gp    ? fit_kriging
                       : options.kind == SurrogateKind::pce ? fit_chaos

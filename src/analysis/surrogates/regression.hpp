@@ -29,6 +29,8 @@ struct FitOptions {
   bool validate = true;
   /// Several times faster and somewhat less accurate. `held_out` may then flatter a little.
   bool quick = false;
+  /// A label for each point. Points with the same are held out together. Empty: each alone.
+  std::vector<Index> groups{};
 };
 
 struct Fit {

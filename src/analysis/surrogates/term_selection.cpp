@@ -126,14 +126,24 @@ class Pursuit {
   Index count_ = 0;
 };
 
+// The candidates of one degree.
+struct Group {
+  double left = 0;
+  double taken = 0;
+  double price = 0;
+};
+
 // The best of many candidates gains something by chance alone, which leaving one out does not
-// see. So a term pays twice the log of the odds against those of its degree.
+// see. So a term pays twice the log of the odds against those of its degree, or any lower one.
+void set_prices(std::map<int, Group>& groups) {
+  double price = 0;
+  for (auto& [degree, group] : groups)
+    group.price = price =
+        std::max(price, 2 * std::log(std::max(1.0, group.left / (group.taken + 1))));
+}
+
 Selection select_among(const Polynomials& polynomials, const Terms& candidates,
                        const Matrix& points, const Vector& values) {
-  struct Group {
-    double left = 0;
-    double taken = 0;
-  };
   std::map<int, Group> groups;
   std::vector<Group*> group_of;
   for (const Term& term : candidates) {
@@ -152,9 +162,13 @@ Selection select_among(const Polynomials& polynomials, const Terms& candidates,
     pursuit.take(next);
     taken.push_back(candidates[static_cast<std::size_t>(next)]);
     Group& group = *group_of[static_cast<std::size_t>(next)];
-    paid += std::max(0.0, 2 * std::log(group.left-- / ++group.taken) - 2);
     const double error = std::max(pursuit.corrected_error(), exact);
     const double freedom = rows - static_cast<double>(taken.size());
+    // With few rows to spare, chance gains more.
+    paid += std::max(0.0, group.price - 2) * std::sqrt(rows / freedom);
+    --group.left;
+    ++group.taken;
+    set_prices(groups);
     if (const double score = rows * std::log(error) + paid; score < best.score) {
       best = {taken, score};
       noise = std::max(pursuit.squared_error() / freedom, exact);
@@ -167,8 +181,7 @@ Selection select_among(const Polynomials& polynomials, const Terms& candidates,
     for (Index i = 0; i < gains.size(); ++i) {
       const double gain = freedom * gains(i) / std::max(1 - gains(i) / 2, 0.5);
       if (!(gain > 0 && gain > highest)) continue;
-      const Group& own = *group_of[static_cast<std::size_t>(i)];
-      const double merit = gain - 2 * std::log(std::max(1.0, own.left / (own.taken + 1)));
+      const double merit = gain - group_of[static_cast<std::size_t>(i)]->price;
       if (merit <= highest) continue;
       highest = merit;
       next = i;
@@ -201,6 +214,10 @@ Terms select_terms(const Polynomials& polynomials, const Matrix& points, const V
   add_neighbours(polynomials, constant, static_cast<int>(std::clamp<std::size_t>(rows / 10, 2, 8)),
                  first);
 
+  std::vector<Index> distinct;
+  for (Index j = 0; j < points.cols(); ++j)
+    distinct.push_back(std::ssize(std::set<double>(points.col(j).begin(), points.col(j).end())));
+
   Selection best{{constant}};
   Terms latest;
   for (int round = 0, stalls = 0; round < rounds && stalls < 2; ++round) {
@@ -209,6 +226,14 @@ Terms select_terms(const Polynomials& polynomials, const Matrix& points, const V
     for (const Term& term : latest) {
       if (candidates.size() < most_candidates) add_neighbours(polynomials, term, 2, candidates);
     }
+    // Through k values goes a polynomial of degree k - 1, and the data cannot tell it from a
+    // higher.
+    std::erase_if(candidates, [&](const Term& term) {
+      for (std::size_t j = 0; j < term.size(); ++j) {
+        if (polynomials.ordered(j) && term[j] >= distinct[j]) return true;
+      }
+      return false;
+    });
     Selection found =
         select_among(polynomials, {candidates.begin(), candidates.end()}, points, scaled);
     if (found.terms == latest) break;

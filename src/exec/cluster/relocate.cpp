@@ -12,8 +12,10 @@ ModelSpec relocate(ModelSpec model, const fs::path& directory, const fs::path& m
   const auto was_sent = [&](const fs::path& file) {
     return file.is_absolute() && fs::exists(copy_of(file), not_a_path);
   };
-  if (const std::string file = parse_model(model).file; was_sent(file))
-    model.name.replace(model.name.find(file), file.size(), copy_of(file));
+  if (const ModelName name = parse_model(model); was_sent(name.file)) {
+    if (name.kind == ModelName::Kind::surrogate) model.name = "surrogate:" + name.file;
+    model.name.replace(model.name.find(name.file), name.file.size(), copy_of(name.file));
+  }
   for (std::string& word : model.command) {
     // A program that is installed here too may need the files around it.
     const bool own = word.starts_with((directory / "").string());

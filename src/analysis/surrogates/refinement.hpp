@@ -1,0 +1,32 @@
+#pragma once
+
+#include <optional>
+
+#include "analysis/surrogates/response.hpp"
+
+namespace chronofleet::detail {
+
+/// Where more trials would help a surrogate most: far from other trials, and near those that
+/// cross-validation predicts badly. It needs no deviations, so it serves every kind.
+class Refinement {
+ public:
+  /// `points` are those of the complete trials, and `failed` those of the others that have ended.
+  /// `domain` must outlive it.
+  Refinement(const Domain& domain, const Matrix& points, const Named<Observations>& outputs,
+             const Matrix& failed, const FitOptions& options);
+
+  /// A trial has been started here. Call it for every trial, ended or not.
+  void avoid(const Point& point);
+  /// A snapped point that meets the constraints. Empty if it has no more.
+  [[nodiscard]] std::optional<Point> best() const;
+
+ private:
+  const Domain& domain_;
+  Vector scales_;
+  Matrix candidates_;
+  Vector needs_;
+  Vector gaps_;  // Squared.
+  double power_ = 1;
+};
+
+}  // namespace chronofleet::detail

@@ -1,0 +1,102 @@
+#include "analysis/surrogates/response.hpp"
+
+#include <algorithm>
+
+#include "analysis/surrogates/matrices.hpp"
+
+namespace chronofleet::detail {
+namespace {
+
+// Orthonormal rows, the weightiest first, which leave a thousandth of the spread if `most` can.
+Matrix principal_shapes(const Matrix& centred, Index most) {
+  if (centred.cols() == 1) return Matrix::Ones(1, 1);
+  const bool wide = centred.cols() > std::min<Index>(centred.rows(), 400);
+  Rows rows = shuffled_rows(centred.rows(), 0);
+  if (wide) rows.resize(std::min<std::size_t>(rows.size(), 400));
+  const Matrix sample = pick(centred, rows) / centred.cwiseAbs().maxCoeff();
+  const Spectrum spectrum = symmetric_spectrum(gram(wide ? Matrix(sample.transpose()) : sample));
+  const Vector& variances = spectrum.values;
+  Index count = 0;
+  while (count < std::min(most, variances.size()) &&
+         variances.tail(variances.size() - count).sum() > 1e-6 * variances.sum())
+    ++count;
+  Matrix shapes = spectrum.vectors.leftCols(count).transpose();
+  if (wide) shapes = (shapes * sample).rowwise().normalized().eval();
+  return shapes;
+}
+
+}  // namespace
+
+Response::Response(const Domain& domain, const Matrix& points, const Observations& observed,
+                   const FitOptions& options)
+    : array_(observed.array) {
+  const Matrix& values = observed.values;
+  // Through the first row, so that a constant comes out exactly.
+  mean_ = values.row(0) + (values.rowwise() - values.row(0)).colwise().mean();
+  Matrix errors = values.rowwise() - mean_.transpose();
+  if (values.size() == 0 || errors.cwiseAbs().maxCoeff() <= 1e-14 * mean_.cwiseAbs().maxCoeff())
+    errors.setZero();
+  const Matrix shapes = errors.isZero(0) ? Matrix(0, values.cols())
+                                         : principal_shapes(errors, options.quick ? 4 : 24);
+  const Matrix sizes = errors * shapes.transpose();
+  Matrix rest = errors;
+
+  Rows kept;
+  for (Index k = 0, misses = 0; k < shapes.rows() && misses < 3; ++k) {
+    FitOptions own = options;
+    own.quick = options.quick || sizes.col(k).squaredNorm() < 0.01 * sizes.squaredNorm();
+    const Fit fit = fit_regression(domain, points, sizes.col(k), own);
+    // A shape whose size cannot be predicted only adds noise.
+    if (k > 0 && options.validate && (fit.held_out - sizes.col(k)).norm() >= sizes.col(k).norm()) {
+      ++misses;
+      continue;
+    }
+    kept.push_back(k);
+    sizes_.push_back(fit.model);
+    rest -= sizes.col(k) * shapes.row(k);
+    if (options.validate) errors -= fit.held_out * shapes.row(k);
+  }
+  shapes_ = pick(shapes, kept);
+  rest_ = rest.array().square().colwise().mean().sqrt();
+  squared_errors_ =
+      errors.rowwise().squaredNorm() / static_cast<double>(std::max<Index>(1, errors.cols()));
+}
+
+Response::Response(const Domain& domain, const Table& table)
+    : array_(table.at("array").boolean()),
+      mean_(read_vector(table.at("mean"), array_ ? -1 : 1)),
+      shapes_(read_matrix(table.at("shapes"), mean_.size())),
+      rest_(read_vector(table.at("rest"), mean_.size())) {
+  for (const Value& size : table.at("sizes").list())
+    sizes_.push_back(read_regression(domain, size.table()));
+  if (std::ssize(sizes_) != shapes_.rows())
+    throw std::invalid_argument("an output's shapes and sizes do not match");
+}
+
+Table Response::to_table() const {
+  List sizes;
+  for (const auto& size : sizes_) sizes.emplace_back(size->to_table());
+  return {{"array", array_},
+          {"mean", write_vector(mean_)},
+          {"shapes", write_matrix(shapes_)},
+          {"sizes", std::move(sizes)},
+          {"rest", write_vector(rest_)}};
+}
+
+Matrix Response::predict(const Matrix& points) const {
+  Matrix values = mean_.transpose().replicate(points.rows(), 1);
+  for (Index k = 0; const auto& size : sizes_) values += size->predict(points) * shapes_.row(k++);
+  return values;
+}
+
+Matrix Response::deviation(const Matrix& points) const {
+  Matrix variances = rest_.cwiseAbs2().transpose().replicate(points.rows(), 1);
+  for (Index k = 0; const auto& size : sizes_) {
+    const Vector deviation = size->deviation(points);
+    if (deviation.size() > 0) variances += deviation.cwiseAbs2() * shapes_.row(k).cwiseAbs2();
+    ++k;
+  }
+  return variances.cwiseSqrt();
+}
+
+}  // namespace chronofleet::detail

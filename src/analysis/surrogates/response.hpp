@@ -1,0 +1,45 @@
+#pragma once
+
+#include "analysis/surrogates/regression.hpp"
+
+namespace chronofleet::detail {
+
+/// One output's values in the trials that have it.
+struct Observations {
+  bool array = false;
+  /// Which trials those are.
+  std::vector<Index> rows{};
+  /// A row for each, with one column unless it is an array.
+  Matrix values{};
+};
+
+/// One output as a function of the coordinates: its mean, plus a few shapes that each have a
+/// regression for their size. An array's shapes are its principal components.
+class Response {
+ public:
+  Response() = default;
+  /// `points` has a row for each of `observed.rows`.
+  Response(const Domain& domain, const Matrix& points, const Observations& observed,
+           const FitOptions& options);
+  /// Throws std::logic_error if `to_table` did not make it.
+  Response(const Domain& domain, const Table& table);
+  [[nodiscard]] Table to_table() const;
+
+  [[nodiscard]] bool array() const { return array_; }
+  [[nodiscard]] bool constant() const { return sizes_.empty() && rest_.isZero(0); }
+  /// A row for each point.
+  [[nodiscard]] Matrix predict(const Matrix& points) const;
+  [[nodiscard]] Matrix deviation(const Matrix& points) const;
+  /// From a fit that was validated: the mean square of each row's held-out errors.
+  [[nodiscard]] const Vector& squared_errors() const { return squared_errors_; }
+
+ private:
+  bool array_ = false;
+  Vector mean_;
+  Matrix shapes_;  // A row each.
+  std::vector<std::shared_ptr<const Regression>> sizes_;
+  Vector rest_;  // The deviation of what the shapes leave out.
+  Vector squared_errors_;
+};
+
+}  // namespace chronofleet::detail
