@@ -45,7 +45,13 @@ nb::dict shaped(const Surrogate& surrogate, const Named<detail::Matrix>& outputs
   return all;
 }
 
-nb::tuple predict(const Surrogate& surrogate, nb::handle params, bool deviations) {
+// nanobind would take a Surrogate itself for something that can be copied.
+struct Loaded {
+  std::unique_ptr<const Surrogate> surrogate;
+};
+
+nb::tuple predict(const Loaded& loaded, nb::handle params, bool deviations) {
+  const Surrogate& surrogate = *loaded.surrogate;
   const Config given = to_value(params).table();
   bool several = false;
   Surrogate::Predictions predictions;
@@ -63,11 +69,11 @@ nb::tuple predict(const Surrogate& surrogate, nb::handle params, bool deviations
 }  // namespace
 
 void bind_surrogates(nb::module_& module) {
-  nb::class_<Surrogate>(module, "Surrogate")
+  nb::class_<Loaded>(module, "Surrogate")
       .def_static(
           "parse",
           [](const std::string& text, const std::string& file) {
-            return Surrogate::parse(text, file);
+            return Loaded{std::make_unique<const Surrogate>(Surrogate::parse(text, file))};
           },
           nb::call_guard<nb::gil_scoped_release>())
       .def("predict", &predict);

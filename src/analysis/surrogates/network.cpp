@@ -37,8 +37,12 @@ class Features {
   Index size_ = 1;
 };
 
+// Units come in sets of five: tanh, sine, tanh, sine and bell, which suit steps, waves and peaks.
+constexpr Index set_size = 5;
+bool is_bell(Index unit) { return unit % set_size == set_size - 1; }
+
 // One hidden layer, with a column for each unit: its weights, and last its weight in the output.
-// Units take turns to be a tanh, which suits steps and kinks, and a sine, which suits waves.
+// A bell's weights are its sharpness and then its centre.
 struct Layer {
   Matrix units{};
   double level = 0;
@@ -49,8 +53,12 @@ struct Layer {
     Vector sum = Vector::Constant(features.rows(), level);
     if (slopes != nullptr) slopes->setOnes(features.rows(), units.size() + 1);
     for (Index u = 0; u < units.cols(); ++u) {
+      if (is_bell(u)) {
+        add_bell(u, features, sum, slopes);
+        continue;
+      }
       const Array drive = features * units.col(u).head(inputs);
-      const bool sine = u % 2 == 1;
+      const bool sine = u % set_size % 2 == 1;
       const Array value = sine ? Array(drive.sin()) : 1 - 2 / ((2 * drive.min(40)).exp() + 1);
       sum += units(inputs, u) * value.matrix();
       if (slopes == nullptr) continue;
@@ -59,6 +67,21 @@ struct Layer {
       slopes->col(u * (inputs + 1) + inputs) = value;
     }
     return sum;
+  }
+
+  void add_bell(Index u, const Matrix& features, Vector& sum, Matrix* slopes) const {
+    const Index size = features.cols() - 1;
+    const double sharpness = units(0, u);
+    const Matrix offsets =
+        features.rightCols(size).rowwise() - units.col(u).segment(1, size).transpose();
+    const Array squares = offsets.rowwise().squaredNorm();
+    const Array value = (-(sharpness * sharpness * squares).min(60)).exp();
+    sum += units(size + 1, u) * value.matrix();
+    if (slopes == nullptr) return;
+    const Vector gain = 2 * sharpness * units(size + 1, u) * value;
+    slopes->col(u * (size + 2)) = -gain.array() * squares;
+    slopes->middleCols(u * (size + 2) + 1, size) = (sharpness * gain).asDiagonal() * offsets;
+    slopes->col(u * (size + 2) + size + 1) = value;
   }
 };
 
@@ -101,10 +124,21 @@ Layer train(const Matrix& features, const Vector& values, const Schedule& schedu
   for (double& weight : start.reshaped())
     weight = random.normal() / std::sqrt(static_cast<double>(inputs));
   // Most units start on one input each, since most functions are largely a sum of such parts.
-  for (Index u = 0; u < std::min(3 * schedule.units / 4, 4 * (inputs - 1)); ++u) {
+  for (Index u = 0; u < std::min(3 * schedule.units / 4, set_size * (inputs - 1)); ++u) {
+    if (is_bell(u)) continue;
     start.col(u) *= 0.1;
     start(0, u) = random.normal();
-    start(1 + u / 2 % (inputs - 1), u) = 0.7 + 1.5 * random.uniform();
+    start(1 + (u - u / set_size) / 2 % (inputs - 1), u) = 0.7 + 1.5 * random.uniform();
+  }
+  // Bells start on values that stand out, some wide and some narrow.
+  for (Index u = set_size - 1; u < schedule.units; u += set_size) {
+    Index centre = 0;
+    Array marks = values.array().square();
+    for (double& mark : marks) mark *= std::pow(random.uniform(), 2);
+    marks.maxCoeff(&centre);
+    start.col(u).head(inputs) = features.row(centre);
+    start(0, u) =
+        (u % 2 == 0 ? 1 : 3) * (0.7 + random.uniform()) / std::sqrt(static_cast<double>(inputs));
   }
   start.row(inputs) *= 0.1;
   Vector weights = Vector::Zero(start.size() + 1);
@@ -172,7 +206,7 @@ Fit fit_network(const Domain& domain, const Matrix& points, const Vector& values
   const Index most_used = options.quick ? 400 : 2000;
   const Index weights = std::clamp<Index>(count, 60, options.quick ? 130 : 260);
   const Schedule schedule{
-      .units = 2 * std::clamp<Index>(weights / (features.size() + 1) / 2, 3, 16),
+      .units = set_size * std::clamp<Index>(weights / (features.size() + 1) / set_size, 2, 6),
       .steps = options.quick ? 40 : 70,
       .members = options.quick || count > 600 ? 1 : 3};
   const auto trained_outside = [&](Index fold, Index folds) {

@@ -9,11 +9,6 @@
 namespace chronofleet::detail {
 namespace {
 
-double knob(const char* name, double usual) {
-  const char* v = getenv(name);
-  return v ? atof(v) : usual;
-}
-
 Point drawn(const Domain& domain, Random& random) {
   Point point(domain.dimensions());
   for (double& x : point) x = random.uniform();
@@ -96,8 +91,7 @@ Refinement::Refinement(const Domain& domain, const Matrix& points,
     errors(observed.rows) += own;
     changes += own.mean() / variance * effects(domain, response, random);
   }
-  scales_ = (changes / changes.maxCoeff()).array().pow(knob("K_S", 0.25)).max(0.1);
-  power_ = knob("K_P", 1.5);
+  scales_ = (changes / changes.maxCoeff()).array().pow(0.25).max(0.1);
   candidates_ = draw_candidates(domain, points, errors, scales_, random);
   gaps_.setConstant(candidates_.rows(), HUGE_VAL);
   needs_.resize(candidates_.rows());
@@ -105,9 +99,8 @@ Refinement::Refinement(const Domain& domain, const Matrix& points,
     const Vector at = candidates_.row(i);
     const Vector gaps = squared_distances(domain, points, at, scales_).array() + 1e-30;
     // Shepard's interpolation, steep enough that only the nearest few count.
-    const Vector weights = (gaps.minCoeff() / gaps.array()).pow(knob("K_W", 3));
-    needs_(i) = (weights.dot(errors) / weights.sum() + knob("K_F", 0.05) * errors.mean()) *
-                density(domain, at);
+    const Vector weights = (gaps.minCoeff() / gaps.array()).cube();
+    needs_(i) = (weights.dot(errors) / weights.sum() + 0.05 * errors.mean()) * density(domain, at);
     if (failed.rows() > 0 &&
         squared_distances(domain, failed, at, scales_).minCoeff() < gaps.minCoeff())
       needs_(i) *= 1e-3;
@@ -120,7 +113,7 @@ void Refinement::avoid(const Point& point) {
 
 std::optional<Point> Refinement::best() const {
   Index index = 0;
-  if (gaps_.size() == 0 || !((needs_.array() * gaps_.array().pow(power_)).maxCoeff(&index) > 0))
+  if (gaps_.size() == 0 || !((needs_.array() * gaps_.array().square()).maxCoeff(&index) > 0))
     return std::nullopt;
   const Vector point = candidates_.row(index);
   return Point(point.begin(), point.end());

@@ -26,7 +26,6 @@ class Refinement {
   Matrix candidates_;
   Vector needs_;
   Vector gaps_;  // Squared.
-  double power_ = 1;
 };
 
 }  // namespace chronofleet::detail

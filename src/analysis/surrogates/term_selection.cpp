@@ -173,7 +173,8 @@ Selection select_among(const Polynomials& polynomials, const Terms& candidates,
       best = {taken, score};
       noise = std::max(pursuit.squared_error() / freedom, exact);
     }
-    if (error <= exact || std::ssize(taken) == most || taken.size() > best.terms.size() + 25) break;
+    if (error <= exact || std::ssize(taken) == most || taken.size() > 2 * best.terms.size() + 30)
+      break;
 
     const Array gains = pursuit.gains();
     double highest = -HUGE_VAL;
@@ -220,7 +221,7 @@ Terms select_terms(const Polynomials& polynomials, const Matrix& points, const V
 
   Selection best{{constant}};
   Terms latest;
-  for (int round = 0, stalls = 0; round < rounds && stalls < 2; ++round) {
+  for (int round = 0, stalls = 0; round < rounds && stalls < 3; ++round) {
     std::set<Term> candidates = first;
     candidates.insert(latest.begin(), latest.end());
     for (const Term& term : latest) {

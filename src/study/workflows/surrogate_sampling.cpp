@@ -7,11 +7,6 @@
 namespace chronofleet::detail {
 namespace {
 
-double knob(const char* name, double usual) {
-  const char* v = getenv(name);
-  return v ? atof(v) : usual;
-}
-
 // A study that is extended keeps its points, and gains a hypercube of its own.
 std::vector<std::int64_t> block_ends(const std::vector<Run>& runs, std::int64_t budget) {
   std::vector<std::int64_t> ends{0};
@@ -53,10 +48,7 @@ SurrogateSampling::SurrogateSampling(const Plan& plan, const Domain& domain, std
   }
   const auto known = std::ssize(stored_);
   const std::int64_t first_budget = runs.empty() || runs[0].budget == 0 ? budget : runs[0].budget;
-  opening_ = std::max(2 * std::ssize(domain.axes()) + 4,
-                      static_cast<std::int64_t>(static_cast<double>(known + first_budget) *
-                                                knob("K_O", 0.33))) -
-             known;
+  opening_ = std::max(2 * std::ssize(domain.axes()) + 4, (known + first_budget) / 3) - known;
 }
 
 std::optional<Point> SurrogateSampling::next(std::int64_t number, const Examples& own) {
@@ -66,7 +58,7 @@ std::optional<Point> SurrogateSampling::next(std::int64_t number, const Examples
   std::int64_t index = number;
   if (options_.adaptive && number >= opening_) {
     // Some trials go on filling the space, for a feature that no trial has touched yet.
-    const auto period = static_cast<std::int64_t>(knob("K_E", 5));
+    constexpr std::int64_t period = 5;
     const std::int64_t start = std::max<std::int64_t>(opening_, 0);
     if ((number - start) % period != period - 1) {
       if (auto point = refined(own); point && usable(*point)) return point;
@@ -112,9 +104,7 @@ void SurrogateSampling::refit(std::vector<Example> examples, std::int64_t count)
   std::vector<std::string> ignored;
   refinement_.emplace(domain_, as_rows(points), observe(examples, options_.outputs, ignored),
                       failed.empty() ? Matrix() : as_rows(failed),
-                      FitOptions{.kind = knob("K_G", 0) > 0 ? SurrogateKind::gp : options_.kind,
-                                 .seed = seed_,
-                                 .quick = true});
+                      FitOptions{.kind = options_.kind, .seed = seed_, .quick = true});
   for (const Point& point : tried_) refinement_->avoid(point);
 }
 

@@ -1,0 +1,241 @@
+"""Fitting a surrogate, on new trials and on stored ones, and using it as a model."""
+
+import json
+import math
+import shutil
+import warnings
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import chronofleet as cf
+from harness import ROOT, cli, evaluate, run, start, summary, wait_until, write_study
+
+QUIET = {"workers": 1, "progress": False}
+SQUARE = {"a": cf.uniform(0, 1), "b": cf.uniform(0, 1)}
+FRESH = dict(zip("ab", np.random.default_rng(0).random((2, 2000)), strict=True))
+TIME = np.linspace(0, 2, 41)
+
+
+def wave(x):
+    return {"y": np.sin(3 * x["a"]) + x["a"] * x["b"] ** 2}
+
+
+def peak(x):
+    return {"y": x["a"] / 2 + np.exp(-((x["a"] - 0.7) ** 2 + (x["b"] - 0.3) ** 2) / 0.02)}
+
+
+def decay(x):
+    return {"time": TIME, "x": np.exp(-x["a"] * TIME) * np.cos((2 + x["b"]) * TIME), "mass": 2.5}
+
+
+def error_of(result, function):
+    return np.sqrt(np.mean((result.predict(FRESH)["y"] - function(FRESH)["y"]) ** 2))
+
+
+def warned(result, words):
+    return any(words in warning for warning in result.summary["warnings"])
+
+
+@pytest.fixture(scope="module")
+def fit(tmp_path_factory):
+    out = tmp_path_factory.mktemp("fit")
+    return cf.surrogate(decay, SQUARE | {"g": 9.8}, trials=40, out=out, **QUIET)
+
+
+@pytest.mark.parametrize("kind", ["gp", "pce", "nn"])
+def test_the_validation_tells_the_error_on_fresh_points(kind):
+    def noisy(x, trial):
+        return {"y": wave(x)["y"] + np.random.default_rng(trial.seed).normal(0, 0.03)}
+
+    result = cf.surrogate(noisy, SQUARE, kind=kind, trials=80, **QUIET)
+    assert error_of(result, wave) < 0.03
+    # 80 errors fix their RMS to about 8%.
+    expected = math.hypot(error_of(result, wave), 0.03)
+    assert result.summary["validation"]["y"]["rmse"] == pytest.approx(expected, rel=0.3)
+    assert result.summary["warnings"] == []
+
+
+def test_histories_and_constants_are_predicted(fit):
+    outputs, deviations = fit.predict({"a": 0.3, "b": 0.6}, deviations=True)
+    miss = np.abs(outputs["x"] - decay({"a": 0.3, "b": 0.6})["x"])
+    assert miss.max() < min(2e-3, 5 * deviations["x"].max())
+    assert outputs["time"].tolist() == TIME.tolist()
+    assert (outputs["mass"], deviations["mass"]) == (2.5, 0)
+    assert fit.summary["validation"]["mass"] == {"r2": 1, "rmse": 0}
+    several = fit.predict({"a": [0.1, 0.3], "b": 0.6})
+    assert several["mass"].shape == (2,)
+    assert several["x"][1] == pytest.approx(outputs["x"])
+
+
+def test_it_is_a_model_for_other_workflows(fit):
+    truth = decay({"a": 0.3, "b": 0.6})
+    found = cf.estimate(fit, SQUARE, targets={"time": TIME, "x": truth["x"]}, trials=30, **QUIET)
+    assert found.best.params == pytest.approx({"a": 0.3, "b": 0.6}, abs=2e-3)
+    assert not warned(found, "training range")
+    shown = evaluate(f"surrogate:{fit.dir}", a=0.3, b=0.6)
+    assert shown["x"] == pytest.approx(fit.predict({"a": 0.3, "b": 0.6})["x"])
+
+
+def test_leaving_the_training_range_is_reported_everywhere(fit):
+    words = "'a' is outside the surrogate's training range (0 to 1)"
+    used = cf.doe(fit, {"a": cf.grid([0, 1, 1.5, 2]), "b": 0.5}, **QUIET)
+    assert warned(used, f"In 2 of 4 trials, {words}")
+    assert words in cli("eval", f"surrogate:{fit.dir}", "a=2", "b=0").stderr
+    with pytest.warns(UserWarning, match="'a' is outside"):
+        fit.predict({"a": 2, "b": 0})
+    with pytest.warns(UserWarning, match="'g' .* has no effect"):
+        fit.predict({"a": 1, "b": 0, "g": 1.6})
+    with warnings.catch_warnings(action="error"):
+        fit.predict({"a": 1, "b": 0, "g": 9.8})
+
+
+@pytest.mark.parametrize(
+    ("params", "words"),
+    [
+        ({"a": 1}, "b: the surrogate needs"),
+        ({"a": 1, "b": 1, "c": 1}, "c: the surrogate has no such"),
+        ({"a": "one", "b": 1}, "a: the surrogate cannot take"),
+        ({"a": math.nan, "b": 1}, "a: the surrogate cannot take"),
+        ({"a": [0, 1], "b": [0, 1, 1]}, "Give as many"),
+        ([0, 1], "expected a dict"),
+    ],
+)
+def test_bad_parameters_are_named(fit, params, words):
+    with pytest.raises(cf.InputError, match=words):
+        fit.predict(params)
+
+
+def test_a_file_that_cannot_be_used_says_why(fit):
+    text = (fit.dir / "surrogate.json").read_text()
+    whole = json.loads(text)
+    for content, words in [
+        (text[:500], "is damaged"),
+        (json.dumps(whole | {"covered": []}), "is damaged"),
+        (json.dumps(whole | {"version": 2}), "Upgrade chronofleet"),
+        ("{}", "is not a surrogate"),
+    ]:
+        Path("copy.json").write_text(content)
+        assert words in cli("eval", "surrogate:copy.json", "a=0", "b=0", expect=2).stderr
+    assert "there is no file" in cli("eval", "surrogate:nowhere", expect=2).stderr
+
+
+def test_a_file_of_format_1_gives_what_it_gave():
+    file = ROOT / "tests/support/surrogate_v1.json"
+    expected = json.loads(file.read_text())["expected"]
+    assert evaluate(f"surrogate:{file}", **expected["params"]) == pytest.approx(expected["outputs"])
+
+
+def test_a_refitted_surrogate_is_another_model():
+    first = cf.surrogate(wave, SQUARE, trials=10, out="fit", **QUIET)
+    cf.doe(first, SQUARE, trials=2, out="use", **QUIET)
+    cf.resume("fit", **QUIET)
+    cf.resume("use", trials=3, **QUIET)
+    assert cf.resume("fit", trials=20, **QUIET).summary["trained_on"] == 20
+    with pytest.raises(cf.InputError, match=r"fit/surrogate\.json"):
+        cf.resume("use", trials=4, **QUIET)
+
+
+def test_failures_and_poor_fits_are_said():
+    def flaky(x, trial):
+        return wave(x) | {"noise": math.nan if x["a"] > 0.75 else trial.seed % 1000}
+
+    result = cf.surrogate(flaky, SQUARE, trials=40, **QUIET)
+    assert result.summary["trained_on"] == 30
+    assert warned(result, "not complete: 10 trials")
+    assert warned(result, "The fit is poor for noise (")
+    with pytest.warns(UserWarning, match="'a' is outside"):
+        result.predict({"a": 0.95, "b": 0.5})
+
+
+def test_with_no_complete_trial_there_is_no_answer():
+    result = cf.surrogate(lambda _: {"y": math.nan}, SQUARE, trials=4, **QUIET)
+    assert result.summary["validation"] == {}
+    with pytest.raises(cf.InputError, match="has no surrogate"):
+        result.predict({"a": 0, "b": 0})
+
+
+@pytest.mark.parametrize(
+    ("parameters", "options", "words"),
+    [
+        ({"a": 1, "b": 1}, {}, "none varies"),
+        (SQUARE, {"outputs": ["z"]}, "there is no output 'z'"),
+        (SQUARE, {"data": "nowhere"}, "surrogate.data: .* holds no study"),
+        (SQUARE, {"constraints": ["a > 2"]}, "no point was found"),
+    ],
+)
+def test_bad_studies_are_refused(parameters, options, words):
+    with pytest.raises(cf.InputError, match=words):
+        cf.surrogate(wave, parameters, **options, **QUIET)
+
+
+def test_adaptive_sampling_finds_a_peak():
+    plain, adaptive = (
+        cf.surrogate(peak, SQUARE, trials=60, adaptive=flag, **QUIET) for flag in (False, True)
+    )
+    assert error_of(adaptive, peak) < error_of(plain, peak)
+    near = [math.dist(trial.params.values(), (0.7, 0.3)) < 0.25 for trial in adaptive.trials]
+    assert sum(near) > 18  # The circle is a fifth of the square.
+
+
+def test_an_adaptive_study_survives_kill_9_and_repeats_itself():
+    Path("sim.py").write_text(
+        "import math, os, time\n"
+        "def f(x, trial):\n"
+        "    while trial.number == 20 and os.path.exists('hold'):\n"
+        "        open('held', 'w').close(); time.sleep(0.01)\n"
+        "    return {'y': math.tanh(9 * x['a'] - 4) + x['b']}\n"
+    )
+    square = {name: {"uniform": [0, 1]} for name in "ab"}
+    tables = {"surrogate": {"adaptive": True, "trials": 30}, "run": {"reproducible": True}}
+    whole = run("python:sim.py:f", square, "--workers", 1, out="whole", **tables)
+    Path("hold").touch()
+    process = start("run", write_study("python:sim.py:f", square, **tables), "--out", "out")
+    wait_until(lambda: Path("held").exists() and summary()["trained_on"] >= 20)
+    assert cf.load("out").predict({"a": 0.9, "b": 0.5})["y"] == pytest.approx(1.5, abs=0.2)
+    process.kill()
+    process.communicate()
+    Path("hold").unlink()
+    cli("resume", "out")
+    assert summary()["validation"] == whole["validation"]
+    assert Path("out/surrogate.json").read_text() == Path("whole/surrogate.json").read_text()
+
+
+def test_it_trains_on_a_stored_study_without_its_model_or_its_folder():
+    Path("sim.py").write_text("def f(x):\n    return {'y': x['a'] ** 2 + x['b']}\n")
+    cf.doe("python:sim.py:f", SQUARE, trials=20, out="old", **QUIET)
+    Path("sim.py").rename("away.py")
+    Path("fit.toml").write_text('[surrogate]\ndata = "old"\nkind = "pce"\n')
+    cli("run", "fit.toml", "--out", "out")
+    shutil.rmtree("old")
+    assert evaluate("surrogate:out", a=0.5, b=0.1)["y"] == pytest.approx(0.35)
+    Path("away.py").rename("sim.py")
+    more = cf.resume("out", trials=5, **QUIET)
+    assert (more.summary["trained_on"], len(more.trials), more.summary["warnings"]) == (25, 5, [])
+
+
+def test_whatever_differs_between_cases_is_an_input():
+    def model(x):
+        time = np.linspace(0, 1 + x["a"], 30)
+        return {"time": time, "x": time * x["a"] + (x["foam"] == "hard"), "odd": [0] * x["n"]}
+
+    cases = [
+        {"name": f"case {i}", "a": i / 29, "n": 1 + i % 7, "foam": ["soft", "hard"][i % 2]}
+        for i in range(30)
+    ]
+    result = cf.surrogate(data=cf.doe(model, cases=cases, **QUIET), **QUIET)
+    outputs = result.predict({"a": 0.5, "n": 2, "foam": "hard"})
+    assert outputs["x"] == pytest.approx(np.linspace(1, 1.5, 30), abs=0.01)
+    for words in ("labels, not inputs: name", "times differ", "'odd' is left out"):
+        assert warned(result, words)
+
+
+def test_near_copies_among_the_trials_do_not_flatter_the_validation():
+    def rough(x):
+        return {"y": np.sin(40 * x["a"]) * np.cos(31 * x["b"])}
+
+    points = np.random.default_rng(1).random((15, 2))
+    cases = [{"a": a + da, "b": b + db} for a, b in points for da, db in np.eye(3, 2) * 1e-4]
+    result = cf.surrogate(data=cf.doe(rough, cases=cases, **QUIET), **QUIET)
+    assert result.summary["validation"]["y"]["r2"] < 0.5
