@@ -16,6 +16,20 @@ std::string kind_name(const Distribution& distribution) {
   return std::string(distribution_names.at(static_cast<std::size_t>(distribution.kind)));
 }
 
+// A profile's axes are its knots' values, which mean something else at other times.
+bool has_other_times(const Domain& domain, const Point& point, const Config& config) {
+  for (const auto& [name, value] : config) {
+    const auto is_knot = [&](const Axis& axis) {
+      return axis.name().starts_with(name) && !config.contains(axis.name());
+    };
+    if (!value.is_table() || std::ranges::none_of(domain.axes(), is_knot)) continue;
+    Table expected = domain.config(point).at(name).table();
+    expected.set("values", value.table().at("values"));
+    if (expected != value.table()) return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 bool is_derived(const Distribution& distribution) {
@@ -30,6 +44,7 @@ std::optional<Point> point_of(const Domain& domain, const Config& config) {
       const bool listed = axis.kind() == Kind::choice || axis.kind() == Kind::grid;
       if (!std::isfinite(x) || (listed && x > 1)) return std::nullopt;
     }
+    if (has_other_times(domain, point, config)) return std::nullopt;
     return point;
   } catch (const std::logic_error&) {
     return std::nullopt;
