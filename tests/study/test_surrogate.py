@@ -23,7 +23,7 @@ def wave(x):
 
 
 def peak(x):
-    return {"y": x["a"] / 2 + np.exp(-((x["a"] - 0.7) ** 2 + (x["b"] - 0.3) ** 2) / 0.02)}
+    return {"y": x["a"] / 2 + 1 / (1 + 150 * ((x["a"] - 0.7) ** 2 + (x["b"] - 0.3) ** 2))}
 
 
 def decay(x):
