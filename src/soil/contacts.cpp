@@ -1,12 +1,15 @@
 #include "soil/contacts.hpp"
 
+#include <bit>
+
 #include "soil/dormant.hpp"
 
 namespace chronofleet::detail::soil {
 
-void Contacts::touch(const Cluster& cluster, std::size_t count, const Solid& solid, bool is_body,
+void Contacts::touch(const Cluster& cluster, unsigned candidates, const Solid& solid, bool is_body,
                      Wrench& load, Gradient& gradient) {
-  for (std::size_t lane = 0; lane < count; ++lane) {
+  for (; candidates != 0; candidates &= candidates - 1) {
+    const auto lane = static_cast<std::size_t>(std::countr_zero(candidates));
     const Vector point =
         nearest_image(vector_at(cluster, position, lane), solid.position(), options_.period);
     const Surface surface = solid.surface_near(point);

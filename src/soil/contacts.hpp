@@ -22,7 +22,8 @@ class Contacts {
       : smoothing_(smoothing), options_(options) {}
 
   /// Notes which particles of the cluster the solid touches, and adds its part of their gradient.
-  void touch(const Cluster& cluster, std::size_t count, const Solid& solid, bool is_body,
+  /// `candidates` has a bit for each lane that it may touch.
+  void touch(const Cluster& cluster, unsigned candidates, const Solid& solid, bool is_body,
              Wrench& load, Gradient& gradient);
   /// Once their stress is updated: accelerates them, and adds to the loads. `sound` is the wave
   /// speed.

@@ -7,17 +7,10 @@
 
 namespace chronofleet::detail::soil {
 
-Vector nearest_image(Vector point, const Vector& centre, const std::array<double, 2>& period) {
-  for (const int axis : {0, 1}) {
-    if (const double length = period[static_cast<std::size_t>(axis)]; length > 0)
-      point[axis] -= length * std::round((point[axis] - centre[axis]) / length);
-  }
-  return point;
-}
-
-// A tile is wider than any neighbour is far, so a particle's are all in the tiles around its own.
 Dormant::Dormant(const SoilOptions& options)
-    : options_(options), side_(Vector::Constant((support_in_spacings + 1) * options.spacing)) {
+    : options_(options),
+      rim_((support_in_spacings + 0.5) * options.spacing),
+      side_(Vector::Constant((support_in_spacings + 1) * options.spacing)) {
   for (const std::size_t axis : {0U, 1U}) {
     if (options.period[axis] == 0) continue;
     double& side = side_[static_cast<Eigen::Index>(axis)];
@@ -31,76 +24,82 @@ Dormant::Key Dormant::key_of(const Vector& point) const {
   return {key.x(), key.y(), key.z()};
 }
 
-Dormant::Key Dormant::key_of(const Particle& particle) const {
-  Key key = key_of(vector_at(particle, position));
+void Dormant::put_away(const Particle& particle) {
+  tiles_[wrapped(key_of(vector_at(particle, position)))].push_back(particle);
+}
+
+Dormant::Key Dormant::wrapped(Key key) const {
   for (const std::size_t axis : {0U, 1U}) {
     if (wrap_[axis] > 0) key[axis] = (key[axis] % wrap_[axis] + wrap_[axis]) % wrap_[axis];
   }
   return key;
 }
 
-void Dormant::need(const Key& low, const Key& high, std::set<Key>& needed) const {
-  const auto wrapped = [this](int index, std::size_t axis) {
-    return wrap_[axis] > 0 ? (index % wrap_[axis] + wrap_[axis]) % wrap_[axis] : index;
-  };
+void Dormant::list_tiles(const Mover& mover, std::vector<Claim>& claims) const {
+  const Vector range = Vector::Constant(mover.reach + rim_);
+  const Key low = key_of(mover.bounds.min() - range), high = key_of(mover.bounds.max() + range);
   for (int x = low[0]; x <= high[0]; ++x) {
     for (int y = low[1]; y <= high[1]; ++y) {
-      for (int z = low[2]; z <= high[2]; ++z) needed.insert({wrapped(x, 0), wrapped(y, 1), z});
+      for (int z = low[2]; z <= high[2]; ++z) claims.push_back({wrapped({x, y, z}), &mover});
     }
   }
 }
 
+bool Dormant::is_near(const Particle& particle, const Mover& mover, double margin) const {
+  const double range = mover.reach + margin;
+  const Vector point = nearest_image(
+      vector_at(particle, position),
+      mover.body != nullptr ? mover.body->position() : mover.bounds.min(), options_.period);
+  const Vector outside =
+      (mover.bounds.min() - point).cwiseMax(point - mover.bounds.max()).cwiseMax(0);
+  return outside.squaredNorm() < range * range &&
+         (mover.body == nullptr || mover.body->surface_near(point).distance < range);
+}
+
 std::size_t Dormant::exchange(std::vector<Particle>& particles, std::span<const Solid> bodies) {
-  const double reach = *options_.reach;
+  std::vector<Mover> movers;
+  for (const Solid& body : bodies) movers.push_back({body.bounds(), *options_.reach, &body});
+  const auto is_in_reach = [&](const Particle& particle) {
+    return std::ranges::any_of(std::span(movers).first(bodies.size()),
+                               [&](const Mover& body) { return is_near(particle, body, 0); });
+  };
   // A grain that is thrown goes on until it lands.
   const double resting_speed2 = 0.04 * to_vector(options_.gravity).norm() * options_.spacing;
-  const auto is_thrown = [&](const Particle& p) {
-    return vector_at(p, velocity).squaredNorm() > resting_speed2;
+  const auto is_thrown = [&](const Particle& particle) {
+    return vector_at(particle, velocity).squaredNorm() > resting_speed2;
   };
-  const auto is_within = [&](const Particle& particle, double distance) {
-    return std::ranges::any_of(bodies, [&](const Solid& body) {
-      const Vector point =
-          nearest_image(vector_at(particle, position), body.position(), options_.period);
-      return body.surface_near(point).distance < distance;
-    });
-  };
-  const double rim = reach + (support_in_spacings + 0.5) * options_.spacing;
 
-  std::set<Key> stirred, needed;
-  for (const Particle& particle : particles) {
-    if (is_thrown(particle) && !is_within(particle, reach)) stirred.insert(key_of(particle));
-  }
-  std::set<Key> around_thrown;
-  for (const auto& [x, y, z] : stirred)
-    need({x - 1, y - 1, z - 1}, {x + 1, y + 1, z + 1}, around_thrown);
-  needed = around_thrown;
-  for (const Solid& body : bodies)
-    need(key_of(body.bounds().min().array() - rim), key_of(body.bounds().max().array() + rim),
-         needed);
-  for (const Key& key : needed) {
-    const auto tile = tiles_.find(key);
-    if (tile == tiles_.end()) continue;
-    const bool whole = around_thrown.contains(key);
-    const auto woken = std::ranges::partition(
-        tile->second, [&](const Particle& p) { return !whole && !is_within(p, rim); });
-    particles.insert(particles.end(), woken.begin(), woken.end());
-    tile->second.erase(woken.begin(), woken.end());
-  }
-
-  const auto held = std::partition(particles.begin(), particles.end(), [&](const Particle& p) {
-    return is_thrown(p) || is_within(p, reach);
-  });
-  const auto moving = static_cast<std::size_t>(held - particles.begin());
-  auto kept = held;
-  for (auto particle = held; particle != particles.end(); ++particle) {
-    std::fill_n(particle->row + velocity, 3, 0.0F);
-    if (is_within(*particle, rim) || around_thrown.contains(key_of(*particle))) {
-      *kept++ = *particle;
+  std::vector<Particle> held;
+  auto kept = particles.begin();
+  for (Particle& particle : particles) {
+    if (is_in_reach(particle)) {
+      *kept++ = particle;
+    } else if (is_thrown(particle)) {
+      movers.push_back({Eigen::AlignedBox3d(vector_at(particle, position)), 0, nullptr});
+      *kept++ = particle;
     } else {
-      put_away(*particle);
+      std::fill_n(particle.row + velocity, 3, 0.0F);
+      put_away(particle);
     }
   }
   particles.erase(kept, particles.end());
+
+  std::vector<Claim> claims;
+  for (const Mover& mover : movers) list_tiles(mover, claims);
+  std::ranges::sort(claims, {}, &Claim::tile);
+  for (auto first = claims.begin(), last = first; first != claims.end(); first = last) {
+    last = std::find_if(first, claims.end(), [&](const Claim& c) { return c.tile != first->tile; });
+    const auto tile = tiles_.find(first->tile);
+    if (tile == tiles_.end()) continue;
+    std::erase_if(tile->second, [&](const Particle& particle) {
+      const bool wakes = std::any_of(
+          first, last, [&](const Claim& claim) { return is_near(particle, *claim.mover, rim_); });
+      if (wakes) (is_in_reach(particle) ? particles : held).push_back(particle);
+      return wakes;
+    });
+  }
+  const std::size_t moving = particles.size();
+  particles.insert(particles.end(), held.begin(), held.end());
   return moving;
 }
 

@@ -1,8 +1,8 @@
 #pragma once
 
 #include <array>
+#include <cmath>
 #include <map>
-#include <set>
 #include <span>
 #include <vector>
 
@@ -20,17 +20,32 @@ class Dormant {
   /// Sorts `particles` into those that move and then those that hold them, taking what
   /// is needed out of the tiles and putting the rest away. Returns how many move.
   std::size_t exchange(std::vector<Particle>& particles, std::span<const Solid> bodies);
-  void put_away(const Particle& particle) { tiles_[key_of(particle)].push_back(particle); }
+  void put_away(const Particle& particle);
   void append_to(std::vector<Particle>& particles) const;
 
  private:
   using Key = std::array<int, 3>;
+  /// A body, or a grain that is thrown beyond the reach of all.
+  struct Mover {
+    Eigen::AlignedBox3d bounds;
+    double reach;
+    const Solid* body;
+  };
+  /// A tile whose soil may be needed to hold what a mover moves.
+  struct Claim {
+    Key tile;
+    const Mover* mover;
+  };
 
   [[nodiscard]] Key key_of(const Vector& point) const;
-  [[nodiscard]] Key key_of(const Particle& particle) const;
-  void need(const Key& low, const Key& high, std::set<Key>& needed) const;
+  [[nodiscard]] Key wrapped(Key key) const;
+  void list_tiles(const Mover& mover, std::vector<Claim>& claims) const;
+  /// Whether it is within `margin` of the mover's reach.
+  [[nodiscard]] bool is_near(const Particle& particle, const Mover& mover, double margin) const;
 
   SoilOptions options_;
+  /// How thick the soil is that holds what moves.
+  double rim_;
   Vector side_;
   /// Along a periodic axis, how many tiles there are; else 0.
   std::array<int, 3> wrap_{};
@@ -38,8 +53,14 @@ class Dormant {
 };
 
 /// From the image of `centre` that is nearest, where the soil is periodic.
-[[nodiscard]] Vector nearest_image(Vector point, const Vector& centre,
-                                   const std::array<double, 2>& period);
+[[nodiscard]] inline Vector nearest_image(Vector point, const Vector& centre,
+                                          const std::array<double, 2>& period) {
+  for (const int axis : {0, 1}) {
+    if (const double length = period[static_cast<std::size_t>(axis)]; length > 0)
+      point[axis] -= length * std::round((point[axis] - centre[axis]) / length);
+  }
+  return point;
+}
 
 [[nodiscard]] inline Vector vector_at(const Particle& particle, Row row) {
   return {particle.row[row], particle.row[row + 1], particle.row[row + 2]};

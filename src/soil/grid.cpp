@@ -55,15 +55,16 @@ void Grid::build(std::span<const Particle> particles, std::size_t moving) {
   const std::size_t columns = moving == particles.size() ? area : 2 * area;
   resize_tightly(column_of_, particles.size());
   resize_tightly(entries_, particles.size());
+  first_entry_.assign(columns + 2, 0);
 #pragma omp parallel for num_threads(threads_)
   for (std::size_t i = 0; i < particles.size(); ++i) {
     const float* row = particles[i].row;
     column_of_[i] =
         static_cast<std::uint32_t>((i < moving ? 0 : area) + cell_of(row[position], 0) * cells_[1] +
                                    cell_of(row[position + 1], 1));
+#pragma omp atomic
+    ++first_entry_[column_of_[i] + 2];
   }
-  first_entry_.assign(columns + 2, 0);
-  for (const std::uint32_t column : column_of_) ++first_entry_[column + 2];
   first_cluster_.assign(columns + 1, 0);
   for (std::size_t column = 0; column < columns; ++column) {
     const std::size_t count = first_entry_[column + 2];
@@ -71,8 +72,13 @@ void Grid::build(std::span<const Particle> particles, std::size_t moving) {
         first_cluster_[column] + static_cast<std::uint32_t>((count + lanes - 1) / lanes);
     first_entry_[column + 2] += first_entry_[column + 1];
   }
-  for (std::uint32_t i = 0; i < particles.size(); ++i)
-    entries_[first_entry_[column_of_[i] + 1]++].particle = i;
+#pragma omp parallel for num_threads(threads_)
+  for (std::size_t i = 0; i < particles.size(); ++i) {
+    std::uint32_t entry = 0;
+#pragma omp atomic capture
+    entry = first_entry_[column_of_[i] + 1]++;
+    entries_[entry].particle = static_cast<std::uint32_t>(i);
+  }
 
   moving_particles_ = moving;
   moving_clusters_ = first_cluster_[area];
@@ -87,6 +93,9 @@ void Grid::build(std::span<const Particle> particles, std::size_t moving) {
 void Grid::pack(std::size_t column, std::span<const Particle> particles) {
   const std::span entries(entries_.data() + first_entry_[column],
                           entries_.data() + first_entry_[column + 1]);
+  // Threads that shared a column filled it in any order.
+  if (!std::ranges::is_sorted(entries, {}, &Entry::particle))
+    std::ranges::sort(entries, {}, &Entry::particle);
   for (Entry& entry : entries) entry.height = particles[entry.particle].row[position + 2];
   if (!std::ranges::is_sorted(entries, {}, &Entry::height))
     std::ranges::sort(entries, {}, &Entry::height);
@@ -155,7 +164,9 @@ void Grid::search(std::size_t cluster, const float* shift, float range, const Ke
   const Bounds& own = bounds_[cluster];
   const float left = own.low[0] - shift[0], right = own.high[0] - shift[0];
   const std::size_t last_x = cell_of(right + range, 0);
-  for (std::size_t set = 0; set + 1 < first_cluster_.size(); set += cells_[0] * cells_[1]) {
+  const std::size_t area = cells_[0] * cells_[1];
+  const std::size_t columns = cluster < moving_clusters_ ? first_cluster_.size() - 1 : area;
+  for (std::size_t set = 0; set < columns; set += area) {
     for (std::size_t x = cell_of(left - range, 0); x <= last_x; ++x) {
       const float edge = origin_[0] + static_cast<float>(x) * width_;
       const float apart = std::max({0.0F, edge - right, left - edge - width_});

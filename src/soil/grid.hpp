@@ -25,7 +25,8 @@ class Grid {
     return first_particle_[cluster + 1] - first_particle_[cluster];
   }
 
-  /// Appends all that are within `range` of any particle of the cluster.
+  /// Appends all that are within `range` of any particle of the cluster. For a cluster that
+  /// stays where it is, only those that move, since no others can strain it.
   void find_neighbours(std::size_t cluster, float range, const Kernels& kernels,
                        std::vector<Place>& places, std::vector<NeighbourRun>& runs) const;
 

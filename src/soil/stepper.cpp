@@ -81,9 +81,11 @@ void Stepper::sort(std::span<const Solid> solids, std::size_t first_body) {
   }
   grid_.build(sorting_, dormant_ ? dormant_->exchange(sorting_, solids.subspan(first_body))
                                  : sorting_.size());
-  // Sorting costs about a step, and each step costs more with a thicker skin. This balances them.
+  // Sorting costs about a step, or two with tiles, and each step costs more with a thicker skin.
+  // This balances them.
   const double spacings_a_step = fastest_ * stable_step(solids) / options_.spacing;
-  skin_ = options_.spacing * std::clamp(1.8 * std::sqrt(spacings_a_step), 0.05, 0.8);
+  skin_ = options_.spacing *
+          std::clamp(1.8 * std::sqrt((dormant_ ? 2 : 1) * spacings_a_step), 0.05, 0.8);
   travel_ = 0;
   stale_ = false;
   solids_when_sorted_.assign(solids.begin(), solids.end());
@@ -95,30 +97,47 @@ void Stepper::sort(std::span<const Solid> solids, std::size_t first_body) {
     chunk.first = index * clusters_a_chunk;
     chunk.end = std::min(chunk.first + clusters_a_chunk, grid_.clusters().size());
     chunk.moving_end = std::min(chunk.end, grid_.moving_clusters());
-    list_neighbours(chunk, solids);
+    list_neighbours(chunk);
+    list_solids(chunk, solids, first_body);
   }
 }
 
-void Stepper::list_neighbours(Chunk& chunk, std::span<const Solid> solids) {
+void Stepper::list_neighbours(Chunk& chunk) {
   chunk.places.clear();
   chunk.runs.clear();
-  chunk.near.clear();
   chunk.first_run.assign(1, 0);
-  chunk.loads.resize(solids.size());
-  const double range = smoothing_.support() + skin_;
+  const auto range = static_cast<float>(smoothing_.support() + skin_);
   for (std::size_t index = chunk.first; index < chunk.end; ++index) {
-    grid_.find_neighbours(index, static_cast<float>(range), kernels_, chunk.places, chunk.runs);
+    grid_.find_neighbours(index, range, kernels_, chunk.places, chunk.runs);
     chunk.first_run.push_back(static_cast<std::uint32_t>(chunk.runs.size()));
+  }
+}
+
+void Stepper::list_solids(Chunk& chunk, std::span<const Solid> solids, std::size_t first_body) {
+  chunk.near.clear();
+  chunk.loads.resize(solids.size());
+  for (std::size_t index = chunk.first; index < chunk.end; ++index) {
     const Cluster& cluster = grid_.clusters()[index];
+    const bool moves = index < chunk.moving_end;
     Eigen::AlignedBox3d box;
     for (std::size_t lane = 0; lane < grid_.count_in(index); ++lane)
       box.extend(vector_at(cluster, position, lane));
-    for (std::uint32_t solid = 0; solid < solids.size(); ++solid) {
-      const Vector centre = nearest_image(box.center(), solids[solid].position(), options_.period);
-      // A solid is felt half a spacing short of the support, and may move a spacing.
-      if (solids[solid].surface_near(centre).distance - box.diagonal().norm() / 2 <
-          range + options_.spacing / 2)
-        chunk.near.emplace_back(index, solid);
+    // A wall cannot strain soil that is held.
+    for (std::size_t solid = moves ? 0 : first_body; solid < solids.size(); ++solid) {
+      const auto distance = [&](const Vector& point) {
+        return solids[solid]
+            .surface_near(nearest_image(point, solids[solid].position(), options_.period))
+            .distance;
+      };
+      // A solid is felt half a spacing short of the support, and a body may move a spacing.
+      const double range = smoothing_.support() + (moves ? skin_ / 2 : 0) +
+                           (solid < first_body ? -0.5 : 0.5) * options_.spacing;
+      if (distance(box.center()) - box.diagonal().norm() / 2 > range) continue;
+      Near near{static_cast<std::uint32_t>(index), static_cast<std::uint32_t>(solid), 0};
+      for (std::size_t lane = 0; lane < grid_.count_in(index); ++lane) {
+        if (distance(vector_at(cluster, position, lane)) < range) near.candidates |= 1U << lane;
+      }
+      if (near.candidates != 0) chunk.near.push_back(near);
     }
   }
 }
@@ -137,9 +156,9 @@ void Stepper::update_stress(Chunk& chunk, const Step& step, std::span<const Soli
   for (std::size_t index = chunk.first; index < chunk.end; ++index) {
     Cluster& cluster = grid_.clusters()[index];
     Gradient gradient{};
-    for (; near != chunk.near.end() && near->first == index; ++near)
-      contacts.touch(cluster, grid_.count_in(index), solids[near->second],
-                     near->second >= first_body, chunk.loads[near->second], gradient);
+    for (; near != chunk.near.end() && near->cluster == index; ++near)
+      contacts.touch(cluster, near->candidates, solids[near->solid], near->solid >= first_body,
+                     chunk.loads[near->solid], gradient);
     kernels_.add_gradient(cluster, neighbours_of(chunk, index), step, gradient);
     chunk.stiffest = std::max(chunk.stiffest, kernels_.update_stress(cluster, gradient, step));
     contacts.push(cluster, sound_);

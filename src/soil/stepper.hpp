@@ -31,6 +31,10 @@ class Stepper {
   [[nodiscard]] std::uint64_t particle_steps() const { return particle_steps_; }
 
  private:
+  /// A solid, and a bit for each lane of a cluster that it may touch before the next sorting.
+  struct Near {
+    std::uint32_t cluster, solid, candidates;
+  };
   /// The share of work that a thread takes. Sums are made for each, and then in order, so that they
   /// do not depend on the threads.
   struct Chunk {
@@ -40,8 +44,8 @@ class Stepper {
     std::vector<NeighbourRun> runs;
     /// For each cluster and one more.
     std::vector<std::uint32_t> first_run;
-    /// Clusters in order, each with a solid that is near it.
-    std::vector<std::pair<std::uint32_t, std::uint32_t>> near;
+    /// In the clusters' order.
+    std::vector<Near> near;
     std::vector<Wrench> loads;
     float stiffest = 0, fastest = 0;
   };
@@ -53,7 +57,8 @@ class Stepper {
   }
   [[nodiscard]] bool needs_sorting(std::span<const Solid> solids) const;
   void sort(std::span<const Solid> solids, std::size_t first_body);
-  void list_neighbours(Chunk& chunk, std::span<const Solid> solids);
+  void list_neighbours(Chunk& chunk);
+  void list_solids(Chunk& chunk, std::span<const Solid> solids, std::size_t first_body);
   [[nodiscard]] Neighbours neighbours_of(const Chunk& chunk, std::size_t cluster);
   void update_stress(Chunk& chunk, const Step& step, std::span<const Solid> solids,
                      std::size_t first_body, Contacts& contacts);

@@ -93,8 +93,11 @@ def drop(**options):
     return soil, ball
 
 
-def test_results_do_not_depend_on_the_threads():
-    (one, first), (three, second) = (drop(across=12, layers=6, threads=n) for n in (1, 3))
+@pytest.mark.parametrize("reach", [None, 0.03])
+def test_results_do_not_depend_on_the_threads(reach):
+    (one, first), (three, second) = (
+        drop(across=12, layers=6, threads=n, reach=reach) for n in (1, 3)
+    )
     assert all(
         np.array_equal(a, b) for a, b in zip(one.particles(), three.particles(), strict=True)
     )
@@ -108,6 +111,18 @@ def test_soil_beyond_the_reach_costs_nothing_and_changes_little():
     assert near.body_loads()[0].force[2] == pytest.approx(0.3 * 9.81, rel=0.3)
     assert wide.particle_steps() == pytest.approx(near.particle_steps(), rel=0.2)
     assert len(np.unique(wide.particles().position, axis=0)) == 80_000
+
+
+def test_grains_thrown_beyond_the_reach_land_on_the_soil_there():
+    soil = bed(across=40, layers=6, reach=0.04, material={"rheology": "mu_i", "E": 5e5})
+    system, ball = thrown(0.3, (0, 0, 0.04), (0, 0, -3))
+    soil.add_body(ball, sphere(0.025))
+    before = soil.particles().position
+    run(soil, system, 0.6, step=4e-4)
+    after = soil.particles().position
+    far = np.hypot(*after[:, :2].T) > 0.09
+    landed = after[far & (np.linalg.norm(after - before, axis=1) > D), 2]
+    assert len(landed) > 10 and 0 < landed.min() < D
 
 
 def test_a_run_that_goes_unstable_fails_by_name():

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <map>
 
 #include "models/quadruped/ground.hpp"
@@ -8,6 +9,7 @@ namespace {
 
 constexpr double depth = 0.1;  // m
 constexpr double reach = 0.05;
+constexpr double sound = 28.6;  // m/s, of compression waves in this soil.
 // Of a foot on the end of its leg, as the soil feels it.
 constexpr double foot_mass = 0.2;
 constexpr double foot_area = 4 * go2::foot_radius * go2::foot_radius;
@@ -24,7 +26,8 @@ class SoilGround final : public Ground {
 
   [[nodiscard]] double height(double /*x*/, double /*y*/) const override { return 0; }
   [[nodiscard]] double longest_step() const override {
-    return bed_.soil().stable_coupling(foot_mass, foot_area);
+    // The soil then takes one step to each of Chrono's, and not two short ones.
+    return std::min(bed_.soil().stable_coupling(foot_mass, foot_area), 0.6 * spacing_ / sound);
   }
 
   void support(const Robot& robot, double seconds) override {
