@@ -1,4 +1,4 @@
-"""Scores a policy's mean action on episodes of 20 s that no training has seen."""
+"""Scores a policy's mean action on episodes that no training has seen."""
 
 import json
 from typing import Any
@@ -14,16 +14,17 @@ SETTLING_STEPS = 100  # The first 2 s, from a standstill, are left out of the me
 
 
 def evaluate(policy: Policy, episodes: int, **options: Any) -> list[dict[str, Any]]:
-    """For each episode: whether it survived, its length, and the mean of each measure."""
+    """For each episode: whether it survived, its length, its reward, each measure's mean."""
     with cf.make_vec(TASK, episodes, **options) as envs:
         observations, _ = envs.reset(seed=FIRST_SEED)
         running, survived = np.ones(episodes, bool), np.zeros(episodes, bool)
-        lengths = np.zeros(episodes, int)
+        lengths, totals = np.zeros(episodes, int), np.zeros(episodes)
         history = []
         while running.any():
-            observations, _, terminated, truncated, info = envs.step(policy(observations))
+            observations, rewards, terminated, truncated, info = envs.step(policy(observations))
             history.append([info[name] for name in envs.measures])
             lengths += running
+            totals += np.where(running, rewards, 0)
             survived |= running & truncated & ~terminated & ~info.get("diverged", np.False_)
             running &= ~(terminated | truncated)
     measures = np.array(history)
@@ -31,7 +32,11 @@ def evaluate(policy: Policy, episodes: int, **options: Any) -> list[dict[str, An
     for episode, length in enumerate(lengths.tolist()):
         first = SETTLING_STEPS if length > SETTLING_STEPS else 0
         means = measures[first:length, :, episode].mean(axis=0).tolist()
-        outcome = {"survived": bool(survived[episode]), "seconds": length / 50}
+        outcome = {
+            "survived": bool(survived[episode]),
+            "seconds": length / 50,
+            "reward": totals[episode],
+        }
         results.append(outcome | dict(zip(envs.measures, means, strict=True)))
     return results
 
@@ -40,17 +45,24 @@ def main() -> None:
     parser = parser_for(__doc__)
     add_policy(parser)
     parser.add_argument("--episodes", type=count, default=10, help="default: %(default)s")
+    parser.add_argument("--seconds", type=count, default=20, help="each (default: %(default)s)")
     parser.add_argument("--substeps", type=count, help="physics steps an action (default: 4)")
     parser.add_argument("--json", action="store_true", help="print each episode's means")
     options = parser.parse_args()
     results = evaluate(
-        options.policy, options.episodes, parameters=dict(options.set), substeps=options.substeps
+        options.policy,
+        options.episodes,
+        parameters=dict(options.set),
+        substeps=options.substeps,
+        max_episode_steps=50 * options.seconds,
     )
     if options.json:
         print(json.dumps(results))
         return
-    print(f"survived 20 s   {sum(result['survived'] for result in results)} of {len(results)}")
+    label = f"survived {options.seconds} s"
+    print(f"{label:16}{sum(result['survived'] for result in results)} of {len(results)}")
     units = {
+        "reward": "an episode",
         "forward_speed": "m/s",
         "side_speed": "m/s",
         "yaw_rate": "rad/s",

@@ -8,6 +8,8 @@ from policy import Policy
 from rsl_rl.runners import OnPolicyRunner
 from tensordict import TensorDict
 
+import chronofleet as cf
+
 ROLLOUT = 3072  # Steps between updates, of all the environments together.
 
 # A reflection swaps the left legs with the right, and negates whatever points sideways or turns
@@ -34,14 +36,16 @@ def with_mirror_images(
     return obs, actions
 
 
-def make_runner(env: Any) -> OnPolicyRunner:
+def make_runner(
+    env: Any, rollout: int = ROLLOUT, noise: float = 0.6, **algorithm: Any
+) -> OnPolicyRunner:
     network = {"class_name": "MLPModel", "hidden_dims": [128, 64], "obs_normalization": True}
-    noise = {"class_name": "GaussianDistribution", "init_std": 0.6}
+    distribution = {"class_name": "GaussianDistribution", "init_std": noise}
     config = {
-        "num_steps_per_env": max(ROLLOUT // env.num_envs, 8),
+        "num_steps_per_env": max(rollout // env.num_envs, 8),
         # The critic also sees what a real robot cannot, such as its true velocity.
         "obs_groups": {"actor": ["policy"], "critic": ["policy", "measures"]},
-        "actor": network | {"distribution_cfg": noise},
+        "actor": network | {"distribution_cfg": distribution},
         "critic": network,
         "algorithm": {
             "class_name": "PPO",
@@ -53,6 +57,7 @@ def make_runner(env: Any) -> OnPolicyRunner:
                 "data_augmentation_func": with_mirror_images,
                 "use_data_augmentation": True,
             },
+            **algorithm,
         },
     }
     with contextlib.redirect_stdout(None):  # It prints both networks.
@@ -67,3 +72,19 @@ def policy_of(runner: OnPolicyRunner) -> Policy:
     scaling = actor.obs_normalizer
     weight = layers[0][0] / (scaling.std.numpy() + scaling.eps)
     return Policy([(weight, layers[0][1] - weight @ scaling.mean.numpy()), *layers[1:]])
+
+
+@torch.no_grad()
+def adopt(runner: OnPolicyRunner, policy: Policy) -> None:
+    """The inverse: makes the actor act as the policy does, with the scaling that it has."""
+    actor = runner.alg.get_policy()
+    linear = [layer for layer in actor.mlp if isinstance(layer, torch.nn.Linear)]
+    wanted = [tuple(layer.weight.shape) for layer in linear]
+    if (found := [weight.shape for weight, _ in policy.layers]) != wanted:
+        raise cf.InputError(f"policy: its layers are {found}, but ppo.py makes {wanted}.")
+    for layer, (weight, bias) in zip(linear, policy.layers, strict=True):
+        layer.weight.copy_(torch.from_numpy(weight))
+        layer.bias.copy_(torch.from_numpy(bias))
+    scaling = actor.obs_normalizer
+    linear[0].bias += linear[0].weight @ scaling.mean
+    linear[0].weight *= scaling.std + scaling.eps

@@ -23,9 +23,10 @@ def draw_curve(rows: list[Row], path: Path) -> None:
         "tracking_error": "tracking error, m/s",
         "falls": "falls a minute",
     }
-    steps = np.array([row["steps"] for row in rows]) / 1e6
+    size, word = (1e6, "million") if rows[-1]["steps"] >= 1e6 else (1e3, "thousand")
+    steps = np.array([row["steps"] for row in rows]) / size
     for axes, (name, label) in zip(figure.subplots(1, 3), labels.items(), strict=True):
         axes.plot(steps, [row[name] for row in rows], linewidth=1)
-        axes.set(xlabel="million steps", ylabel=label)
+        axes.set(xlabel=f"{word} steps", ylabel=label)
         axes.grid(alpha=0.3)
     figure.savefig(path, dpi=100)

@@ -35,6 +35,7 @@ def test_the_committed_policy_holds_half_a_metre_a_second_for_20_seconds():
     assert len({episode["forward_speed"] for episode in episodes}) == 10
     for episode in survivors:
         assert episode["seconds"] == 20
+        assert 0.5 < episode["reward"] / 20 < 1.2  # Perfect tracking, at no cost, would earn 1.2.
         assert episode["forward_speed"] == pytest.approx(0.5, abs=0.1)
         assert episode["tracking_error"] < 0.1  # At each moment, not just on the whole.
         assert episode["foot_force"] == pytest.approx(15.017 * 9.81, rel=0.02)
@@ -68,6 +69,10 @@ def test_an_interrupted_training_resumes_where_it_stopped(importable, monkeypatc
     monkeypatch.setattr(sys, "argv", ["train.py", "--out=out"])
     with pytest.raises(cf.InputError, match="Add --resume"):
         train.main()
+    for changed in ("--set=payload=3", "--seed=1"):
+        monkeypatch.setattr(sys, "argv", ["train.py", "--out=out", "--resume", changed])
+        with pytest.raises(cf.InputError, match="--resume cannot change that"):
+            train.main()
     example("train", "--out=out", "--resume", f"--steps={before[-1] + 1}")
     assert steps() == [*before, before[-1] + 3072]
     adam = torch.load("out/checkpoint.pt", weights_only=True)["learner"]["optimizer_state_dict"]
@@ -77,6 +82,39 @@ def test_an_interrupted_training_resumes_where_it_stopped(importable, monkeypatc
 
     example("record", "out/policy.npz", "--out=film.gif", "--seconds=0.12")
     assert imageio.imread("film.gif").shape[:3] == (3, 320, 480)
+
+
+def test_fine_tuning_starts_from_the_policy_and_resumes_with_its_options(importable, monkeypatch):
+    import fine_tune
+    import train
+    from policy import Policy
+
+    def run(script, *arguments):
+        monkeypatch.setattr(sys, "argv", ["script.py", "--out=out", *arguments])
+        with pytest.raises(SystemExit, match=r"^0$"):
+            script.main()
+        return abs(Policy.load(Path("out/policy.npz"))(seen) - Policy.load()(seen)).max()
+
+    monkeypatch.setattr(signal, "signal", lambda *_: None)
+    monkeypatch.setattr(fine_tune, "SHORT_ROLLOUT", 16)
+    monkeypatch.setattr(fine_tune, "CRITIC_ALONE", 16)
+    seen = np.random.default_rng(0).normal(0, 0.05, (20, 45)).astype("f")
+    seen[:, 5] = -1  # Upright.
+    assert run(fine_tune, "--steps=16", "--num-envs=2", "--warm-up=1", "--set=payload=1") < 1e-4
+    assert 1e-3 < run(fine_tune, "--resume", "--steps=32") < 0.5
+    rows = csv.DictReader(Path("out/progress.csv").read_text().splitlines())
+    assert [row["steps"] for row in rows] == ["16", "32"]
+    for script, arguments, message in [
+        (fine_tune, ["--set=payload=2"], "has payload=1"),
+        (fine_tune, ["out/policy.npz"], "policy: the training in out has"),
+        (train, [], "fine_tune.py began this"),
+    ]:
+        with pytest.raises(cf.InputError, match=message):
+            run(script, "--resume", *arguments)
+
+    Policy([(np.zeros((12, 45), "f"), np.zeros(12, "f"))]).save(Path("small.npz"))
+    with pytest.raises(cf.InputError, match="its layers are"):
+        run(fine_tune, "small.npz", "--out=other")
 
 
 def test_the_exported_policy_acts_as_the_learners_does(importable):

@@ -1,0 +1,89 @@
+"""Fine-tunes a policy on soil, or on whatever --set describes."""
+
+import argparse
+import math
+from pathlib import Path
+from typing import Any
+
+import torch
+from options import TASK, count, parser_for, policy_file, run
+from policy import TRAINED, Policy
+from ppo import ROLLOUT, adopt, make_runner
+from train import PARAMETERS
+from training import Training, add_options
+
+import chronofleet as cf
+
+ON_SOIL = {"terrain": "soil", "reset_noise": 0.1, "trot_reward": 1}
+SHORT_ROLLOUT = 512  # Steps on soil are dear, so each update makes do with fewer.
+EPISODE = 200  # Steps. A robot that has dug itself in has little more to teach.
+CRITIC_ALONE = 1024  # Steps on the new ground before the actor may change.
+ACTOR_RATE, CRITIC_RATE = 1e-4, 1e-3
+NOISE = 0.3
+
+
+def make_tuner(env: Any, rollout: int) -> Any:
+    """A runner whose actor stays as it is until the optimiser's first group is given a rate."""
+    runner = make_runner(env, rollout, NOISE, schedule="fixed", entropy_coef=0)
+    actor, critic = runner.alg.actor, runner.alg.critic
+    actor.obs_normalizer.until = 0  # A new scaling would be a new policy.
+    runner.alg.optimizer = torch.optim.Adam(
+        [{"params": actor.parameters(), "lr": 0}, {"params": critic.parameters()}], CRITIC_RATE
+    )
+    return runner
+
+
+def warm_up(policy: Policy, options: argparse.Namespace) -> dict[str, Any]:
+    """A policy.npz has no critic, and an untaught one would lead the actor astray. This teaches
+    one on rigid ground, where steps cost almost nothing."""
+    with cf.make_vec(TASK, 64, workers=options.workers, parameters=PARAMETERS) as envs:
+        runner = make_tuner(cf.rl.RslRlVecEnv(envs, seed=options.seed), ROLLOUT)
+        # With no scaling yet, the actor can play. The critic finds one meanwhile.
+        adopt(runner, policy)
+        runner.learn(math.ceil(options.warm_up / ROLLOUT))
+        # Adam moves all weights alike, which is only wise if all inputs are of a size.
+        scaling, seen = runner.alg.actor.obs_normalizer, runner.alg.critic.obs_normalizer
+        for name in ("_mean", "_var", "_std"):
+            own = scaling.get_buffer(name)
+            own.copy_(seen.get_buffer(name)[:, : own.shape[1]])
+        adopt(runner, policy)
+        for parameter in runner.alg.actor.parameters():
+            runner.alg.optimizer.state.pop(parameter, None)
+        return runner.alg.save()
+
+
+def main() -> None:
+    parser = parser_for(__doc__)
+    parser.add_argument(
+        "policy",
+        type=lambda text: str(Path(text).resolve()),
+        nargs="?",
+        default=str(TRAINED),
+        help="a policy.npz (default: the one that comes with the example)",
+    )
+    add_options(parser, "runs/quadruped-soil", steps=14_336, num_envs=8)
+    parser.add_argument(
+        "--warm-up",
+        type=count,
+        default=60_000,
+        help="steps on rigid ground that teach the critic first (default: %(default)s)",
+    )
+    training = Training(parser)
+    options = training.options
+    env = training.make_env(ON_SOIL, max_episode_steps=EPISODE)
+    runner = make_tuner(env, min(SHORT_ROLLOUT, options.steps))
+    if training.learner is None:
+        try:
+            training.learner = warm_up(policy_file(options.policy), options)
+        except argparse.ArgumentTypeError as error:
+            parser.error(str(error))
+
+    def set_rate() -> None:
+        rate = ACTOR_RATE if training.steps >= CRITIC_ALONE else 0
+        runner.alg.optimizer.param_groups[0]["lr"] = rate
+
+    training.run(runner, set_rate)
+
+
+if __name__ == "__main__":
+    run(main)
