@@ -1,4 +1,7 @@
-"""The soil's speed and memory, against its plain reference and against PySPH."""
+"""The soil's speed and memory, against its plain reference and against PySPH.
+
+`./dev bench soil threads` measures only what a second thread gains.
+"""
 
 import subprocess
 import sys
@@ -32,13 +35,24 @@ def pysph() -> float:
     return float(subprocess.check_output([python, ROOT / "bench/pysph_block.py"]).split()[-1])
 
 
+def threads() -> None:
+    rows = []
+    for across, steps in ((20, 400), (63, 40)):
+        gains = [run("1", across, steps)[0] / run("2", across, steps)[0] for _ in range(5)]
+        rows.append([f"{LAYERS * across**2:,}", spread(gains, 3)])
+    print_table(["particles", "speed of 2 threads over 1"], rows)
+
+
 def main(arguments: list[str]) -> None:
+    if arguments == ["threads"]:
+        threads()
+        return
     cases = {
         "plain reference, 1 thread": ("reference", 20, 15),
         "1 thread": ("1", 20, 400),
-        "2 threads": ("2", 20, 800),
+        "2 threads": ("2", 20, 400),
         "1 thread, larger": ("1", 63, 40),
-        "2 threads, larger": ("2", 63, 80),
+        "2 threads, larger": ("2", 63, 40),
         "1 thread, largest": ("1", 200, 12),
     }
     runs = [{name: run(*case) for name, case in cases.items()} for _ in range(REPEATS)]
