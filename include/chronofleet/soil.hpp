@@ -139,8 +139,10 @@ class Soil {
 
   /// In the order in which they were made. Each has the mass rho * spacing^3.
   [[nodiscard]] std::vector<SoilParticle> particles() const;
-  /// A point cloud with velocity, speed and pressure, which ParaView and Blender open.
+  /// A point cloud with velocity, speed and pressure, for Blender.
   void write_ply(const std::filesystem::path& file) const;
+  /// The same for ParaView, which reads only the positions from a PLY file.
+  void write_vtk(const std::filesystem::path& file) const;
   /// The sum, over the steps so far, of the particles that each moved.
   [[nodiscard]] std::uint64_t particle_steps() const;
 

@@ -1,5 +1,6 @@
 """The column, and the lander and the quadruped on soil. Coarse, so that they are quick."""
 
+import json
 import math
 from pathlib import Path
 
@@ -30,6 +31,17 @@ def test_the_pile_holds_the_columns_soil_and_its_files_show_it():
     points = np.frombuffer(body, "<f4").reshape(-1, header.count(b"property float"))
     assert b"element vertex 2000\n" in header and len(points) == 2000
     assert points[:, 7] == pytest.approx(1650 * 9.81 * (0.08 - points[:, 2]), rel=1e-3)
+    listed = json.loads(Path("out/trials/0/soil.vtk.series").read_text())["files"]
+    assert [each["time"] for each in listed] == [i / 20 for i in range(len(frames))]
+    vtk = Path("out/trials/0", listed[2]["name"]).read_bytes()
+    points = np.frombuffer(frames[2].read_bytes()[-32 * 2000 :], "<f4").reshape(-1, 8)
+    for title, values in {
+        b"POINTS 2000 float": points[:, :3].astype(">f4"),
+        b"VERTICES 1 2001": np.array([2000, *range(2000)], ">i4"),
+        b"VECTORS velocity float": points[:, 3:6].astype(">f4"),
+        b"SCALARS pressure float\nLOOKUP_TABLE default": points[:, 7].astype(">f4"),
+    }.items():
+        assert title + b"\n" + values.tobytes() + b"\n" in vtk
     picture = np.asarray(Image.open("out/trials/0/collapse.png").convert("L"))
     tops = [np.flatnonzero((panel < 240).any(axis=1))[0] for panel in np.hsplit(picture, 3)]
     assert tops[0] < tops[1] <= tops[2] + 2

@@ -1,6 +1,7 @@
 #include <chronofleet/model.hpp>
 #include <chronofleet/soil.hpp>
 #include <cmath>
+#include <fstream>
 
 #include "models/column/picture.hpp"
 #include "models/column/pile.hpp"
@@ -69,6 +70,28 @@ Soil make_soil(const S& s, const Config& config) {
   }
 }
 
+// Blender takes the PLY files, and ParaView the others, with the list of their times.
+class Snapshots {
+ public:
+  [[nodiscard]] double count() const { return static_cast<double>(count_); }
+
+  void add(const Soil& soil, double time, const std::filesystem::path& folder) {
+    const std::string name = fmt::format("soil_{:04}", count_++);
+    soil.write_ply(folder / (name + ".ply"));
+    soil.write_vtk(folder / (name + ".vtk"));
+    list_ += fmt::format(R"({}{{"name": "{}.vtk", "time": {}}})", list_.empty() ? "\n" : ",\n",
+                         name, time);
+    const std::filesystem::path series = folder / "soil.vtk.series";
+    std::ofstream out(series);
+    out << R"({"file-series-version": "1.0", "files": [)" << list_ << "]}\n";
+    if (!out.flush()) throw std::runtime_error("cannot write " + series.string());
+  }
+
+ private:
+  long count_ = 0;
+  std::string list_;
+};
+
 class Column final : public Model {
  public:
   [[nodiscard]] ModelInfo info() const override {
@@ -95,10 +118,10 @@ class Column final : public Model {
     const double interval = std::min(fall_time / 40, s.duration);
     std::vector<std::vector<SoilParticle>> moments{soil.particles()};
     double time = 0;
-    for (long look = 0, frame = 0;; time = static_cast<double>(++look) * interval) {
-      for (; s.frame_rate > 0 && static_cast<double>(frame) / s.frame_rate < time + interval / 2;
-           ++frame)
-        soil.write_ply(trial.dir() / fmt::format("soil_{:04}.ply", frame));
+    Snapshots snapshots;
+    for (long look = 0;; time = static_cast<double>(++look) * interval) {
+      while (s.frame_rate > 0 && snapshots.count() / s.frame_rate < time + interval / 2)
+        snapshots.add(soil, snapshots.count() / s.frame_rate, trial.dir());
       if (look == 50) moments.push_back(soil.particles());
       if (time + interval / 2 > s.duration) break;
       if (look >= 80 && look % 4 == 0 &&
