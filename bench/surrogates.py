@@ -7,14 +7,14 @@ import argparse
 import tempfile
 from collections.abc import Callable
 from statistics import median
-from typing import Any
+from typing import Any, Final
 
 import numpy as np
 
 import chronofleet as cf
 from tables import print_table, spread
 
-KINDS = ("gp", "pce", "nn")
+KINDS: Final = ("gp", "pce", "nn")
 
 
 def otl_circuit(u: Any) -> Any:
@@ -66,7 +66,10 @@ def errors(function: Callable[[Any], Any], size: int, **options: Any) -> tuple[f
         result = cf.surrogate(
             lambda config: {"y": float(function([config[name] for name in names]))},
             dict.fromkeys(names, cf.uniform(0, 1)),
-            **(options | {"out": out, "workers": 1, "progress": False}),
+            out=out,
+            workers=1,
+            progress=False,
+            **options,
         )
         predicted = result.predict(dict(zip(names, fresh, strict=True)))["y"]
     truth = function(fresh)
@@ -88,28 +91,31 @@ def accuracy(seeds: range) -> None:
     print_table(["function", *KINDS], rows)
 
 
-def lander(_: range) -> None:
-    print("The lander's RMS errors after 80 runs: as reported, and on 200 fresh runs.\n")
+def lander(seeds: range) -> None:
+    print(f"Lander, 80 runs: reported RMS error over that on 300 fresh runs, {len(seeds)} seeds.\n")
     legs = {
         "beta": cf.uniform(0.1745, 0.6982),
         "alpha2": cf.uniform(0.0872, 0.6109),
         "fy": cf.uniform(2000, 15000),
     }
     outputs = ["peak_accel", "energy_absorbed", "stroke", "pad_slide", "stroke_history"]
-    rows = [[name] for name in outputs]
+    ratios: dict[tuple[str, str], list[float]] = {(n, k): [] for n in outputs for k in KINDS}
     with tempfile.TemporaryDirectory() as out:
-        runs, fresh = (
-            cf.doe("lander", legs, trials=count, seed=count, out=f"{out}/{count}", progress=False)
-            for count in (80, 200)
-        )
+        fresh = cf.doe("lander", legs, trials=300, seed=1000, out=f"{out}/fresh", progress=False)
         points = {name: [trial.params[name] for trial in fresh.trials] for name in legs}
-        for kind in KINDS:
-            fit = cf.surrogate(data=runs, kind=kind, outputs=outputs, out=f"{out}/{kind}")
-            predicted = fit.predict(points)
-            for name, row in zip(outputs, rows, strict=True):
-                misses = predicted[name] - np.array([trial.outputs[name] for trial in fresh.trials])
-                reported = fit.summary["validation"][name]["rmse"]
-                row.append(f"{reported:.2g} / {np.sqrt(np.mean(misses**2)):.2g}")
+        for seed in seeds:
+            runs = cf.doe("lander", legs, trials=80, seed=seed, out=f"{out}/{seed}", progress=False)
+            for kind in KINDS:
+                folder = f"{out}/{seed}-{kind}"
+                fit = cf.surrogate(
+                    data=runs, kind=kind, outputs=outputs, out=folder, progress=False
+                )
+                predicted = fit.predict(points)
+                for name in outputs:
+                    misses = predicted[name] - [trial.outputs[name] for trial in fresh.trials]
+                    reported = fit.summary["validation"][name]["rmse"]
+                    ratios[name, kind].append(reported / np.sqrt(np.mean(misses**2)))
+    rows = [[name, *(spread(ratios[name, kind], 2) for kind in KINDS)] for name in outputs]
     print_table(["output", *KINDS], rows)
 
 
