@@ -27,11 +27,11 @@ struct Replay {
 struct Checkup {
   /// A run in the middle of the ranges. If it is not complete, nothing else was tried.
   TrialRecord trial;
-  /// A sentence each on repeatability, the time step and the cost.
+  /// On repeatability, the time step, convergence as that is halved, and the cost.
   std::vector<std::string> findings{};
 };
 
-/// Validates a study, and tries its model up to four times.
+/// Validates a study, and tries its model up to six times.
 [[nodiscard]] Checkup check(const Study& study);
 
 }  // namespace chronofleet

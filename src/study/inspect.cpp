@@ -11,6 +11,7 @@
 #include "exec/native_model.hpp"
 #include "report/format.hpp"
 #include "search/history.hpp"
+#include "study/step_check.hpp"
 #include "study/study_folder.hpp"
 #include "study/study_table.hpp"
 #include "study/workers.hpp"
@@ -92,7 +93,11 @@ class Checker {
       checkup.findings.push_back(
           fmt::format("Random: with another seed, {}. Smaller effects are noise.", *scatter));
     }
-    checkup.findings.push_back(check_step(first, job));
+    const auto rerun = [&](const Config& config) {
+      return run_once(*executor_, {0, job.seed, config});
+    };
+    for (std::string& finding : check_step(plan_, first, workflow_->outputs_used(), rerun))
+      checkup.findings.push_back(std::move(finding));
     const RunOptions& run = plan_.study.run;
     // A cluster is not contacted, so its size is unknown.
     const auto workers =
@@ -130,33 +135,7 @@ class Checker {
 
   [[nodiscard]] std::optional<std::string> compare(const TrialRecord& first,
                                                    const TrialRecord& second) const {
-    if (second.status != Status::complete)
-      return fmt::format("the run is {}: {}", to_string(second.status), second.error);
-    constexpr std::size_t most_shown = 4;
-    const std::vector<std::string> used = workflow_->outputs_used();
-    std::vector<std::string> shown;
-    for (const Change& change : compare_outputs(first.outputs, second.outputs)) {
-      if (shown.size() < most_shown &&
-          (used.empty() || std::ranges::count(used, change.output) > 0))
-        shown.push_back(change.words);
-    }
-    return shown.empty() ? std::nullopt : std::optional(join_words(shown));
-  }
-
-  std::string check_step(const TrialRecord& first, Job job) {
-    for (const char* name : {"step", "dt", "time_step", "timestep", "step_size"}) {
-      const auto declared = std::ranges::find(plan_.model.parameters, name, &ParameterInfo::name);
-      const Value* step = job.config.find(name);
-      if (step == nullptr && declared != plan_.model.parameters.end()) step = &declared->fallback;
-      if (step == nullptr || !step->is_number()) continue;
-      const double half = step->number() / 2;
-      job.config.set(name, half);
-      const auto change = compare(first, run_once(*executor_, job));
-      return fmt::format("Time step: with {} halved to {:g}, {}.", name, half,
-                         change ? *change + ". Trust no smaller effect than that, or lower it"
-                                : "the outputs are the same");
-    }
-    return "Time step: not tested. Make it a parameter named 'step' to see how much it matters.";
+    return describe_change(first, second, workflow_->outputs_used());
   }
 
   Plan plan_;
