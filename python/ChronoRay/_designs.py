@@ -54,9 +54,9 @@ def latin_hypercube(space: Space, size: int) -> list[Config]:
     return _configs(space, qmc.LatinHypercube(len(space), seed=_SEED).random(size).tolist())
 
 
-def sobol(space: Space, size: int) -> list[Config]:
+def sobol(space: Space, size: int, seed: int = _SEED) -> list[Config]:
     qmc = _checks.installed("scipy.stats.qmc", "scipy", "SOBOL")
-    sequence = qmc.Sobol(len(space), scramble=True, seed=_SEED)
+    sequence = qmc.Sobol(len(space), scramble=True, seed=seed)
     return _configs(space, sequence.random_base2((size - 1).bit_length()).tolist())
 
 
