@@ -1,0 +1,45 @@
+#pragma once
+
+// How far an average over a random or quasi-random design may be from the truth, at 95%.
+
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+namespace chronofleet::detail {
+
+/// A design is this many independent ones, interleaved: point i is in replicate i % 8. Stored
+/// studies depend on it.
+inline constexpr std::size_t uq_replicates = 8;
+
+/// One point's part in the error of an estimate.
+struct ErrorTerm {
+  double value = 0;
+  /// The points of a group were run at the same levels of fidelity.
+  std::uint64_t group = 0;
+  std::size_t replicate = 0;
+};
+
+/// The interval is from `estimate - below` to `estimate + above`.
+struct Reach {
+  double below = 0;
+  double above = 0;
+  /// What the replicates show of the design: its error over that of independent points, up to 1.
+  double shrinkage = 1;
+
+  [[nodiscard]] double half() const { return (below + above) / 2; }
+};
+
+/// For an error that is the sum of the terms. They rest on `count` runs, from which `fitted`
+/// constants were found. Infinite if there are no more runs than that.
+[[nodiscard]] Reach reach_of(std::vector<ErrorTerm> terms, std::size_t count, std::size_t fitted,
+                             bool replicated);
+
+/// Clopper and Pearson's interval for the chance of an event, about `hits / count`.
+[[nodiscard]] Reach binomial_reach(std::size_t hits, std::size_t count);
+
+/// The rank, from 1, of the independent value that lies below a quantile with a chance of at least
+/// 97.5%. It is 0 if not even the least does.
+[[nodiscard]] std::size_t rank_below_quantile(double probability, std::size_t count);
+
+}  // namespace chronofleet::detail
