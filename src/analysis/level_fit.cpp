@@ -93,6 +93,8 @@ std::vector<double> level_shares(std::vector<double> left, std::int64_t pairs,
   // A few pairs cannot show that a level is perfect.
   for (double& share : left)
     share = std::max(share, 0.1 / static_cast<double>(std::max<std::int64_t>(pairs, 1)));
+  // The budget is of runs, so a weak level would take most of it however little it costs.
+  std::ranges::replace_if(left, [](double share) { return share > 2.0 / 3; }, 1.0);
   left.push_back(0);
   // Along a chain of levels, the root of variance times cost is the sum of sqrt(gain * cost).
   struct Chain {

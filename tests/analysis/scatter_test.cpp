@@ -140,7 +140,7 @@ TEST(LevelShares, FollowTheClosedFormAndDropWhatDoesNotPay) {
   // sqrt(explained / cost) and sqrt(left / cost).
   EXPECT_THAT(level_shares({0.04}, 32, {1, 16}),
               ElementsAre(DoubleNear(std::sqrt(0.96), 1e-12), DoubleNear(0.05, 1e-12)));
-  EXPECT_THAT(level_shares({0.9}, 32, {1, 16}), ElementsAre(0, 0.25));
+  EXPECT_THAT(level_shares({0.9}, 32, {1e-3, 16}), ElementsAre(0, 0.25));
   EXPECT_THAT(level_shares({0.04, 0.039}, 32, {1, 8, 16}),
               ElementsAre(testing::Gt(0), 0, testing::Gt(0)));
 
