@@ -216,6 +216,7 @@ Terms select_terms(const Polynomials& polynomials, const Matrix& points, const V
                  first);
 
   std::vector<Index> distinct;
+  distinct.reserve(polynomials.axes());
   for (Index j = 0; j < points.cols(); ++j)
     distinct.push_back(std::ssize(std::set<double>(points.col(j).begin(), points.col(j).end())));
 
