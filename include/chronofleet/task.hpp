@@ -87,6 +87,16 @@ class Task {
   virtual void measure(std::span<double> /*measures*/) {}
   /// Empty if the task cannot be drawn.
   virtual Image render() { return {}; }
+
+  /// Optional, as a pair: all that has changed since `reset`, between two steps.
+  virtual std::vector<double> save_state() {
+    throw InputError("this task cannot save its state. Give it save_state and restore_state.");
+  }
+  /// Takes up what any instance saved. It follows a `reset` with that episode's seed and
+  /// parameters.
+  virtual void restore_state(std::span<const double> /*state*/) {
+    throw InputError("this task cannot restore a state. Give it save_state and restore_state.");
+  }
 };
 
 namespace detail {
@@ -101,6 +111,13 @@ using TaskRegistry = Named<std::unique_ptr<Task> (*)()>;
 
 // The suffix changes with the layout of any type above, so a stale plugin is refused by name.
 extern "C" [[gnu::visibility("default"), gnu::used]] inline const void* chronofleet_tasks_v1() {
+  return &task_registry();
+}
+
+// Methods are added only at the end of Task, each time with a mark like this. A plugin without the
+// mark still runs, and is never asked for them.
+extern "C" [[gnu::visibility("default"), gnu::used]] inline const void*
+chronofleet_task_states_v1() {
   return &task_registry();
 }
 

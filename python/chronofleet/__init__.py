@@ -9,11 +9,24 @@ workflow:
 
 from . import _native, rl, soil
 from ._env.make import make_env, make_vec
+from ._env.mpc import MPC
 from ._env.registration import register_when_imported as _register_when_imported
 from ._env.task import Task
 from ._native import InputError, StoreError
+from ._profile import Profile
 from ._result import Best, Result, TrialRecord, load
-from ._space import Distribution, choice, grid, lognormal, loguniform, normal, randint, uniform
+from ._space import (
+    Distribution,
+    choice,
+    grid,
+    lognormal,
+    loguniform,
+    normal,
+    piecewise,
+    randint,
+    spline,
+    uniform,
+)
 from ._starting import resume
 from ._trial import Reject, Trial
 from ._workflows import calibrate, doe, estimate, optimize, robust, sensitivity, surrogate, uq
@@ -22,9 +35,11 @@ __version__ = _native.version
 _register_when_imported()
 
 __all__ = [
+    "MPC",
     "Best",
     "Distribution",
     "InputError",
+    "Profile",
     "Reject",
     "Result",
     "StoreError",
@@ -43,12 +58,14 @@ __all__ = [
     "make_vec",
     "normal",
     "optimize",
+    "piecewise",
     "randint",
     "resume",
     "rl",
     "robust",
     "sensitivity",
     "soil",
+    "spline",
     "surrogate",
     "uniform",
     "uq",

@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ._native import InputError
+from ._profile import Profile, with_profiles
 from ._space import Derived, Distribution
 
 # By parameter: each stored value that stands for an object, with that object.
@@ -40,7 +41,7 @@ def survives(value: Any) -> bool:
     """True if the model gets an equal value of much the same type back from the store."""
     if type(value) is list:
         return all(map(survives, value))
-    if type(value) is dict:
+    if type(value) in (dict, Profile):
         return all(type(name) is str and survives(item) for name, item in value.items())
     if isinstance(value, numbers.Real) and type(value).__module__ in ("builtins", "numpy"):
         return abs(float(value)) < (2**63 if isinstance(value, int) else float("inf"))
@@ -93,6 +94,8 @@ def plain_parameters(
             labels = iter(pairs)
             values = [value if survives(value) else next(labels)[0] for value in values]
         entry = {law.kind: values[0] if law.kind == "fixed" else values, "step": law.step}
+        if law.knots is not None or law.duration is not None:
+            entry |= {"knots": law.knots, "duration": law.duration}
         table[name] = plain(entry, f"{key}.{name}")
     return table, stand_ins
 
@@ -119,8 +122,8 @@ def as_stored(params: Mapping[str, Any], stand_ins: StandIns) -> dict[str, Any]:
 
 
 def restore(params: dict[str, Any], stand_ins: StandIns) -> dict[str, Any]:
-    """The parameters with the objects themselves in place of their stand-ins."""
-    restored = dict(params)
+    """The parameters with the objects themselves in place of stand-ins and stored profiles."""
+    restored = with_profiles(params)
     for name, pairs in stand_ins.items():
         for label, value in pairs:
             if name in params and params[name] == label:

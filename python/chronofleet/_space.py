@@ -12,11 +12,15 @@ class Distribution:
     kind: str
     arguments: tuple[Any, ...]
     step: float | None = None
+    knots: int | None = None
+    duration: float | None = None
 
     def __repr__(self) -> str:
         listed = self.kind in ("choice", "grid")
         arguments = repr(list(self.arguments)) if listed else ", ".join(map(repr, self.arguments))
-        return f"{self.kind}({arguments}{'' if self.step is None else f', step={self.step}'})"
+        options = {"knots": self.knots, "duration": self.duration, "step": self.step}
+        named = "".join(f", {key}={value}" for key, value in options.items() if value is not None)
+        return f"{self.kind}({arguments}{named})"
 
 
 @dataclass(frozen=True)
@@ -59,6 +63,20 @@ def choice(values: Iterable[Any]) -> Distribution:
 def grid(values: Iterable[Any]) -> Distribution:
     """One of these levels. If they are all numbers, a search uses their order."""
     return Distribution("grid", _listed(values))
+
+
+def spline(
+    low: float, high: float, knots: int, duration: float, step: float | None = None
+) -> Distribution:
+    """A smooth `Profile` through `knots` values within the bounds, from time 0 to `duration`."""
+    return Distribution("spline", (low, high), step, knots, duration)
+
+
+def piecewise(
+    low: float, high: float, knots: int, duration: float, step: float | None = None
+) -> Distribution:
+    """A `Profile` that holds each of `knots` values for an equal share of `duration`."""
+    return Distribution("piecewise", (low, high), step, knots, duration)
 
 
 def _listed(values: Iterable[Any]) -> tuple[Any, ...]:

@@ -8,6 +8,7 @@
 #include <chronofleet/study.hpp>
 #include <cstddef>
 
+#include "control.hpp"
 #include "env/batch.hpp"
 #include "env/native_task.hpp"
 #include "env/shard.hpp"
@@ -88,9 +89,9 @@ ParameterSpace parameter_space(const nb::dict& given, const nb::dict& defaults) 
 std::unique_ptr<Simulation> simulation_of(nb::handle source, nb::handle timing) {
   if (timing.is_none()) return gymnasium_simulation(nb::borrow(source));
   const auto [control_step, substeps] = nb::cast<std::tuple<double, std::int64_t>>(timing);
-  return std::make_unique<TaskSimulation>(nb::isinstance<nb::str>(source)
-                                              ? load_native_task(nb::cast<std::string>(source))
-                                              : python_task(nb::borrow(source)),
+  if (!nb::isinstance<nb::str>(source))
+    return python_task(nb::borrow(source), control_step, substeps);
+  return std::make_unique<TaskSimulation>(load_native_task(nb::cast<std::string>(source)),
                                           control_step, substeps);
 }
 
@@ -121,6 +122,40 @@ class HostedShard {
     shard_.run();
   }
 
+  nb::tuple save(std::size_t index) {
+    Environment& environment = shard_.at(index);
+    const std::string saved = environment.simulation().save();
+    return nb::make_tuple(to_python(environment.parameters()), to_bytes(saved));
+  }
+
+  // A state or None for each row.
+  void restore(const nb::list& given) {
+    std::vector<std::optional<SavedState>> states;
+    for (const nb::handle state : given)
+      states.push_back(state.is_none() ? std::nullopt : std::optional(to_saved_state(state)));
+    for_each([&](Environment& environment, Row row, std::size_t index) {
+      if (const auto& state = states.at(index)) environment.restore(*state, row);
+    });
+  }
+
+  // For each row, its plans of this `length`, one after another. Returns what each is worth.
+  std::vector<std::vector<double>> roll_out(nb::handle state, nb::handle numbers,
+                                            const std::string& reward, std::size_t length,
+                                            const std::vector<std::string>& measures,
+                                            const std::vector<std::vector<double>>& plans) {
+    const SavedState start = to_saved_state(state);
+    std::vector<Rollout> rollouts;
+    rollouts.reserve(plans.size());
+    while (rollouts.size() < plans.size())
+      rollouts.emplace_back(shard_.layout(), to_action_numbers(numbers), reward, measures);
+    std::vector<std::vector<double>> returns(plans.size());
+    for_each([&](Environment& environment, Row row, std::size_t index) {
+      for (std::span rest(plans.at(index)); !rest.empty(); rest = rest.subspan(length))
+        returns[index].push_back(rollouts[index].run(environment, row, start, rest.first(length)));
+    });
+    return returns;
+  }
+
   void set_parameters(std::size_t index, const ParameterSpace& space) {
     shard_.at(index).set_parameters(space);
   }
@@ -134,6 +169,12 @@ class HostedShard {
   }
 
  private:
+  void for_each(const Shard::Job& job) {
+    std::optional<nb::gil_scoped_release> free;
+    if (native_) free.emplace();
+    shard_.for_each(job);
+  }
+
   static std::vector<Environment> environments(const nb::list& sources,
                                                const std::vector<ParameterSpace>& spaces,
                                                const nb::dict& options) {
@@ -211,6 +252,7 @@ void bind_environments(nb::module_& module) {
       .def("order_reset", &Batch::order_reset)
       .def("order_step",
            [](Batch& batch, int autoreset) { batch.order_step(static_cast<Autoreset>(autoreset)); })
+      .def("abandon", &Batch::abandon)
       .def("skip_episodes", &Batch::skip_episodes)
       .def("eventful", &Batch::eventful);
   nb::class_<HostedShard>(module, "Shard")
@@ -218,9 +260,13 @@ void bind_environments(nb::module_& module) {
                     const nb::dict&>())
       .def("run", &HostedShard::run)
       .def("set_parameters", &HostedShard::set_parameters)
+      .def("save", &HostedShard::save)
+      .def("restore", &HostedShard::restore)
+      .def("roll_out", &HostedShard::roll_out)
       .def("has_state", &HostedShard::has_state)
       .def("render", &HostedShard::render);
   bind_processes(module);
+  bind_control(module);
 }
 
 }  // namespace chronofleet::python

@@ -43,6 +43,25 @@ class PythonTask final : public Task {
   nb::object runner_;
 };
 
+// Its state is a pickle.
+class PythonTaskSimulation final : public detail::TaskSimulation {
+ public:
+  PythonTaskSimulation(const nb::object& runner, double control_step, std::int64_t substeps)
+      : TaskSimulation([runner] { return std::make_unique<PythonTask>(runner); }, control_step,
+                       substeps),
+        runner_(runner) {}
+
+  [[nodiscard]] std::string save() override {
+    return to_string(nb::cast<nb::bytes>(runner_.attr("save_state")()));
+  }
+  void restore(const std::string& saved) override {
+    runner_.attr("restore_state")(nb::bytes(saved.data(), saved.size()));
+  }
+
+ private:
+  nb::object runner_;
+};
+
 class GymnasiumSimulation final : public detail::Simulation {
  public:
   explicit GymnasiumSimulation(nb::object runner)
@@ -67,7 +86,14 @@ class GymnasiumSimulation final : public detail::Simulation {
     return {reward, terminated, truncated};
   }
 
+  [[nodiscard]] std::string save() override { throw InputError(no_state); }
+  void restore(const std::string& /*saved*/) override { throw InputError(no_state); }
+
  private:
+  static constexpr const char* no_state =
+      "Gymnasium has no way to save an environment's state. Write it as a cf.Task, with save_state "
+      "and restore_state.";
+
   nb::object runner_;
   nb::object step_;
   bool seeded_ = false;
@@ -75,8 +101,9 @@ class GymnasiumSimulation final : public detail::Simulation {
 
 }  // namespace
 
-detail::TaskFactory python_task(nb::object runner) {
-  return [runner = std::move(runner)] { return std::make_unique<PythonTask>(runner); };
+std::unique_ptr<detail::Simulation> python_task(const nb::object& runner, double control_step,
+                                                std::int64_t substeps) {
+  return std::make_unique<PythonTaskSimulation>(runner, control_step, substeps);
 }
 
 std::unique_ptr<detail::Simulation> gymnasium_simulation(nb::object runner) {

@@ -8,7 +8,9 @@
 namespace chronofleet::python {
 
 // Each takes one of the package's runners, and must be used and destroyed with the GIL held.
-[[nodiscard]] detail::TaskFactory python_task(nb::object runner);
+[[nodiscard]] std::unique_ptr<detail::Simulation> python_task(const nb::object& runner,
+                                                              double control_step,
+                                                              std::int64_t substeps);
 [[nodiscard]] std::unique_ptr<detail::Simulation> gymnasium_simulation(nb::object runner);
 
 }  // namespace chronofleet::python

@@ -2,7 +2,10 @@
 
 #include <fmt/format.h>
 
+#include <chronofleet/profile.hpp>
+
 #include "core/json.hpp"
+#include "core/knots.hpp"
 #include "core/names.hpp"
 
 namespace chronofleet::detail {
@@ -19,7 +22,22 @@ void check_declared(const Space& given, const std::vector<ParameterInfo>& declar
       throw InputError("parameters." + name, fmt::format("the {} has no such parameter. {}", owner,
                                                          suggest(name, names)));
     }
+    if (is_profile(distribution) && !parameter->fallback.is_null() &&
+        !parameter->fallback.is_table()) {
+      throw InputError("parameters." + name,
+                       fmt::format("the {} takes one value here, such as {}, and no profile. Give "
+                                   "a plain value or a range.",
+                                   owner, to_json(parameter->fallback)));
+    }
     for (const Value& value : distribution.arguments) {
+      if (Profile::describes(parameter->fallback) && !value.is_number() &&
+          !Profile::describes(value)) {
+        throw InputError(
+            "parameters." + name,
+            fmt::format("the {} needs a number or a profile here, not {:.60}. A profile has "
+                        "`profile` (\"spline\" or \"piecewise\"), `times` and `values`.",
+                        owner, to_json(value)));
+      }
       if (!parameter->fallback.is_number() || value.is_number()) continue;
       const char* range = owner == "task" ? " For a range, write cf.uniform(low, high)."
                                           : " For a range, write { uniform = [low, high] }.";

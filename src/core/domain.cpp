@@ -3,9 +3,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <chronofleet/profile.hpp>
 #include <cmath>
 #include <limits>
 
+#include "core/knots.hpp"
 #include "core/names.hpp"
 
 namespace chronofleet::detail {
@@ -17,6 +19,22 @@ bool all_finite(const Value& value) {
   return !value.is_number() || std::isfinite(value.number());
 }
 
+void check_plain(const std::string& name, const Distribution& distribution) {
+  if (distribution.knots || distribution.duration) {
+    const char* option = distribution.knots ? "knots" : "duration";
+    throw InputError(
+        fmt::format("parameters.{}.{}", name, option),
+        "only a spline or a piecewise profile has it. Remove it, or use one of those.");
+  }
+  for (const Value& value : distribution.arguments) {
+    try {
+      if (Profile::describes(value)) (void)Profile(value);
+    } catch (const InputError& error) {
+      throw InputError("parameters." + name, error.what());
+    }
+  }
+}
+
 }  // namespace
 
 Domain::Domain(const Space& space, const std::vector<std::string>& constraints,
@@ -26,12 +44,24 @@ Domain::Domain(const Space& space, const std::vector<std::string>& constraints,
       throw InputError("parameters." + name,
                        "NaN and infinity cannot be stored. Give finite numbers.");
     }
+    if (const Distribution* owner = space.find(profile_name(name));
+        owner != nullptr && is_profile(*owner)) {
+      throw InputError(
+          "parameters." + name,
+          fmt::format("it is named like a knot of '{}'. Rename it.", profile_name(name)));
+    }
+    if (is_profile(distribution)) {
+      std::ranges::move(knot_axes(name, distribution), std::back_inserter(axes_));
+      template_.set(name, lowest_profile(distribution));
+      continue;
+    }
+    check_plain(name, distribution);
     const bool varies = distribution.kind != Distribution::Kind::fixed;
     if (varies) axes_.emplace_back(name, distribution);
     template_.set(name,
                   varies || distribution.arguments.empty() ? Value() : distribution.arguments[0]);
   }
-  std::vector<std::string> known = space.names();
+  std::vector<std::string> known = by_knot(template_).names();
   known.insert(known.end(), other_names.begin(), other_names.end());
   for (const std::string& text : constraints) {
     const std::string key = fmt::format("constraints.{}", constraints_.size());
@@ -41,6 +71,12 @@ Domain::Domain(const Space& space, const std::vector<std::string>& constraints,
                        fmt::format("\"{0}\" compares nothing. Write, say, \"{0} > 0\".", text));
     }
     for (const std::string& name : constraint.names()) {
+      if (const Value* value = template_.find(name);
+          value != nullptr && Profile::describes(*value)) {
+        throw InputError(
+            key, fmt::format("\"{}\" uses '{}', which is a profile. Name its knots, such as {}.",
+                             text, name, knot_name(name, 0)));
+      }
       if (std::ranges::find(known, name) == known.end()) {
         throw InputError(key, fmt::format("\"{}\" uses '{}', which is not among the parameters. {}",
                                           text, name, suggest(name, known)));
@@ -62,15 +98,28 @@ double Domain::size() const {
 
 Config Domain::config(const Point& point) const {
   Config config = template_;
-  for (std::size_t i = 0; i < axes_.size(); ++i)
-    config.set(axes_[i].name(), axes_[i].value(point[i]));
+  for (std::size_t i = 0; i < axes_.size();) {
+    if (Value* plain = config.find(axes_[i].name())) {
+      *plain = axes_[i].value(point[i]);
+      ++i;
+      continue;
+    }
+    // A profile's knots are axes in a row.
+    const std::string_view name = profile_name(axes_[i].name());
+    List knots = config.at(name).table().at("values").list();
+    for (Value& knot : knots) {
+      knot = axes_[i].value(point[i]);
+      ++i;
+    }
+    config.set(name, with_knots(config.at(name), std::move(knots)));
+  }
   return config;
 }
 
 Point Domain::point(const Config& config) const {
   Point point;
   point.reserve(axes_.size());
-  for (const Axis& axis : axes_) point.push_back(axis.coordinate(config.at(axis.name())));
+  for (const Axis& axis : axes_) point.push_back(axis.coordinate(value_at(config, axis.name())));
   return point;
 }
 

@@ -11,6 +11,7 @@
 #include <numbers>
 
 #include "core/hash.hpp"
+#include "core/knots.hpp"
 
 namespace chronofleet::detail {
 namespace {
@@ -46,7 +47,11 @@ std::size_t token_length(std::string_view rest) {
                                     rest[length] == '.' || exponent_sign(length))) {
       ++length;
     }
-    return length;
+    // An index is part of a name, as in force[3].
+    const std::size_t close = rest.find_first_not_of("0123456789", length + 1);
+    const bool indexed = is_letter(first) && close != std::string_view::npos &&
+                         close > length + 1 && rest[length] == '[' && rest[close] == ']';
+    return indexed ? close + 1 : length;
   }
   constexpr std::array<std::string_view, 7> pairs{"<=", ">=", "==", "!=", "&&", "||", "**"};
   return std::ranges::find(pairs, rest.substr(0, 2)) != pairs.end() ? 2 : 1;
@@ -210,7 +215,7 @@ bool Expression::has_comparison() const { return state_->has_comparison; }
 
 double Expression::evaluate(const Table& values) const {
   for (std::size_t i = 0; i < state_->names.size(); ++i) {
-    state_->values[i] = as_number(values.at(state_->names[i]));
+    state_->values[i] = as_number(value_at(values, state_->names[i]));
   }
   return state_->parser.Eval();
 }

@@ -21,6 +21,8 @@ class Batch {
                    const std::vector<std::optional<std::uint64_t>>& seeds);
   /// The actions are in the rows. Throws InputError if one is not finite, or has no episode.
   void order_step(Autoreset autoreset);
+  /// Leaves it with no episode, until it is reset or its row is replaced.
+  void abandon(std::size_t index) { row(index).head().phase = Phase::unstarted; }
   /// Moves these environments on to other episodes, since their next may be what kills a process.
   void skip_episodes(std::size_t first, std::size_t count);
 

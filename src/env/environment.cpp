@@ -41,6 +41,32 @@ void Environment::run(Row row) {
   }
 }
 
+void Environment::restore(const SavedState& state, Row row) {
+  try {
+    row.assign(state.row);
+    parameters_.assume(state.parameters);
+    if (!sound_ || parameters_.changed_since_build()) build();
+    simulation_->reset(episode_seed(row.head().seed, row.head().episodes - 1), parameters_, row);
+    simulation_->restore(state.simulation);
+    // The saved results, since to observe again might draw a sensor's noise again.
+    row.assign(state.row);
+    has_begun_ = true;
+  } catch (...) {
+    sound_ = false;
+    row.head().phase = Phase::unstarted;
+    throw;
+  }
+}
+
+Transition Environment::look_ahead(Row row) {
+  try {
+    return repeat_action(row);
+  } catch (...) {
+    sound_ = false;
+    throw;
+  }
+}
+
 void Environment::build() {
   parameters_.begin_build();
   simulation_->build(parameters_);

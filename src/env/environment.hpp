@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <memory>
 
+#include "env/saved_state.hpp"
 #include "env/simulation.hpp"
 
 namespace chronofleet::detail {
@@ -28,6 +29,12 @@ class Environment {
   /// False until this process has begun an episode, and after a divergence or an exception.
   [[nodiscard]] bool has_state() const { return has_begun_ && sound_; }
   [[nodiscard]] Simulation& simulation() { return *simulation_; }
+  [[nodiscard]] const Table& parameters() const { return parameters_.values(); }
+
+  /// Takes up a saved episode, with its parameters. Later episodes draw from this one's own space.
+  void restore(const SavedState& state, Row row);
+  /// Takes the row's action after a `restore`, without counting it or ending the episode.
+  Transition look_ahead(Row row);
 
  private:
   void build();

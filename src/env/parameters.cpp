@@ -6,6 +6,7 @@
 
 #include "core/declared.hpp"
 #include "core/domain.hpp"
+#include "core/knots.hpp"
 #include "core/names.hpp"
 #include "core/random.hpp"
 
@@ -29,7 +30,7 @@ void ParameterSpace::redraw(Table& values, std::uint64_t seed, std::int64_t epis
   // Inverted, so that this is not the stream that a task makes from the same seed.
   Random random(~seed, episode);
   for (const Axis& axis : axes_)
-    values.set(axis.name(), axis.value(axis.quantile(random.uniform())));
+    set_value(values, axis.name(), axis.value(axis.quantile(random.uniform())));
 }
 
 EpisodeParameters::EpisodeParameters(ParameterSpace space)
@@ -58,6 +59,11 @@ void EpisodeParameters::draw(std::uint64_t seed, std::int64_t episode) {
   } else {
     space_.redraw(values_, seed, episode);
   }
+}
+
+void EpisodeParameters::assume(const Table& values) {
+  for (const auto& [name, value] : values) values_.set(name, value);
+  replaced_ = true;
 }
 
 void EpisodeParameters::begin_build() {

@@ -35,6 +35,8 @@ class EpisodeParameters final : public Parameters {
   /// From the next `draw` on.
   void replace(ParameterSpace space);
   void draw(std::uint64_t seed, std::int64_t episode);
+  /// Until the next `draw`.
+  void assume(const Table& values);
 
   /// What is read between these two calls is what the system was built from.
   void begin_build();

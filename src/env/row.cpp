@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstring>
+#include <stdexcept>
 
 namespace chronofleet::detail {
 namespace {
@@ -57,6 +58,12 @@ Layout lay_out(Packing action, Packing observation, std::size_t measures) {
   layout.final_results_offset = layout.results_offset + results;
   layout.row_bytes = round_up(layout.final_results_offset + results, cache_line);
   return layout;
+}
+
+void Row::assign(std::string_view bytes) const {
+  if (bytes.size() != layout_->row_bytes)
+    throw std::invalid_argument("the state was saved by another task, or another chronofleet");
+  std::memcpy(start_, bytes.data(), bytes.size());
 }
 
 bool Row::results_are_finite() const {

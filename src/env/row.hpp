@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <optional>
 #include <span>
+#include <string_view>
 #include <vector>
 
 namespace chronofleet::detail {
@@ -91,6 +92,8 @@ class Row {
     return {reinterpret_cast<double*>(observation() + layout_->measures_offset), layout_->measures};
   }
 
+  /// From the bytes of a row with the same layout.
+  void assign(std::string_view bytes) const;
   [[nodiscard]] bool results_are_finite() const;
   void save_results_as_final() const;
   void restore_results_from_final() const;

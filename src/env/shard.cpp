@@ -16,6 +16,11 @@ Shard::Shard(Layout layout, std::span<std::byte> rows, std::vector<Environment> 
             [this](std::size_t index) { run_one(index); }) {}
 
 void Shard::run() {
+  for_each([](Environment& environment, Row row, std::size_t /*index*/) { environment.run(row); });
+}
+
+void Shard::for_each(const Job& job) {
+  job_ = &job;
   team_.run();
   std::exception_ptr first;
   if (const auto* interruption = interruption_.exchange(nullptr)) first = *interruption;
@@ -30,7 +35,7 @@ void Shard::run() {
 void Shard::run_one(std::size_t index) noexcept {
   if (interruption_.load() != nullptr) return;
   try {
-    environments_[index].run(Row(layout_, rows_, index));
+    (*job_)(environments_[index], Row(layout_, rows_, index), index);
   } catch (...) {
     failures_[index] = std::current_exception();
     if (is_interruption_ && is_interruption_(failures_[index])) interruption_ = &failures_[index];

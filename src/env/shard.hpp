@@ -23,6 +23,10 @@ class Shard {
 
   /// Carries out every row's order, and then throws an interruption, or else the first failure.
   void run();
+  /// Likewise does `job` for each environment, which it gets with its row and its index.
+  using Job = std::function<void(Environment&, Row, std::size_t)>;
+  void for_each(const Job& job);
+  [[nodiscard]] const Layout& layout() const { return layout_; }
   [[nodiscard]] Environment& at(std::size_t index) { return environments_.at(index); }
 
  private:
@@ -33,6 +37,7 @@ class Shard {
   std::vector<Environment> environments_;
   std::vector<std::exception_ptr> failures_;
   IsInterruption is_interruption_;
+  const Job* job_ = nullptr;
   // One of `failures_`, if any.
   std::atomic<const std::exception_ptr*> interruption_{nullptr};
   ThreadTeam team_;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
 
 #include "env/parameters.hpp"
 #include "env/row.hpp"
@@ -19,6 +20,10 @@ class Simulation {
   virtual void reset(std::uint32_t seed, const EpisodeParameters& parameters, Row row) = 0;
   /// Returns the reward and the two flags.
   virtual Transition step(Row row) = 0;
+  /// Throws InputError if it cannot.
+  [[nodiscard]] virtual std::string save() = 0;
+  /// Follows a `reset` like that of the saved episode.
+  virtual void restore(const std::string& saved) = 0;
 };
 
 }  // namespace chronofleet::detail

@@ -1,5 +1,7 @@
 #include "env/task_simulation.hpp"
 
+#include <algorithm>
+
 namespace chronofleet::detail {
 namespace {
 
@@ -32,6 +34,17 @@ Transition TaskSimulation::step(Row row) {
                               .truncated = task_->truncated()};
   task_->measure(row.measures());
   return transition;
+}
+
+std::string TaskSimulation::save() {
+  const std::vector<double> state = task_->save_state();
+  return {reinterpret_cast<const char*>(state.data()), state.size() * sizeof(double)};
+}
+
+void TaskSimulation::restore(const std::string& saved) {
+  std::vector<double> state(saved.size() / sizeof(double));
+  std::copy_n(saved.data(), state.size() * sizeof(double), reinterpret_cast<char*>(state.data()));
+  task_->restore_state(state);
 }
 
 }  // namespace chronofleet::detail

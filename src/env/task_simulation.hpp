@@ -11,7 +11,7 @@ namespace chronofleet::detail {
 using TaskFactory = std::function<std::unique_ptr<Task>()>;
 
 /// Puts a task's parts together into resets and steps.
-class TaskSimulation final : public Simulation {
+class TaskSimulation : public Simulation {
  public:
   TaskSimulation(TaskFactory make, double control_step, std::int64_t substeps)
       : make_(std::move(make)),
@@ -21,6 +21,8 @@ class TaskSimulation final : public Simulation {
   void build(const EpisodeParameters& parameters) override;
   void reset(std::uint32_t seed, const EpisodeParameters& parameters, Row row) override;
   Transition step(Row row) override;
+  [[nodiscard]] std::string save() override;
+  void restore(const std::string& saved) override;
   [[nodiscard]] Image render() { return task_ ? task_->render() : Image(); }
 
  private:

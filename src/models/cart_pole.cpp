@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <chronofleet/profile.hpp>
 #include <chronofleet/task.hpp>
 #include <cmath>
 #include <limits>
@@ -13,6 +14,7 @@
 #include "models/reset_noise.hpp"
 #include "models/scene.hpp"
 #include "models/settings.hpp"
+#include "models/system_state.hpp"
 
 namespace chronofleet::detail {
 namespace {
@@ -49,7 +51,8 @@ struct CartPoleState {
 
 class CartPoleRig {
  public:
-  CartPoleRig(const CartPoleSettings& settings, const CartPoleState& start) {
+  CartPoleRig(const CartPoleSettings& settings, const CartPoleState& start)
+      : length_(settings.pole_length) {
     system_.SetGravitationalAcceleration({0, 0, -9.81});
     system_.SetSolverType(chrono::ChSolver::Type::PSOR);
     system_.GetSolver()->AsIterative()->SetMaxIterations(30);
@@ -75,6 +78,7 @@ class CartPoleRig {
     pole_->SetRot(chrono::QuatFromAngleY(start.angle));
     pole_->SetPosDt(cart_->GetPosDt() + spin.Cross(arm));
     pole_->SetAngVelParent(spin);
+    pole_->AddAccumulator();
     system_.AddBody(pole_);
 
     // A Chrono joint acts along or about its frame's z.
@@ -86,13 +90,20 @@ class CartPoleRig {
     system_.AddLink(pivot);
   }
 
-  void push(double force) {
+  // Both forces are along the track.
+  void push(double force, double on_tip) {
+    pole_->EmptyAccumulator(0);
+    pole_->AccumulateForce(0, {on_tip, 0, 0},
+                           pole_->TransformPointLocalToParent({0, 0, length_ / 2}), false);
     cart_->EmptyAccumulator(0);
     cart_->AccumulateForce(0, {force, 0, 0}, chrono::VNULL, true);
     system_.ForceUpdate();  // Or the next step would use the force of the last.
   }
 
   void advance(double seconds) { system_.DoStepDynamics(seconds); }
+
+  [[nodiscard]] double time() const { return system_.GetChTime(); }
+  [[nodiscard]] SystemState whole_state() { return {system_, {cart_.get(), pole_.get()}}; }
 
   [[nodiscard]] CartPoleState state() const {
     const ChVector3d along = pole_->GetRotMat().GetAxisZ();
@@ -101,6 +112,7 @@ class CartPoleRig {
   }
 
  private:
+  double length_;
   chrono::ChSystemNSC system_;
   std::shared_ptr<ChBody> cart_ = chrono_types::make_shared<ChBody>();
   std::shared_ptr<ChBody> pole_ = chrono_types::make_shared<ChBody>();
@@ -109,14 +121,17 @@ class CartPoleRig {
 class CartPole final : public Task {
  public:
   [[nodiscard]] TaskInfo info() const override {
-    return {.description = "Balance a pole on a cart, or swing it up, by pushing the cart.",
-            .version = "1",
-            .parameters = describe(numbers),
-            .measures = {{"position", "m", "of the cart"},
-                         {"angle", "rad", "of the pole from upright, between -pi and pi"}},
-            .control_step = 0.02,
-            .substeps = 2,
-            .max_episode_steps = 500};
+    TaskInfo info{.description = "Balance a pole on a cart, or swing it up, by pushing the cart.",
+                  .version = "1",
+                  .parameters = describe(numbers),
+                  .measures = {{"position", "m", "of the cart"},
+                               {"angle", "rad", "of the pole from upright, between -pi and pi"}},
+                  .control_step = 0.02,
+                  .substeps = 2,
+                  .max_episode_steps = 500};
+    info.parameters.push_back(
+        {"push", Profile(0.0).value(), "N", "on the pole's tip, along the track: a profile"});
+    return info;
   }
   [[nodiscard]] Box observation_space() const override {
     return Box::symmetric(4, std::numeric_limits<float>::max());
@@ -125,6 +140,7 @@ class CartPole final : public Task {
 
   void build(const Parameters& parameters) override {
     settings_ = read_numbers(numbers, parameters);
+    push_ = Profile(parameters.at("push"));
   }
 
   void reset(std::uint32_t seed, const Parameters& /*parameters*/) override {
@@ -136,7 +152,8 @@ class CartPole final : public Task {
   }
 
   void apply(std::span<const float> action) override {
-    rig_->push(settings_.max_force * action[0]);
+    // The time is a sum of steps, and may be rounded to just before a knot.
+    rig_->push(settings_.max_force * action[0], push_(rig_->time() + 1e-9));
   }
   void advance(double seconds) override { rig_->advance(seconds); }
 
@@ -186,8 +203,12 @@ class CartPole final : public Task {
     return draw(scene);
   }
 
+  std::vector<double> save_state() override { return rig_->whole_state().save(); }
+  void restore_state(std::span<const double> state) override { rig_->whole_state().restore(state); }
+
  private:
   CartPoleSettings settings_{};
+  Profile push_{0.0};
   std::optional<CartPoleRig> rig_;
 };
 

@@ -16,6 +16,7 @@
 #include "models/reset_noise.hpp"
 #include "models/scene.hpp"
 #include "models/settings.hpp"
+#include "models/system_state.hpp"
 
 namespace chronofleet::detail {
 namespace {
@@ -128,6 +129,12 @@ class BeamRig {
   [[nodiscard]] Deflection tip() const { return deflection(*nodes_.back()); }
   [[nodiscard]] Point position(int node) const {
     return nodes_[static_cast<std::size_t>(node)]->GetPos().eigen();
+  }
+
+  [[nodiscard]] SystemState whole_state() {
+    std::vector<chrono::ChFrameMoving<>*> frames{hub_.get()};
+    for (const auto& node : nodes_) frames.push_back(node.get());
+    return {system_, std::move(frames)};
   }
 
  private:
@@ -275,6 +282,9 @@ class FlexibleBeam final : public Task {
     }
     return draw(scene);
   }
+
+  std::vector<double> save_state() override { return rig_->whole_state().save(); }
+  void restore_state(std::span<const double> state) override { rig_->whole_state().restore(state); }
 
  private:
   [[nodiscard]] Point tip() const { return rig_->position(settings_.elements); }

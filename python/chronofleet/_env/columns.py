@@ -15,6 +15,7 @@ from .._native import InputError
 
 _ARRAYS = (spaces.Box, spaces.Discrete, spaces.MultiDiscrete, spaces.MultiBinary)
 _PICKLED_BYTES = 1 << 16
+_PICKLED = spaces.MultiBinary(_PICKLED_BYTES)
 
 # Takes the next place in the rows for an array of this space, and returns the view of it.
 _Place = Callable[[Any], NDArray[Any]]
@@ -161,7 +162,7 @@ def _column(name: str, space: Space[Any], place: _Place, bounded: bool = False) 
         items = space.spaces.items() if isinstance(space, spaces.Dict) else enumerate(space.spaces)
         parts = {key: _column(f"{name}[{key!r}]", part, place, bounded) for key, part in items}
         return _Nested(name, parts, dict if named else tuple)
-    return _Pickled(name, place(spaces.MultiBinary(_PICKLED_BYTES)).view(np.uint8), space)
+    return _Pickled(name, place(_PICKLED).view(np.uint8), space)
 
 
 class _Packing:
@@ -173,12 +174,34 @@ class _Packing:
         self.bytes = 0
         self.reals: list[tuple[int, int, bool, list[float], list[float]]] = []
         self.clipped = clipped
+        self._leaves: list[Any] = []
         _column("", space, self._place)
+
+    def numbers(self) -> list[tuple[int, int, bool, float, float]]:
+        """For a planner: each one's offset, its bytes, whether it is whole, and its bounds."""
+        numbers = []
+        for offset, leaf in zip(self.offsets, self._leaves, strict=True):
+            size, whole = leaf.dtype.itemsize, leaf.dtype.kind != "f"
+            bounds = np.array(
+                [np.broadcast_to(b, leaf.shape).ravel() for b in _bounds_of(leaf)], float
+            )
+            known = leaf is not _PICKLED and (whole or size in (4, 8))
+            if not known or not (np.abs(bounds) < 1e15).all():
+                raise InputError(
+                    f"task: plans cannot be drawn from the action_space {self.space}. "
+                    "Use whole numbers, float32 or float64, and give each its real bounds."
+                )
+            for i, (low, high) in enumerate(bounds.T.tolist()):
+                numbers.append((offset + i * size, size, whole, low, high))
+        if not numbers:
+            raise InputError("task: its action has no numbers, so there is nothing to plan.")
+        return numbers
 
     def _place(self, leaf: Any) -> NDArray[Any]:
         offset = self.bytes + -self.bytes % 8
         count = math.prod(leaf.shape)
         self.offsets.append(offset)
+        self._leaves.append(leaf)
         self.bytes = offset + count * leaf.dtype.itemsize
         if leaf.dtype in (np.float32, np.float64):
             low, high = (b.ravel().tolist() if self.clipped else [] for b in (leaf.low, leaf.high))
@@ -224,6 +247,16 @@ class Rows:
         self.diverged = self._view("diverged", np.bool_)
         self.crashed = self._view("crashed", np.bool_)
         self.began = self._view("began", np.bool_)
+
+    def of(self, row: int) -> NDArray[np.uint8]:
+        size = self.format.row_bytes
+        return self.bytes[row * size : (row + 1) * size]
+
+    def unpack_action(self, packed: bytes) -> Any:
+        """By way of the first row."""
+        start = self.format.offsets["action"]
+        self.bytes[start : start + len(packed)] = np.frombuffer(packed, np.uint8)
+        return self.action.get(0)
 
     def _view(
         self, field: str, dtype: Any, shape: tuple[int, ...] = (), within: int = 0

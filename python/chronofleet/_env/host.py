@@ -76,6 +76,23 @@ class Host:
         """Leaves out those with no state to draw, of which a C++ task might read null pointers."""
         return {row: self._render(row) for row in rows if self._shard.has_state(row)}
 
+    def save(self, rows: dict[int, None]) -> dict[int, tuple[dict[str, Any], bytes]]:
+        """The parameters, and what the task saved. Leaves out those with no state."""
+        return {row: self._shard.save(row) for row in rows if self._shard.has_state(row)}
+
+    def restore(self, states: dict[int, Any]) -> dict[int, None]:
+        self._shard.restore([states.get(row) for row in range(len(self._sources))])
+        return {}
+
+    def roll_out(self, shares: dict[int, tuple[Any, list[float]]]) -> dict[int, list[float]]:
+        """Every row has an item: what all rollouts share, and its own plans."""
+        state, numbers, reward, length = shares[0][0]
+        plans = [shares[row][1] for row in range(len(self._sources))]
+        measures = self.description.measures
+        return dict(
+            enumerate(self._shard.roll_out(state, numbers, reward, length, measures, plans))
+        )
+
     def get_attr(self, names: dict[int, str]) -> dict[int, Any]:
         return {row: self._attribute(row, name) for row, name in names.items()}
 

@@ -1,14 +1,17 @@
 """The calls that the engine makes into a user's Python, for one environment and its row."""
 
+import pickle
 import warnings
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
+import cloudpickle
 import gymnasium
 import numpy as np
 
 from .. import _native
 from .._native import InputError
+from .._profile import with_profiles
 from .columns import Rows
 from .task import Task
 
@@ -57,12 +60,12 @@ class TaskRunner:
         self._measures = tuple(self.instance.measures)
         self._declares = bool(self.instance.parameters)
         self.advance = self.instance.advance
-        self._parameters.by_name, self._parameters.read = values, set()
+        self._parameters.by_name, self._parameters.read = with_profiles(values), set()
         self.instance.build(self._parameters)
         return self._parameters.read
 
     def reset(self, seed: int, values: dict[str, Any]) -> None:
-        self._parameters.by_name = values
+        self._parameters.by_name = with_profiles(values)
         self.instance.reset(seed, self._parameters)
 
     def apply(self) -> None:
@@ -93,6 +96,28 @@ class TaskRunner:
             raise InputError(
                 f"measure() returned {got!r:.80}. Return a number for each of {self._measures}."
             ) from None
+
+    def save_state(self) -> bytes:
+        state = self._own("save_state")()
+        try:
+            return bytes(cloudpickle.dumps(state))
+        except Exception as cause:
+            raise InputError(
+                f"save_state() returned what cannot be pickled ({cause}). "
+                "Return numbers, and not Chrono's objects."
+            ) from None
+
+    def restore_state(self, saved: bytes) -> None:
+        self._own("restore_state")(pickle.loads(saved))
+
+    def _own(self, name: str) -> Any:
+        method = getattr(self.instance, name)
+        if getattr(method, "__func__", None) is getattr(Task, name):
+            raise InputError(
+                f"task: {type(self.instance).__name__} has no {name}. "
+                "Add `def save_state(self)` and `def restore_state(self, state)`."
+            )
+        return method
 
     def _warn_of_unread_parameters(self) -> None:
         """With none declared, this is the only sign of a misspelt name."""

@@ -7,6 +7,7 @@ import gymnasium
 from .infos import split
 from .make import make_vec
 from .parameters import Given
+from .state import State
 
 
 class TaskEnv(gymnasium.Env[Any, Any]):
@@ -40,6 +41,15 @@ class TaskEnv(gymnasium.Env[Any, Any]):
     def set_parameters(self, parameters: Given) -> None:
         """Changes these from the next reset on, and keeps the others."""
         self._envs.set_parameters(parameters)
+
+    def save_state(self) -> State:
+        """For `restore_state` or `MPC`. The task must have `save_state`."""
+        return self._envs.save_state()[0]
+
+    def restore_state(self, state: State) -> tuple[Any, dict[str, Any]]:
+        """Takes up a saved episode, with its parameters, and returns what `reset` does."""
+        _, infos = self._envs.restore_state(state)
+        return self._envs._rows.observation.get(0), split(infos, 1)[0]
 
     def render(self) -> Any:
         frames = self._envs.render()

@@ -12,6 +12,7 @@ import numpy as np
 from .. import _native
 from .._native import InputError
 from .._plain import plain
+from .._profile import with_profiles
 from . import native
 from .columns import Format, Rows
 from .runners import GymnasiumRunner, TaskRunner
@@ -34,6 +35,8 @@ class Description:
     """A task's control step and substeps."""
     keywords: tuple[str, ...] | None = None
     """Those that a function takes. None if it takes any, or this is a task."""
+    name: str = "a Python task"
+    """Tasks that cannot read each other's states differ in it."""
 
     def __post_init__(self) -> None:
         for name in self.measures:
@@ -110,6 +113,7 @@ def _describe_native(name: str, render_mode: str | None) -> Description:
         parameters=told["parameters"],
         measures=tuple(told["measures"]),
         timing=(told["control_step"], told["substeps"]),
+        name=name.rpartition(":")[2],
     )
 
 
@@ -127,6 +131,8 @@ def _check_methods(task: Task) -> None:
     kind = type(task)
     optional = {"truncated", "render"} | (set() if task.measures else {"measure"})
     for name, base in inspect.getmembers(Task, inspect.isfunction):
+        if name in ("save_state", "restore_state"):  # A task may have other uses for these names.
+            continue
         arguments = list(inspect.signature(base).parameters)
         wanted = f"def {name}({', '.join(arguments)})"
         method = getattr(task, name)
@@ -196,7 +202,7 @@ class _Maker:
             return spare[1]
         if spare:
             spare[1].close()
-        keywords = values | self._keywords
+        keywords = with_profiles(values) | self._keywords
         if not accepts(self._function, **keywords):
             raise InputError(
                 f"task: the function takes {inspect.signature(self._function)}, but is called with "

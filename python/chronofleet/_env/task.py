@@ -69,3 +69,11 @@ class Task:
     def render(self) -> Any:
         """An array of bytes with the shape (height, width, 3), or None if it cannot be drawn."""
         return None
+
+    def save_state(self) -> Any:
+        """Optional: all that has changed since `reset`, as anything that can be pickled."""
+        raise NotImplementedError
+
+    def restore_state(self, state: Any) -> None:
+        """Takes up what any instance saved, after a `reset` like that of its episode."""
+        raise NotImplementedError

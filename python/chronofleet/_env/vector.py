@@ -16,11 +16,13 @@ from numpy.typing import NDArray
 
 from .. import _native
 from .._native import InputError
+from .._profile import with_profiles
 from .backends import Backend
 from .host import Infos
 from .infos import MeasureInfos, mask_of, put
 from .options import whole
 from .parameters import Given, tables_of
+from .state import State, unpack
 
 # In the order of the engine's Autoreset.
 _MODES = (AutoresetMode.NEXT_STEP, AutoresetMode.SAME_STEP, AutoresetMode.DISABLED)
@@ -81,6 +83,7 @@ class VectorEnv(gymnasium.vector.VectorEnv[Any, Any, NDArray[Any]]):
         self._is_task = told.timing is not None
         self._declared = told.parameters
         self._keywords = told.keywords
+        self._action_repeat = action_repeat
         self._has_warned = False
         self._frames: dict[int, Any] = {}
         self._keep(parameters)
@@ -144,6 +147,41 @@ class VectorEnv(gymnasium.vector.VectorEnv[Any, Any, NDArray[Any]]):
         changes = tables_of(parameters, self.num_envs)
         self._keep([old | new for old, new in zip(self._tables, changes, strict=True)])
         self._backend.set_parameters(self._tables)
+
+    @_in_turn
+    def save_state(self) -> tuple[State, ...]:
+        """Each environment's, for `restore_state` or `MPC`. The task must have `save_state`."""
+        rows, told = self._rows, self._backend.description
+        saved = self._backend.ask("save", dict.fromkeys(range(self.num_envs)))
+        states = []
+        for i in range(self.num_envs):
+            if i not in saved:
+                raise InputError(
+                    f"environment {i} has no state to save. Call reset() first, and again after "
+                    "an error, a divergence or a crash."
+                )
+            moment = int(rows.seed[i]), int(rows.episodes[i]), int(rows.steps[i])
+            states.append(State(told, self._action_repeat, moment, rows.of(i).tobytes(), *saved[i]))
+        return tuple(states)
+
+    @_in_turn
+    def restore_state(self, states: State | Sequence[State | None]) -> tuple[Any, dict[str, Any]]:
+        """Takes up saved episodes, with their parameters, and returns what `reset` does.
+
+        One state is for all environments. A list has one for each, or None to leave it as it is.
+        """
+        each = states if isinstance(states, list | tuple) else [states] * self.num_envs
+        if len(each) != self.num_envs:
+            raise InputError(f"states: got {len(each)} for {self.num_envs} environments.")
+        told, some = self._backend.description, each is states
+        given = {i: unpack(s, told) for i, s in enumerate(each) if s is not None or not some}
+        for index in given:  # In case it fails.
+            self._batch.abandon(index)
+        self._backend.ask("restore", given)
+        for index, (row, _, _) in given.items():
+            self._rows.of(index)[:] = np.frombuffer(row, np.uint8)
+        infos = self._measure_infos(self._rows.measures, mask_of(given, self.num_envs))
+        return self._rows.observation.read(), infos
 
     @_in_turn
     def render(self) -> tuple[Any, ...] | None:
@@ -244,7 +282,7 @@ class VectorEnv(gymnasium.vector.VectorEnv[Any, Any, NDArray[Any]]):
         began = [index for index in began if self._tables[index]]
         for index in began:
             seed, episodes = int(self._rows.seed[index]), int(self._rows.episodes[index])
-            drawn = self._spaces[index].draw(seed, episodes - 1)
+            drawn = with_profiles(self._spaces[index].draw(seed, episodes - 1))
             for name in self._tables[index]:
                 by_name.setdefault(name, {})[index] = drawn[name]
         if began:

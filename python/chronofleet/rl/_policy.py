@@ -9,6 +9,7 @@ from .._env import native
 from .._env.make import Source, make_env
 from .._env.options import whole
 from .._native import InputError
+from .._profile import with_profiles
 from .._trial import Trial
 
 
@@ -66,7 +67,7 @@ class _PolicyModel:
         declared = declared_parameters(self.task)
         own = {name: config[name] for name in config if declared is None or name in declared}
         defaults = {name: value for name, value in (declared or {}).items() if value is not None}
-        parameters = Parameters(defaults | config)
+        parameters = Parameters(with_profiles(defaults) | config)
         arguments = (parameters,) if _takes_parameters(self.policy) else ()
         with make_env(self.task, parameters=own, **self.options) as env:
             runs = [

@@ -4,6 +4,8 @@
 
 #include <cmath>
 
+#include "core/json.hpp"
+#include "core/knots.hpp"
 #include "core/names.hpp"
 #include "study/workflow.hpp"
 #include "study/workflows/units.hpp"
@@ -55,12 +57,17 @@ class CaseReader {
  public:
   explicit CaseReader(const Plan& plan) : plan_(plan), known_(plan.study.parameters.names()) {
     for (const ParameterInfo& parameter : plan.model.parameters) known_.push_back(parameter.name);
+    for (const auto& [name, distribution] : plan.study.parameters) {
+      if (!is_profile(distribution)) continue;
+      for (const Axis& knot : knot_axes(name, distribution)) knots_.push_back(knot.name());
+    }
   }
 
   Cases from_sheet(const Sheet& sheet) {
     cases_.configs.resize(sheet.lines.size());
     std::vector<std::string> numeric_labels;
     for (const Column& column : sheet.columns) {
+      if (read_profile_column(sheet, column)) continue;
       const std::string name = match_heading(column.name, known_).value_or(column.name);
       Content content = content_of(column);
       if (content != Content::text)
@@ -110,6 +117,7 @@ class CaseReader {
     for (const Value& row : listed.list()) {
       const std::string key = fmt::format("doe.cases.{}", cases_.configs.size());
       for (const auto& [name, value] : row.table()) {
+        if (is_knot(name)) continue;
         if (value.is_number()) refuse_slip(name, key, row.table().names());
         if (std::ranges::count(cases_.names, name) == 0) cases_.names.push_back(name);
       }
@@ -119,6 +127,48 @@ class CaseReader {
   }
 
  private:
+  [[nodiscard]] bool is_knot(const std::string& name) const {
+    return std::ranges::count(knots_, name) > 0;
+  }
+
+  // One knot, or a whole profile as JSON.
+  bool read_profile_column(const Sheet& sheet, const Column& column) {
+    const std::string_view owner = profile_name(column.name);
+    if (!is_knot(knot_name(owner.empty() ? column.name : owner, 0))) return false;
+    for (std::size_t row = 0; row < column.cells.size(); ++row) {
+      const Cell& cell = column.cells[row];
+      if (cell.missing) continue;
+      try {
+        cases_.configs[row].set(column.name, cell.number ? *cell.number : parse_json(cell.text));
+      } catch (const std::invalid_argument&) {
+        throw InputError(
+            fmt::format("{}:{}: '{}' in column '{}' is neither a number nor JSON. Correct it.",
+                        sheet.file, sheet.lines[row], cell.text, column.name));
+      }
+    }
+    return true;
+  }
+
+  void join_knots(Config& config, const std::string& place) const {
+    if (knots_.empty()) return;
+    config = by_knot(place, config, plan_.study.parameters);
+    for (const std::string& knot : knots_) {
+      const std::string name(profile_name(knot));
+      const Value* found = config.find(knot);
+      if (found == nullptr || !found->is_number() || !std::isfinite(found->number()))
+        throw error_at(place, fmt::format("this case has no number for '{}'. Give it one.", knot));
+      const double value = found->number();
+      config.erase(knot);
+      if (!config.contains(name)) config.set(name, lowest_profile(plan_.study.parameters.at(name)));
+      set_value(config, knot, value);
+    }
+    for (const std::string& name : config.names()) {
+      if (is_knot(knot_name(profile_name(name), 0)))
+        throw error_at(
+            place, fmt::format("there is no knot '{}'. They count from 0; check `knots`.", name));
+    }
+  }
+
   [[nodiscard]] std::vector<std::string> cases_names(const Sheet& sheet) const {
     std::vector<std::string> names;
     names.reserve(sheet.columns.size());
@@ -165,6 +215,7 @@ class CaseReader {
   }
 
   void complete(Config& config, const std::string& place) const {
+    join_knots(config, place);
     for (const auto& [name, distribution] : plan_.study.parameters) {
       if (config.contains(name)) continue;
       if (distribution.kind != Distribution::Kind::fixed) {
@@ -179,6 +230,7 @@ class CaseReader {
 
   const Plan& plan_;
   std::vector<std::string> known_;
+  std::vector<std::string> knots_;
   Cases cases_;
 };
 

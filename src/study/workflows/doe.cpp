@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "core/knots.hpp"
 #include "core/names.hpp"
 #include "search/design.hpp"
 #include "search/history.hpp"
@@ -33,15 +34,21 @@ std::vector<std::int64_t> level_counts(const Domain& domain, const Value& levels
   for (const Axis& axis : domain.axes()) {
     const bool listed =
         axis.kind() == Distribution::Kind::choice || axis.kind() == Distribution::Kind::grid;
-    const Value* own = levels.is_table() ? levels.table().find(axis.name()) : nullptr;
+    // A count under a profile's name is for each of its knots.
+    const std::string profile(profile_name(axis.name()));
+    const bool whole =
+        !profile.empty() && levels.is_table() && !levels.table().contains(axis.name());
+    const std::string& name = whole ? profile : axis.name();
+    const Value* own = levels.is_table() ? levels.table().find(name) : nullptr;
     std::int64_t count = axis.count() > 0 ? axis.count() : default_levels;
-    if (own != nullptr) count = level_count("doe.levels." + axis.name(), *own);
+    if (own != nullptr) count = level_count("doe.levels." + name, *own);
     if (!levels.is_null() && !levels.is_table() &&
         (axis.count() == 0 || axis.kind() == Distribution::Kind::uniform || axis.logarithmic())) {
       count = level_count("doe.levels", levels);
     }
     if (axis.count() > 0) count = listed ? axis.count() : std::min(count, axis.count());
     names.push_back(axis.name());
+    if (!profile.empty() && std::ranges::count(names, profile) == 0) names.push_back(profile);
     counts.push_back(count);
     size *= static_cast<double>(count);
   }
@@ -127,8 +134,9 @@ class Doe final : public Workflow {
     }
     for (const Expression& constraint : domain_.constraints()) {
       for (const std::string& name : constraint.names()) {
-        if (std::ranges::all_of(cases_.configs,
-                                [&name](const Config& config) { return config.contains(name); }))
+        if (std::ranges::all_of(cases_.configs, [&name](const Config& config) {
+              return find_value(config, name) != nullptr;
+            }))
           continue;
         throw InputError("constraints",
                          fmt::format("\"{}\" uses '{}', which some cases leave out. Fill it in.",
