@@ -4,6 +4,7 @@ import sys
 from typing import Any, Protocol
 
 from ._native import InputError
+from ._profile import Profile, with_profiles
 
 
 class Searcher(Protocol):
@@ -21,13 +22,36 @@ Law = tuple[str, list[Any], float | None]
 
 
 def _laws(parameters: dict[str, Any]) -> dict[str, Law]:
-    return {
-        name: (kind, arguments, entry.get("step"))
-        for name, entry in parameters.items()
-        if isinstance(entry, dict)
-        for kind, arguments in entry.items()
-        if kind not in ("fixed", "step")
-    }
+    laws: dict[str, Law] = {}
+    for name, entry in parameters.items():
+        for kind, arguments in entry.items() if isinstance(entry, dict) else ():
+            if kind in ("spline", "piecewise"):
+                knots = entry.get("knots")  # The engine refuses a bad count.
+                for knot in range(int(knots) if knots in range(1001) else 0):
+                    laws[f"{name}[{knot}]"] = "uniform", arguments, entry.get("step")
+            elif kind not in ("fixed", "step", "knots", "duration"):
+                laws[name] = kind, arguments, entry.get("step")
+    return laws
+
+
+class _ByKnot:
+    """Tells a searcher of each knot of a profile as a parameter of its own."""
+
+    def __init__(self, searcher: Searcher) -> None:
+        self._searcher = searcher
+        self.name = searcher.name
+
+    def ask(self, number: int) -> dict[str, Any] | None:
+        return self._searcher.ask(number)
+
+    def tell(self, trial: dict[str, Any], margins: list[float]) -> None:
+        knots = {
+            f"{name}[{knot}]": number
+            for name, value in with_profiles(trial["params"]).items()
+            if isinstance(value, Profile)
+            for knot, number in enumerate(value["values"])
+        }
+        self._searcher.tell(trial | {"params": knots | trial["params"]}, margins)
 
 
 def _is_a(search: Any, module: str, name: str) -> bool:
@@ -58,4 +82,4 @@ def adapt(search: Any, study: dict[str, Any]) -> Searcher:
         raise InputError(
             f"search: this study uses {stored}, which cannot be replaced by {searcher.name}."
         )
-    return searcher
+    return _ByKnot(searcher)

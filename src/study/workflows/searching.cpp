@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "core/json.hpp"
+#include "core/knots.hpp"
 #include "core/names.hpp"
 #include "search/searchers.hpp"
 #include "study/outside_searcher.hpp"
@@ -50,20 +51,20 @@ Config SearchingWorkflow::starting_point(const std::string& key, const Value& gi
   if (!given.is_table())
     throw InputError(key, "expected a table of parameters, such as { fy = 4000 }.");
   Config config = domain_.config(Point(domain_.dimensions(), 0.5));
-  for (const auto& [name, value] : given.table()) {
-    if (!config.contains(name))
+  for (const auto& [name, value] : by_knot(key, given.table(), plan_.study.parameters)) {
+    if (find_value(config, name) == nullptr)
       throw InputError(
           key, fmt::format("there is no parameter '{}'. {}", name, suggest(name, config.names())));
     const auto axis = std::ranges::find(domain_.axes(), name, &Axis::name);
-    const auto placed = axis != domain_.axes().end() ? value_on(*axis, value)
-                        : value == config.at(name)   ? std::optional(value)
-                                                     : std::nullopt;
+    const auto placed = axis != domain_.axes().end()      ? value_on(*axis, value)
+                        : value == value_at(config, name) ? std::optional(value)
+                                                          : std::nullopt;
     if (placed != value)
       throw InputError(
           key, fmt::format(
                    "{} = {} is not among the values that [parameters] allows. Change one of them.",
                    name, to_json(value)));
-    config.set(name, *placed);
+    set_value(config, name, *placed);
   }
   if (const Expression* constraint = domain_.violated(config)) {
     throw InputError(
@@ -132,7 +133,7 @@ std::optional<Candidate> SearchingWorkflow::propose(std::int64_t number) {
           fmt::format("{} proposed {} = {}, which [parameters] does not allow. Check its own space "
                       "and its queued trials.",
                       search_name_, axis.name(), given != nullptr ? to_json(*given) : "nothing"));
-    config.set(axis.name(), *value);
+    set_value(config, axis.name(), *value);
   }
   return Candidate{std::move(config)};
 }
