@@ -30,6 +30,22 @@ def test_ray_agrees_with_threads(joined, task):
         assert_identical(record(envs), serial)
 
 
+def test_actors_take_up_states_and_plan_as_threads_do(joined):
+    cart = "chronofleet/CartPole-v0"
+    here = cf.make_vec(cart, 2)
+    record(here, 3)
+    states = here.save_state()
+    actions = here.action_space.sample()
+    original = [here.step(actions) for _ in range(5)]
+    with cf.make_vec(cart, 2, ray=joined, workers=2) as there:
+        there.restore_state(states)
+        here.restore_state(there.save_state())
+        for envs in (there, here):
+            assert_identical([envs.step(actions) for _ in range(5)], original)
+    with cf.MPC(cart, ray=joined, workers=2) as mpc:
+        assert mpc.plan(states[0]) == cf.MPC(cart).plan(states[0])
+
+
 def test_a_dead_actors_episodes_are_truncated_and_flagged(joined):
     assert_survives_a_crash(ray=joined)
 
