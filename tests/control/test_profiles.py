@@ -167,3 +167,16 @@ def test_a_mistake_about_knots_is_refused(workflow, options, told):
 def test_no_parameter_may_be_named_like_a_knot():
     with pytest.raises(cf.InputError, match="named like a knot"):
         cf.doe(follow, SPACE | {"force[0]": 1}, **QUIET)
+
+
+def test_a_surrogate_learns_from_knots_and_predicts_for_a_profile():
+    space = {"force": cf.piecewise(-1, 1, knots=2, duration=2)}
+    result = cf.surrogate(
+        lambda config: {"impulse": config["force"]([0, 1]).sum()},
+        space,
+        kind="pce",
+        trials=20,
+        **QUIET,
+    )
+    force = cf.Profile(profile="piecewise", times=[0, 1], values=[0.2, 0.3])
+    assert result.predict({"force": force})["impulse"] == pytest.approx(0.5, abs=1e-6)
