@@ -47,21 +47,37 @@ class OptunaSearcher:
         self._indexed = {name: law[1] for name, law in laws.items() if not _scalars(law[1])}
         self._starts = len(options.get("start", ()))
         self._running: dict[int, optuna.Trial] = {}
-        if isinstance(search, optuna.Study):
+        objectives = options.get("objectives")
+        self._objectives: dict[str, str] = objectives if isinstance(objectives, dict) else {}
+        modes = list(self._objectives.values()) or [options.get("mode")]
+        directions = ["maximize" if mode == "max" else "minimize" for mode in modes]
+        if isinstance(search, optuna.Study) and self._objectives:
+            self._study = search
+            self._check_directions(directions)
+        elif isinstance(search, optuna.Study):
             self._study = search
             self._follow_direction(options)
         else:
-            direction = "maximize" if options.get("mode") == "max" else "minimize"
-            self._study = optuna.create_study(sampler=search, direction=direction)
+            self._study = optuna.create_study(sampler=search, directions=directions)
         self.name = f"optuna:{type(self._study.sampler).__name__}"
         self._told = {
             trial.user_attrs.get(_TAG) for trial in self._study.get_trials(deepcopy=False)
         }
         self._study._stop_flag = False
 
+    def _check_directions(self, directions: list[str]) -> None:
+        theirs = [direction.name.lower() for direction in self._study.directions]
+        if theirs != directions:
+            raise InputError(
+                f"search: the Optuna study's directions are {theirs}, but `objectives` needs "
+                f"{directions}. Change one of them."
+            )
+
     def _follow_direction(self, options: dict[str, Any]) -> None:
         if len(self._study.directions) > 1:
-            raise InputError("search: the Optuna study has several objectives. Give it one.")
+            raise InputError(
+                "search: the Optuna study has several objectives. Name them in `objectives`."
+            )
         mode = "max" if self._study.direction == optuna.study.StudyDirection.MAXIMIZE else "min"
         if options.get("mode", mode) != mode:
             raise InputError(
@@ -87,6 +103,11 @@ class OptunaSearcher:
         state = {"complete": TrialState.COMPLETE, "pruned": TrialState.PRUNED}.get(
             trial["status"], TrialState.FAIL
         )
+        values = None
+        if self._objectives and state == TrialState.COMPLETE:
+            values = [trial["_outputs"][formula] for formula in self._objectives]
+        elif trial["objective"] is not None:
+            values = [trial["objective"]]
         if running := self._running.pop(number, None):
             running.set_user_attr(_TAG, tag)
             running.set_user_attr("margins", margins)
@@ -95,7 +116,7 @@ class OptunaSearcher:
             # Samplers that run out, such as GridSampler, say so by a call that needs this flag.
             self._study._thread_local.in_optimize_loop = True
             try:
-                self._study.tell(running, trial["objective"], state)
+                self._study.tell(running, values, state)
             finally:
                 self._study._thread_local.in_optimize_loop = False
             return
@@ -112,7 +133,7 @@ class OptunaSearcher:
             self._study.add_trial(
                 optuna.trial.create_trial(
                     state=state,
-                    value=trial["objective"],
+                    values=values,
                     params=params,
                     distributions=self._space,
                     user_attrs=attributes,

@@ -29,6 +29,11 @@ def _domain(name: str, law: Law, searcher: str) -> Any:
 
 class TuneSearcher:
     def __init__(self, search: Any, laws: dict[str, Law], options: dict[str, Any]) -> None:
+        if options.get("objectives"):
+            raise InputError(
+                "search: a Ray Tune searcher takes one objective. "
+                "For `objectives`, leave it out or give an Optuna sampler."
+            )
         kind = type(getattr(search, "searcher", search)).__name__
         self.name = f"ray:{kind}"
         self._search = search

@@ -2,33 +2,12 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numbers>
 
 #include "search/points.hpp"
+#include "search/tail.hpp"
 
 namespace chronofleet::detail {
 namespace {
-
-// Of the standard normal distribution: log Φ(z), φ(z)/Φ(z), and z + φ(z)/Φ(z), which is the
-// expected improvement given that there is one. Far out they come from Laplace's continued
-// fraction, where the plain formulas would underflow or cancel.
-struct Tail {
-  explicit Tail(double z) {
-    const double log_density = -z * z / 2 - std::log(2 * std::numbers::pi) / 2;
-    if (z > -6) {
-      log_chance = std::log(std::erfc(-z / std::numbers::sqrt2) / 2);
-      hazard = std::exp(log_density - log_chance);
-      gain = z + hazard;
-    } else {
-      for (int k = 16; k > 0; --k) gain = k / (gain - z);
-      hazard = gain - z;
-      log_chance = log_density - std::log(hazard);
-    }
-  }
-  double log_chance = 0;
-  double hazard = 0;
-  double gain = 0;
-};
 
 Point anywhere(const Box& box, Random& random) {
   Vector x = box.low;
@@ -115,6 +94,9 @@ std::vector<Acquisition::Candidate> Acquisition::ranked(std::vector<Point> point
     for (std::size_t i = 0; const auto& prediction : term.model.predict(rows))
       candidates[i++].worth += term.at(prediction)(0);
   }
+  if (gain_) {
+    for (std::size_t i = 0; const double worth : gain_->at(rows)) candidates[i++].worth += worth;
+  }
   std::erase_if(candidates, [](const Candidate& candidate) { return std::isnan(candidate.worth); });
   std::ranges::stable_sort(candidates, std::greater(), &Candidate::worth);
   return candidates;
@@ -129,6 +111,10 @@ Point Acquisition::climb(const Domain& domain, const Point& start, const Box& bo
   const auto cost = [this](const Vector& x, Vector& gradient) {
     double sum = 0;
     gradient.setZero();
+    if (gain_) {
+      sum = -gain_->at(x, gradient);
+      gradient = -gradient;
+    }
     for (const Term& term : terms_) {
       const auto prediction = term.model.predict_with_slopes(x);
       const Eigen::Vector3d worth = term.at(prediction);

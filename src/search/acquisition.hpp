@@ -6,6 +6,7 @@
 
 #include "numerics/gaussian_process.hpp"
 #include "numerics/minimise.hpp"
+#include "search/front_gain.hpp"
 #include "search/history.hpp"
 
 namespace chronofleet::detail {
@@ -16,6 +17,8 @@ class Acquisition {
  public:
   /// Rewards falling below `best`. Less `boldness` than 1 discounts the model's doubt.
   void improve(GaussianProcess model, double best, double boldness);
+  /// Rewards what a front stands to gain, where there are several objectives.
+  void improve(FrontGain gain) { gain_ = std::move(gain); }
   /// Rewards the chance of staying below 0, raised to a power.
   void require(GaussianProcess model, double power);
   /// Rules out the points for which this is false, as a constraint does.
@@ -46,6 +49,7 @@ class Acquisition {
   [[nodiscard]] Point climb(const Domain& domain, const Point& start, const Box& box) const;
 
   std::vector<Term> terms_;
+  std::optional<FrontGain> gain_;
   std::function<bool(const Point&)> allowed_;
 };
 

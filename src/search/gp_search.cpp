@@ -24,13 +24,6 @@ struct Step {
   double boldness;
 };
 
-Table last_fits(const History& history, const std::string& kind) {
-  for (auto sample = history.samples().rbegin(); sample != history.samples().rend(); ++sample) {
-    if (const Value* fits = sample->note.find(kind)) return fits->table();
-  }
-  return {};
-}
-
 // It widens with each local step that gave a new best, and narrows with each that did not. When it
 // has closed, it opens again.
 double trust_radius(const History& history) {
@@ -85,18 +78,13 @@ std::optional<std::size_t> find_rival(const History& history, const Numbers& usa
   return std::nullopt;
 }
 
+// A rival keeps its categories.
 Box box_of(const Step& step, const History& history) {
-  const Vector centre = as_vector(history.samples()[step.from].point);
-  Box box{centre, centre};
-  for (Index i = 0; i < centre.size(); ++i) {
-    const Axis& axis = history.domain().axes()[static_cast<std::size_t>(i)];
-    // Without bounds: three deviations from the mean, or one beyond the centre if that is further.
-    constexpr double deviation = 1 / Axis::deviations;
-    const double low = axis.bounded() ? 0 : std::min(deviation, centre(i) - deviation);
-    const double high = axis.bounded() ? 1 : std::max(1 - deviation, centre(i) + deviation);
-    const double reach = axis.ordered() ? step.radius : step.kind == "rival" ? 0 : HUGE_VAL;
-    box.low(i) = std::clamp(centre(i) - reach, low, high);
-    box.high(i) = std::clamp(centre(i) + reach, low, high);
+  const Point& centre = history.samples()[step.from].point;
+  Box box = box_around(history.domain(), centre, step.radius);
+  for (Index i = 0; step.kind == "rival" && i < box.low.size(); ++i) {
+    const auto axis = static_cast<std::size_t>(i);
+    if (!history.domain().axes()[axis].ordered()) box.low(i) = box.high(i) = centre[axis];
   }
   return box;
 }

@@ -58,6 +58,20 @@ void History::complete(std::size_t number, double objective, std::vector<double>
     best_ = number;
 }
 
+void History::complete_with_several(std::size_t number, std::vector<double> objectives) {
+  Sample& sample = samples_.at(number);
+  sample.state = Sample::State::usable;
+  sample.objectives = std::move(objectives);
+  const auto beats_it = [&](std::size_t other) {
+    return dominates(samples_[other].objectives, sample.objectives);
+  };
+  if (!sample.meets_limits() || std::ranges::any_of(front_, beats_it)) return;
+  std::erase_if(front_, [&](std::size_t other) {
+    return dominates(sample.objectives, samples_[other].objectives);
+  });
+  front_.insert(std::ranges::lower_bound(front_, number), number);
+}
+
 void History::fail(std::size_t number) { samples_.at(number).state = Sample::State::failed; }
 
 void History::prune(std::size_t number) {
@@ -69,6 +83,10 @@ void History::prune(std::size_t number) {
 bool History::admits(const Point& point) const {
   // A continuous coordinate comes back from its stored value a little changed.
   return !visited_.contains(domain_.point(domain_.config(point))) && domain_.feasible(point);
+}
+
+bool dominates(const std::vector<double>& a, const std::vector<double>& b) {
+  return std::ranges::equal(a, b, std::less_equal()) && a != b;
 }
 
 std::optional<Point> draw_point(const Domain& domain, Random& random,

@@ -29,6 +29,8 @@ struct Sample {
   std::vector<double> margins{};
   /// What the trial reported as it ran: a step, and the objective at that step. Steps ascend.
   std::vector<std::pair<double, double>> curve{};
+  /// In place of `objective`, where there are several. Lower is better in each.
+  std::vector<double> objectives{};
 
   [[nodiscard]] bool usable() const { return state == State::usable; }
   [[nodiscard]] bool meets_limits() const {
@@ -61,6 +63,7 @@ class History {
   /// Call it before `complete`.
   void set_margins(std::size_t number, std::vector<double> margins);
   void complete(std::size_t number, double objective, std::vector<double> residuals = {});
+  void complete_with_several(std::size_t number, std::vector<double> objectives);
   void fail(std::size_t number);
   void prune(std::size_t number);
 
@@ -69,6 +72,9 @@ class History {
   /// Of the usable samples that meet every limit, the one with the least objective; the earliest of
   /// equals.
   [[nodiscard]] std::optional<std::size_t> best() const { return best_; }
+  /// With several objectives: of the usable samples that meet every limit, those that no other
+  /// dominates, in order.
+  [[nodiscard]] const std::vector<std::size_t>& front() const { return front_; }
   /// True if a snapped point meets the constraints and has not been tried.
   [[nodiscard]] bool admits(const Point& point) const;
 
@@ -77,7 +83,11 @@ class History {
   std::vector<Sample> samples_;
   Visited visited_;
   std::optional<std::size_t> best_;
+  std::vector<std::size_t> front_;
 };
+
+/// True if `a` is nowhere above `b`, and somewhere below it.
+[[nodiscard]] bool dominates(const std::vector<double>& a, const std::vector<double>& b);
 
 /// A random snapped point that `accept` takes. Empty if a finite space has none left, or if long
 /// trying finds none in another.

@@ -20,4 +20,13 @@ inline constexpr std::array<std::string_view, 6> search_names{"random", "grid", 
 /// The one of `search_names` that suits the space and the budget.
 [[nodiscard]] std::string choose_search(const SearchSetup& setup);
 
+/// Those that take several objectives.
+inline constexpr std::array<std::string_view, 5> front_search_names{"random", "grid", "gp", "tpe",
+                                                                    "evolution"};
+
+/// As above, for several objectives.
+[[nodiscard]] std::unique_ptr<Searcher> make_front_searcher(std::string_view name,
+                                                            const SearchSetup& setup);
+[[nodiscard]] std::string choose_front_search(const SearchSetup& setup);
+
 }  // namespace chronofleet::detail

@@ -5,7 +5,7 @@
 #include <set>
 #include <string>
 
-#include "search/notes.hpp"
+#include "search/fitting.hpp"
 #include "search/points.hpp"
 #include "search/standing.hpp"
 
@@ -26,80 +26,6 @@ struct Observations {
     return {as_rows(points), as_vector(values), categorical_axes(domain)};
   }
 };
-
-double median(Vector values) {
-  const auto middle = values.begin() + values.size() / 2;
-  std::nth_element(values.begin(), middle, values.end());
-  return *middle;
-}
-
-// With many observations each evaluation costs more, and one more observation changes less.
-int evaluations(const Data& data, const Vector& start) {
-  const auto count = static_cast<double>(data.values.size());
-  const double affordable = 2e5 / (count * count * std::max(1.0, count / 100));
-  return start.size() == 0 ? 40 : static_cast<int>(std::clamp(affordable, 3.0, 40.0));
-}
-
-GaussianProcess refit(const Data& data, Table& fits, const std::string& key, Random& random) {
-  const Vector start = recall(fits, key);
-  GaussianProcess model(data, start, evaluations(data, start));
-  // A fresh start now and then, lest an early explanation be kept for good.
-  if (start.size() > 0 && static_cast<int>(random.below(80)) < evaluations(data, start)) {
-    if (GaussianProcess fresh(data, {}, 40); fresh.evidence() > model.evidence())
-      model = std::move(fresh);
-  }
-  remember(fits, key, model.hyperparameters());
-  return model;
-}
-
-// The objective's model, on a scale that is ever more logarithmic as `strength` rises from 0, which
-// tames a tail of huge values. Below 0 it widens narrow wells in a plateau instead.
-struct Warped {
-  static constexpr int weakest = -2;
-  static constexpr int strongest = 4;
-
-  static Warped fit(Data data, int strength, const Vector& start) {
-    const Eigen::ArrayXd above = data.values.array() - data.values.minCoeff();
-    const Eigen::ArrayXd from_end = strength < 0 ? above.maxCoeff() - above : above;
-    double log_slopes = 0;
-    if (strength != 0 && above.maxCoeff() > 0) {
-      const double usual = median(from_end) > 0 ? median(from_end) : from_end.mean();
-      const double knee = usual * std::pow(3, 2 - std::abs(strength));
-      data.values = (from_end / knee).log1p() * (strength < 0 ? -1 : 1);
-      log_slopes = -(from_end + knee).log().sum();
-    }
-    GaussianProcess model(data, start, evaluations(data, start));
-    const double evidence = model.evidence() + log_slopes - 0.5 * std::abs(strength);
-    return {std::move(model), strength, evidence};
-  }
-
-  GaussianProcess model;
-  int strength;
-  double evidence;
-};
-
-// The warp of the last fit is challenged by another, and the data decide (Snelson et al., 2003).
-GaussianProcess fit_objective(const Data& data, Table& fits, Random& random) {
-  const Vector start = recall(fits, "objective");
-  const Value* stored = fits.find("warp");
-  const int strength = stored != nullptr ? static_cast<int>(stored->integer()) : 1;
-  Warped best = Warped::fit(data, strength, start);
-  const auto challenge = [&](int other, const Vector& from) {
-    if (other < Warped::weakest || other > Warped::strongest) return;
-    if (Warped rival = Warped::fit(data, other, from); rival.evidence > best.evidence)
-      best = std::move(rival);
-  };
-  const auto affordable = [&](int odds) {
-    return static_cast<int>(random.below(static_cast<std::uint64_t>(odds))) <
-           evaluations(data, start);
-  };
-  if (affordable(20)) challenge(strength + 1, start);
-  if (affordable(20)) challenge(strength - 1, start);
-  if (affordable(80)) challenge(static_cast<int>(random.below(3)), {});
-  remember(fits, "objective", best.model.hyperparameters());
-  fits.set("warp", best.strength);
-  return std::move(best.model);
-}
 
 // Where a pruned trial would have ended, to judge by how the finished ones went on from its last
 // step. It is never put ahead of the best of them.
@@ -125,13 +51,25 @@ std::optional<double> projected(const Sample& pruned, const std::vector<const Sa
 
 // Many models return some huge number where they fail. As a value it would dwarf all others, even
 // on a logarithmic scale, so it is read as the failure that it is. Infinite if there is none.
-double penalty_of(const std::vector<const Sample*>& finished) {
+double penalty_of(const std::vector<const Sample*>& finished,
+                  const std::function<double(const Sample&)>& objective) {
   std::set<double> values;
-  for (const Sample* sample : finished) values.insert(tamed(sample->objective));
+  for (const Sample* sample : finished) values.insert(tamed(objective(*sample)));
   if (values.size() < 4) return HUGE_VAL;
   const double least = *values.begin();
   const double most = *values.rbegin();
   return most - least > 100 * (*std::next(values.rbegin()) - least) ? most : HUGE_VAL;
+}
+
+// True of the samples that are usable, and have no penalty for an objective.
+std::function<bool(const Sample&)> soundness(const std::vector<const Sample*>& finished) {
+  std::vector<double> penalties(finished.front()->objectives.size());
+  for (std::size_t i = 0; i < penalties.size(); ++i)
+    penalties[i] = penalty_of(finished, [i](const Sample& sample) { return sample.objectives[i]; });
+  return [penalties, penalty = penalty_of(finished, &Sample::objective)](const Sample& sample) {
+    return sample.usable() && sample.objective < penalty &&
+           std::ranges::equal(sample.objectives, penalties, std::less());
+  };
 }
 
 // A smooth model cannot follow the sharp edge of a failing region, and forgets what lies behind
@@ -149,12 +87,6 @@ std::function<bool(const Point&)> near_successes(const Domain& domain, Observati
   };
 }
 
-Vector means(const GaussianProcess& model, const Matrix& inputs) {
-  Vector result(inputs.rows());
-  for (Index i = 0; const auto& prediction : model.predict(inputs)) result(i++) = prediction.mean;
-  return result;
-}
-
 }  // namespace
 
 Acquisition fit_surrogates(const History& history, std::span<const std::size_t> chosen,
@@ -164,7 +96,7 @@ Acquisition fit_surrogates(const History& history, std::span<const std::size_t> 
   for (const std::size_t number : chosen) {
     if (history.samples()[number].usable()) finished.push_back(&history.samples()[number]);
   }
-  const double penalty = penalty_of(finished);
+  const auto is_sound = soundness(finished);
   Observations objective;
   Observations failure;
   std::vector<Observations> limits(finished.front()->margins.size());
@@ -172,7 +104,7 @@ Acquisition fit_surrogates(const History& history, std::span<const std::size_t> 
   std::vector<Point> valueless;
   for (const std::size_t number : chosen) {
     const Sample& sample = history.samples()[number];
-    const bool sound = sample.usable() && sample.objective < penalty;
+    const bool sound = is_sound(sample);
     std::optional<double> value = sound ? std::optional(sample.objective) : std::nullopt;
     if (sample.state == Sample::State::pruned) value = projected(sample, finished);
     if (value) {
@@ -189,8 +121,10 @@ Acquisition fit_surrogates(const History& history, std::span<const std::size_t> 
 
   Acquisition acquisition;
   // Until a trial meets the limits, that is the only aim.
-  if (!within_limits.empty()) {
-    GaussianProcess model = fit_objective(objective.data(domain), fits, random);
+  if (!within_limits.empty() && !history.front().empty()) {
+    acquisition.improve(fit_front_gain(history, chosen, is_sound, boldness, fits, random));
+  } else if (!within_limits.empty()) {
+    GaussianProcess model = fit_objective(objective.data(domain), fits, random).model;
     const auto outside = [&box](const Point& point) {
       return (box.clamp(as_vector(point)) - as_vector(point)).norm() > 1e-9;
     };
@@ -228,6 +162,29 @@ Acquisition fit_surrogates(const History& history, std::span<const std::size_t> 
     acquisition.require(std::move(model), 5);
   }
   return acquisition;
+}
+
+Table last_fits(const History& history, const std::string& key) {
+  for (auto sample = history.samples().rbegin(); sample != history.samples().rend(); ++sample) {
+    if (const Value* fits = sample->note.find(key)) return fits->table();
+  }
+  return {};
+}
+
+Box box_around(const Domain& domain, const Point& point, double radius) {
+  const Vector centre = as_vector(point);
+  Box box{centre, centre};
+  for (Index i = 0; i < centre.size(); ++i) {
+    const Axis& axis = domain.axes()[static_cast<std::size_t>(i)];
+    // Without bounds: three deviations from the mean, or one beyond the centre if that is further.
+    constexpr double deviation = 1 / Axis::deviations;
+    const double low = axis.bounded() ? 0 : std::min(deviation, centre(i) - deviation);
+    const double high = axis.bounded() ? 1 : std::max(1 - deviation, centre(i) + deviation);
+    const double reach = axis.ordered() ? radius : HUGE_VAL;
+    box.low(i) = std::clamp(centre(i) - reach, low, high);
+    box.high(i) = std::clamp(centre(i) + reach, low, high);
+  }
+  return box;
 }
 
 }  // namespace chronofleet::detail

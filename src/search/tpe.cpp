@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "search/front.hpp"
 #include "search/opening.hpp"
 #include "search/parzen.hpp"
 #include "search/standing.hpp"
@@ -59,6 +60,8 @@ class Tpe final : public Searcher {
         (by_reports_ && random.uniform() < 0.1)) {
       return opening_.ask(history, random);
     }
+
+    if (!history.front().empty()) rank_by_dominance(history, random, all);
 
     // Failed and pending samples are among the rest, which steers the search away from them.
     const auto count = static_cast<Index>(std::min({std::ceil(0.1 * known) + 1, 25.0, known}));

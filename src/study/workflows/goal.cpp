@@ -25,6 +25,12 @@ std::vector<std::string> parameter_names(const Plan& plan) {
   return names;
 }
 
+// An output's name may look like a formula, as "loss/train" does.
+double value_of(const Expression& formula, const Table& scope, const Outputs& outputs) {
+  const auto* named = std::get_if<double>(outputs.find(formula.text()));
+  return named != nullptr ? *named : formula.evaluate(scope);
+}
+
 }  // namespace
 
 std::vector<std::string> number_names(const Outputs& outputs) {
@@ -48,6 +54,13 @@ Goal::Goal(const Plan& plan, const std::string& objective_key, const std::string
   }
 }
 
+Goal::Goal(const Plan& plan, const std::string& objectives_key, const Table& objectives,
+           const std::vector<std::string>& limits)
+    : Goal(plan, objectives_key, "", limits) {
+  for (const auto& entry : objectives)
+    several_.emplace_back(objectives_key + "." + entry.name, entry.name);
+}
+
 Table Goal::scope(const Config& params, const Outputs& outputs) const {
   Table scope;
   for (const ParameterInfo& parameter : plan_.model.parameters)
@@ -61,14 +74,17 @@ Table Goal::scope(const Config& params, const Outputs& outputs) const {
 
 std::vector<std::string> Goal::names_used() const {
   std::vector<std::string> names = objective_ ? objective_->names() : std::vector<std::string>();
-  for (const Expression& limit : limits_)
-    names.insert(names.end(), limit.names().begin(), limit.names().end());
+  for (const auto* formulas : {&several_, &limits_}) {
+    for (const Expression& formula : *formulas)
+      names.insert(names.end(), formula.names().begin(), formula.names().end());
+  }
   return names;
 }
 
 std::optional<InputError> Goal::missing(const std::vector<std::string>& outputs,
                                         bool slips_only) const {
-  if (!objective_ && outputs.size() != 1 && (!slips_only || outputs.size() > 1)) {
+  if (!objective_ && several_.empty() && outputs.size() != 1 &&
+      (!slips_only || outputs.size() > 1)) {
     return InputError(objective_key_,
                       fmt::format("missing. Name the output to optimise, or write a formula. {}",
                                   suggest("", outputs)));
@@ -92,6 +108,8 @@ std::optional<InputError> Goal::missing(const std::vector<std::string>& outputs,
     return std::nullopt;
   };
   std::optional<InputError> error = objective_ ? check(*objective_, objective_key_) : std::nullopt;
+  for (std::size_t i = 0; !error && i < several_.size(); ++i)
+    error = check(several_[i], objective_key_ + "." + several_[i].text());
   for (std::size_t i = 0; !error && i < limits_.size(); ++i)
     error = check(limits_[i], fmt::format("{}.limits.{}", workflow_name(plan_.study), i));
   return error;
@@ -99,9 +117,14 @@ std::optional<InputError> Goal::missing(const std::vector<std::string>& outputs,
 
 double Goal::objective(const Table& scope, const Outputs& outputs) const {
   if (!objective_) return scope.at(number_names(outputs).at(0)).number();
-  // An output's name may look like a formula, as "loss/train" does.
-  const auto* named = std::get_if<double>(outputs.find(objective_->text()));
-  return named != nullptr ? *named : objective_->evaluate(scope);
+  return value_of(*objective_, scope, outputs);
+}
+
+std::vector<double> Goal::objectives(const Table& scope, const Outputs& outputs) const {
+  std::vector<double> values;
+  values.reserve(several_.size());
+  for (const Expression& formula : several_) values.push_back(value_of(formula, scope, outputs));
+  return values;
 }
 
 std::vector<double> Goal::margins(const Table& scope) const {

@@ -17,6 +17,10 @@ class Goal {
   Goal(const Plan& plan, const std::string& objective_key, const std::string& objective,
        const std::vector<std::string>& limits);
 
+  /// With several objectives, whose keys in errors are `objectives_key`, a dot and the formula.
+  Goal(const Plan& plan, const std::string& objectives_key, const Table& objectives,
+       const std::vector<std::string>& limits);
+
   /// What the formulas may read: the outputs that are numbers, and the parameters.
   [[nodiscard]] Table scope(const Config& params, const Outputs& outputs) const;
   /// The error for a name that a formula needs and that is not among these outputs or the
@@ -26,6 +30,7 @@ class Goal {
 
   /// For a scope in which nothing is missing.
   [[nodiscard]] double objective(const Table& scope, const Outputs& outputs) const;
+  [[nodiscard]] std::vector<double> objectives(const Table& scope, const Outputs& outputs) const;
   [[nodiscard]] std::vector<double> margins(const Table& scope) const;
   /// The objective so far, if these are the metrics that it needs.
   [[nodiscard]] std::optional<double> progress(const Config& params,
@@ -38,6 +43,7 @@ class Goal {
   const Plan& plan_;
   std::string objective_key_;
   std::optional<Expression> objective_;
+  std::vector<Expression> several_;
   std::vector<Expression> limits_;
 };
 

@@ -27,14 +27,14 @@ std::optional<Value> value_on(const Axis& axis, const Value& given) {
 }  // namespace
 
 SearchingWorkflow::SearchingWorkflow(const Plan& plan, std::optional<std::int64_t> trials,
-                                     const List& start)
+                                     const List& start, const std::vector<std::string>& also_given)
     : plan_(plan),
       key_(workflow_name(plan.study)),
       domain_(plan.study.parameters, plan.study.constraints),
       history_(domain_),
       budget_(checked_budget(key_ + ".trials", trials.value_or(std::max<std::int64_t>(
                                                    50, 20 * std::ssize(domain_.axes()))))) {
-  check_parameters(plan.study, plan.model);
+  check_parameters(plan.study, plan.model, also_given);
   if (domain_.axes().empty()) {
     throw InputError("parameters",
                      "none of them varies, so there is nothing to search. Give one a range, such "
@@ -176,9 +176,9 @@ void SearchingWorkflow::explain_failures() const {
   if (none_feasible_) throw no_feasible_point();
 }
 
-Value SearchingWorkflow::best_trial(const StoreReader& store) const {
-  if (!history_.best()) return {};
-  const TrialRecord trial = store.row(static_cast<std::int64_t>(*history_.best())).value().trial;
+Value SearchingWorkflow::as_best(const StoreReader& store, std::optional<std::size_t> number) {
+  if (!number) return {};
+  const TrialRecord trial = store.row(static_cast<std::int64_t>(*number)).value().trial;
   return Table{{"trial", trial.number},
                {"params", trial.params},
                {"outputs", to_table(trial.outputs)},

@@ -22,8 +22,10 @@ class SearchingWorkflow : public Workflow {
   void explain_failures() const override;
 
  protected:
-  /// `trials` is the budget, if the user gave one. Throws InputError.
-  SearchingWorkflow(const Plan& plan, std::optional<std::int64_t> trials, const List& start);
+  /// `trials` is the budget, if the user gave one. `also_given` are parameters that the workflow
+  /// adds to each trial. Throws InputError.
+  SearchingWorkflow(const Plan& plan, std::optional<std::int64_t> trials, const List& start,
+                    const std::vector<std::string>& also_given = {});
 
   /// One of our own by name, "auto", or an outside searcher's. `also_valid` is for the error.
   void use_search(const std::string& name, std::vector<std::string> also_valid = {});
@@ -42,7 +44,10 @@ class SearchingWorkflow : public Workflow {
   /// Fails the trial. If no trial is ever complete, `suspicion` is thrown as the reason.
   void fail(TrialRecord& trial, std::string error, std::optional<InputError> suspicion = {});
   /// The summary's "best".
-  [[nodiscard]] Value best_trial(const StoreReader& store) const;
+  [[nodiscard]] Value best_trial(const StoreReader& store) const {
+    return as_best(store, history_.best());
+  }
+  [[nodiscard]] static Value as_best(const StoreReader& store, std::optional<std::size_t> number);
 
  private:
   [[nodiscard]] Config starting_point(const std::string& key, const Value& given) const;

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <chronofleet/value.hpp>
+#include <string>
+
+#include "core/random.hpp"
+#include "numerics/gaussian_process.hpp"
+
+// Fitting a Gaussian process at each step of a search. A fit starts from what an earlier one left
+// in `fits`, and leaves its own there, for a note.
+
+namespace chronofleet::detail {
+
+/// A rising map that is linear up to `end`, and logarithmic from a `knee` beyond it on. A negative
+/// knee lies below the end. With none, nothing is changed.
+struct Warp {
+  double end = 0;
+  double knee = 0;
+
+  [[nodiscard]] double operator()(double value) const;
+  [[nodiscard]] double inverse(double warped) const;
+};
+
+struct WarpedModel {
+  /// Of the warped values.
+  GaussianProcess model;
+  Warp warp;
+};
+
+[[nodiscard]] GaussianProcess refit(const GaussianProcess::Data& data, Table& fits,
+                                    const std::string& key, Random& random);
+
+/// On whichever scale the data favour.
+[[nodiscard]] WarpedModel fit_objective(const GaussianProcess::Data& data, Table& fits,
+                                        Random& random);
+
+[[nodiscard]] Vector means(const GaussianProcess& model, const Matrix& inputs);
+
+[[nodiscard]] double median(Vector values);
+
+}  // namespace chronofleet::detail

@@ -1,0 +1,104 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "search/points.hpp"
+
+namespace chronofleet::detail {
+
+/// A point, with its runs at each level of fidelity.
+struct Site {
+  enum class Run : std::uint8_t { none, pending, failed, sound };
+
+  /// Its first sample.
+  std::size_t first;
+  /// By level.
+  std::vector<Run> runs;
+  Numbers numbers;
+  /// What the highest level gives, or is expected to: the objective, and then each margin. Empty if
+  /// no level that is in use has a value, or if the highest that ran has failed.
+  Vector values{};
+  Vector deviations{};
+  /// It lies among points that have a value here, and failed further up.
+  bool doomed = false;
+
+  [[nodiscard]] bool promising() const { return values.size() > 0 && !doomed; }
+  [[nodiscard]] bool meets_limits() const {
+    return (values.tail(values.size() - 1).array() <= 0).all();
+  }
+  /// True if it has started at this level or a higher one.
+  [[nodiscard]] bool reached(std::size_t level) const;
+};
+
+/// How well a level stands in for the next, to judge by the sites that ran at both.
+struct Rung {
+  enum class Verdict : std::uint8_t { useful, unrelated, failing };
+
+  Verdict verdict = Verdict::useful;
+  /// Sites with a value at both levels, as far as the correction uses them.
+  std::size_t pairs = 0;
+  /// As in Correction, for the objective.
+  double correlation = 1;
+  bool helps = true;
+  /// From 0, if the corrected level can be taken for the next, to 1, if that must search for
+  /// itself.
+  double distrust = 0;
+  /// Runs at this level that have ended, and those of them that failed.
+  std::size_t ended = 0;
+  std::size_t failed = 0;
+  /// Of the latter, those with a value at the next level, and those that failed there too.
+  std::size_t rescued = 0;
+  std::size_t confirmed = 0;
+
+  /// Pairs that it takes to find a level unrelated to the next.
+  static constexpr std::size_t fair_hearing = 7;
+};
+
+/// The samples of a study with levels of fidelity, by site, and what they say of the highest level.
+class Ladder {
+ public:
+  /// A sample's note has its "level". One with none ran at the highest.
+  Ladder(const History& history, std::size_t levels);
+
+  [[nodiscard]] const History& history() const { return history_; }
+  /// In the order in which they first ran.
+  [[nodiscard]] const std::vector<Site>& sites() const { return sites_; }
+  /// For each level but the highest. Those more than one below `base` are not judged.
+  [[nodiscard]] const std::vector<Rung>& rungs() const { return rungs_; }
+  /// The lowest level in use: the one above the highest that is not useful.
+  [[nodiscard]] std::size_t base() const { return base_; }
+  [[nodiscard]] std::size_t top() const { return rungs_.size(); }
+  [[nodiscard]] const Point& point(const Site& site) const {
+    return history_.samples()[site.first].point;
+  }
+  [[nodiscard]] const Sample& sample(const Site& site, std::size_t level) const {
+    return history_.samples()[site.numbers[level]];
+  }
+  /// Runs that have started at a level.
+  [[nodiscard]] std::size_t runs(std::size_t level) const;
+  /// The sites with a value at a level, the best there first.
+  [[nodiscard]] std::vector<const Site*> ranked(std::size_t level) const;
+
+  /// The sites that have reached a level, as a searcher of the highest level would want to see
+  /// them. Each has the note "search" of the sample that brought it there, if that is from the same
+  /// view.
+  [[nodiscard]] History view(std::size_t level) const;
+
+ private:
+  void gather();
+  void discard_blow_ups();
+  void count_failures(std::size_t level);
+  void estimate();
+  void foresee_failures();
+
+  const History& history_;
+  std::vector<Site> sites_;
+  /// For each sample.
+  Numbers site_of_;
+  std::vector<Rung> rungs_;
+  std::size_t base_ = 0;
+};
+
+}  // namespace chronofleet::detail
