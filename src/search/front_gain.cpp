@@ -52,6 +52,7 @@ void thin(std::vector<Cell>& cells) {
   constexpr std::size_t most = 4000;
   if (cells.size() <= most) return;
   std::vector<std::pair<double, std::size_t>> order;
+  order.reserve(cells.size());
   for (const Cell& cell : cells) {
     double size = 1;
     for (std::size_t i = 0; i < cell.low.size(); ++i) size *= cell.high[i] - cell.low[i];
@@ -59,6 +60,7 @@ void thin(std::vector<Cell>& cells) {
   }
   std::ranges::sort(order);
   std::vector<Cell> kept;
+  kept.reserve(most);
   for (std::size_t i = 0; i < most * 3 / 4; ++i) kept.push_back(std::move(cells[order[i].second]));
   cells = std::move(kept);
 }

@@ -148,7 +148,12 @@ void Ladder::count_failures(std::size_t level) {
   const auto lost = [level](const Site* site) { return site->runs[level] == failed; };
   const bool mostly = rung.ended >= 4 && 4 * rung.failed > 3 * rung.ended &&
                       rung.rescued > std::max<std::size_t>(rung.confirmed, 1);
-  // Its failures may hide the optimum if one of them has turned out well.
+  // Its failures may hide the optimum if they cover much of the space, as the first sites show, or
+  // if one of them has turned out well.
+  const auto firsts = std::span(sites_).first(std::min<std::size_t>(sites_.size(), 16));
+  const auto gaps =
+      std::ranges::count(firsts, failed, [level](const Site& site) { return site.runs[level]; });
+  if (gaps >= 3 && rung.rescued > rung.confirmed) rung.distrust = 1;
   if (const auto rescued = std::ranges::find_if(best, lost);
       rescued != best.end() && rung.pairs >= 3) {
     const auto objective = [&](const Site* site) { return sample(*site, level + 1).objective; };
