@@ -49,7 +49,9 @@ def problems() -> list[Problem]:
         Problem("Ishigami", ishigami, exact),
         Problem("Ishigami + 10⁶", lambda u: ishigami(u) + 1e6, exact),
         product("Sobol's g", lambda u: (abs(4 * u - 2) + a) / (1 + a), 1, 1 / 3 / (1 + a) ** 2),
-        product("skewed", lambda u: np.exp(rate * u), mean, np.expm1(2 * rate) / 2 / rate - mean**2),
+        product(
+            "skewed", lambda u: np.exp(rate * u), mean, np.expm1(2 * rate) / 2 / rate - mean**2
+        ),
         product(
             "steps",
             lambda u: 1 + jump * (u > edge),
@@ -86,7 +88,9 @@ def salib(problem: Problem, seed: int, groups: int) -> Any:
     count = len(problem.names)
     space = {"num_vars": count, "names": problem.names, "bounds": [[0, 1]] * count}
     points = sampling.sample(space, groups, calc_second_order=False, seed=seed)
-    found = analysis.analyze(space, problem.function(points), calc_second_order=False, seed=seed + 1)
+    found = analysis.analyze(
+        space, problem.function(points), calc_second_order=False, seed=seed + 1
+    )
     return np.r_[found["S1"], found["ST"]], 2 * np.r_[found["S1_conf"], found["ST_conf"]]
 
 

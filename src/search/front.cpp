@@ -39,7 +39,7 @@ std::vector<double> weights_of(const History& history) {
 }
 
 // The distance to the second nearest member: the nearest may be a twin at the edge of a gap.
-double room_around(const History& history, const Target& target) {
+double room_around(const History& history, const Aim& target) {
   const std::vector<double>& own = history.samples()[target.number].objectives;
   double nearest = HUGE_VAL;
   double second = HUGE_VAL;
@@ -56,9 +56,9 @@ double room_around(const History& history, const Target& target) {
 
 }  // namespace
 
-Target pick_target(const History& history, Random& random) {
+Aim pick_target(const History& history, Random& random) {
   const auto& front = history.front();
-  Target target{front.front(), weights_of(history)};
+  Aim target{front.front(), weights_of(history)};
   if (random.uniform() < 0.1) {
     const std::size_t end = random.below(target.weights.size());
     target.number = std::ranges::min(
@@ -67,7 +67,7 @@ Target pick_target(const History& history, Random& random) {
     return target;
   }
   double most = -1;
-  Target rival = target;
+  Aim rival = target;
   for (std::size_t draws = std::min<std::size_t>(2 + front.size() / 20, 8); draws > 0; --draws) {
     rival.number = front[random.below(front.size())];
     if (const double room = room_around(history, rival); room > most) {
@@ -78,7 +78,7 @@ Target pick_target(const History& history, Random& random) {
   return target;
 }
 
-void aim_at(const History& history, const Target& target, std::span<Standing> standings) {
+void aim_at(const History& history, const Aim& target, std::span<Standing> standings) {
   const std::vector<double>& aim = history.samples()[target.number].objectives;
   for (Standing& standing : standings) {
     const Sample& sample = history.samples()[standing.number];

@@ -9,7 +9,7 @@
 
 namespace chronofleet::detail {
 
-struct Target {
+struct Aim {
   /// The member of the front.
   std::size_t number;
   /// What a unit of each objective counts for.
@@ -17,11 +17,11 @@ struct Target {
 };
 
 /// Mostly a member with room around it, and now and then an end. The front must not be empty.
-[[nodiscard]] Target pick_target(const History& history, Random& random);
+[[nodiscard]] Aim pick_target(const History& history, Random& random);
 
 /// Gives each usable sample one objective: how far it lags behind the target where it lags most
 /// (Wierzbicki, 1980).
-void aim_at(const History& history, const Target& target, std::span<Standing> standings);
+void aim_at(const History& history, const Aim& target, std::span<Standing> standings);
 
 /// Gives each usable sample one objective for the front as a whole: about how many of its members
 /// dominate the sample (Fonseca and Fleming, 1993). Ties are broken by chance.
