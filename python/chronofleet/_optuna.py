@@ -49,7 +49,7 @@ class OptunaSearcher:
         self._running: dict[int, optuna.Trial] = {}
         objectives = options.get("objectives")
         self._objectives: dict[str, str] = objectives if isinstance(objectives, dict) else {}
-        modes = list(self._objectives.values()) or [options.get("mode")]
+        modes = list(self._objectives.values()) or [options.get("mode", "min")]
         directions = ["maximize" if mode == "max" else "minimize" for mode in modes]
         if isinstance(search, optuna.Study) and self._objectives:
             self._study = search
