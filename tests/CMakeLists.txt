@@ -20,7 +20,7 @@ endforeach()
 
 # Never built here, but this gives clang-tidy its flags.
 if(TARGET Chrono::Chrono_core)
-  file(GLOB example ../examples/plugin/*.cpp ../examples/task_plugin/*.cpp)
+  file(GLOB example ../examples/plugin/*.cpp ../examples/task_plugin/*.cpp ../examples/soil/*.cpp)
   add_library(plugin_example OBJECT EXCLUDE_FROM_ALL ${example})
   target_link_libraries(plugin_example PRIVATE chronofleet_model Chrono::Chrono_core)
 endif()

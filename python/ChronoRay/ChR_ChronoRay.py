@@ -4,13 +4,12 @@
 import math
 from collections.abc import Callable, Mapping
 from os import PathLike
-from pathlib import Path
 from typing import Any
 
 import chronofleet as cf
-from chronofleet import _native, _space
+from chronofleet import _space
 
-from . import _checks, _saved, _searchers
+from . import _checks, _restoring, _saved, _searchers
 from ._calls import Simulation
 from ._domains import Function, Grid, Space
 from ._log import Log
@@ -80,7 +79,6 @@ class ChR_ChronoRay:
         return "grid" if self._grids() else self._searcher().search
 
     def run(self, FLAG_log_to_file: bool = False) -> cf.Result:
-        folder, restoring = self._folder()
         log = Log("chr_ray_log", FLAG_log_to_file)
         log.write(describe("Search", {k: v for k, v in vars(self).items() if k != "result"}))
         resources = self.resources_per_trial
@@ -93,28 +91,13 @@ class ChR_ChronoRay:
         model = Simulation(self.simulate_fn, list(self.param_space))
         options |= {"objective": self.objective_fn, "trials": trials, "_ended": log.trial}
 
-        def optimize(out: Path | None, resume: bool, changed: bool = False) -> cf.Result:
+        def optimize(**where: Any) -> cf.Result:
+            search, seed = self.get_searcher(), self._searcher().seed
             return cf.optimize(
-                model,
-                parameters,
-                mode=self.mode,
-                search=self.get_searcher(),
-                seed=self._searcher().seed,
-                out=out,
-                resume=resume,
-                accept_model_change=changed,
-                **options,
+                model, parameters, mode=self.mode, search=search, seed=seed, **where, **options
             )
 
-        try:
-            result = optimize(folder, restoring)
-        except _native.ModelChangedError:
-            # Even an unedited script looks changed if it uses, say, a folder named after the time.
-            notice("the functions or their variables have changed. Earlier trials are kept.")
-            result = optimize(folder, True, changed=True)
-        # chronofleet stops once if its first trials all fail alike, but this search goes on.
-        if result.summary["stop_reason"] == "failures":
-            result = optimize(result.dir, True)
+        result = _restoring.run(optimize, self)
         print(result, flush=True)
         log.write(str(result))
         self.result = result
@@ -144,17 +127,6 @@ class ChR_ChronoRay:
         drawn = {name: _space.Derived(d.sample) for name, d in domains if name not in grids}
         axes = {name: cf.choice(values) for name, values in grids.items()}
         return axes | drawn, math.prod(map(len, grids.values()))
-
-    def _folder(self) -> tuple[Path | None, bool]:
-        """Where the study is kept, and whether it is there already."""
-        folder = Path(self.restore_experiment_storage_path, self.restore_experiment_name).absolute()
-        if self.FLAG_start_restore_session:
-            _saved.set_aside(folder)
-            return folder, False
-        if self.FLAG_restore_from_previous_session:
-            _saved.require(folder)
-            return folder, True
-        return None, False
 
     def _notices(self) -> list[str]:
         name = self.search_algorithm.name

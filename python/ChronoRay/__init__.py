@@ -5,20 +5,30 @@
 from .ChR_ChronoRay import ChR_ChronoRay
 from .ChR_Config import ChR_Distr, ChR_SearchAlg
 from .ChR_ROCmEnv import prepare_rocm_ray_env
+from .ChRBayesCali import ChRBayesCali
 from .ChRBayesOpt import ChRBayesOpt
+from .ChRConvergeTest import ChRConvergeTest, ChRConversionTest
+from .ChRCrashProtection import ChRCrashProtection, is_crash
+from .ChRDispersionOpt import ChRDispersionOpt
 from .ChRDoE import ChRDoE
 from .ChROpt import ChROpt
 from .ChRParamEst import ChRParamEst
 from .tune_result_io import trials_as_dicts
 
 __all__ = [
+    "ChRBayesCali",
     "ChRBayesOpt",
+    "ChRConvergeTest",
+    "ChRConversionTest",
+    "ChRCrashProtection",
+    "ChRDispersionOpt",
     "ChRDoE",
     "ChROpt",
     "ChRParamEst",
     "ChR_ChronoRay",
     "ChR_Distr",
     "ChR_SearchAlg",
+    "is_crash",
     "prepare_rocm_ray_env",
     "trials_as_dicts",
 ]

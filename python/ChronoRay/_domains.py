@@ -112,6 +112,19 @@ class Normal(Domain):
         return value if self.q is None else _multiple(round(value / self.q), self.q)
 
 
+class LogNormal(Normal):
+    lower = 0
+
+    def __init__(self, mean: float, sd: float) -> None:
+        super().__init__("lognormal", mean, sd)
+
+    def translate(self) -> Any:
+        return cf.lognormal(self.mean, self.sd)
+
+    def at(self, unit: float) -> float:
+        return math.exp(super().at(unit))
+
+
 class Choice(Domain):
     def __init__(self, kind: str, categories: Iterable[Any]) -> None:
         self.categories = list(categories)

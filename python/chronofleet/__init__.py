@@ -14,7 +14,7 @@ from ._env.registration import register_when_imported as _register_when_imported
 from ._env.task import Task
 from ._native import InputError, StoreError
 from ._profile import Profile
-from ._result import Best, Result, TrialRecord, load
+from ._result import Best, ParetoTrial, Result, TrialRecord, load
 from ._space import (
     Distribution,
     choice,
@@ -39,6 +39,7 @@ __all__ = [
     "Best",
     "Distribution",
     "InputError",
+    "ParetoTrial",
     "Profile",
     "Reject",
     "Result",

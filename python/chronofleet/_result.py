@@ -27,6 +27,16 @@ class Best:
 
 
 @dataclass(frozen=True)
+class ParetoTrial:
+    """A member of the front: its number, parameters, outputs (numbers only) and objectives."""
+
+    trial: int
+    params: dict[str, Any]
+    outputs: dict[str, float] = field(repr=False)
+    objectives: dict[str, float]
+
+
+@dataclass(frozen=True)
 class TrialRecord:
     """One model run and how it ended."""
 
@@ -89,6 +99,14 @@ class Result:
             for name, output in with_arrays(best["outputs"]).items()
         }
         return Best(best["trial"], params, outputs, best["objective"])
+
+    @cached_property
+    def pareto(self) -> list[ParetoTrial]:
+        """With `objectives`: the front, in the order of the first. Otherwise empty."""
+        return [
+            ParetoTrial(**member | {"params": restore(member["params"], self._stand_ins)})
+            for member in self.summary.get("pareto", ())
+        ]
 
     @cached_property
     def trials(self) -> list[TrialRecord]:

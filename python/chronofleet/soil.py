@@ -140,8 +140,12 @@ class Soil:
         return self._soil.particle_steps()
 
     def write_ply(self, file: str | PathLike[str]) -> None:
-        """A point cloud with velocity, speed and pressure, which ParaView and Blender open."""
+        """A point cloud with velocity, speed and pressure, for Blender."""
         self._soil.write_ply(file)
+
+    def write_vtk(self, file: str | PathLike[str]) -> None:
+        """The same for ParaView, which reads only the positions from a PLY file."""
+        self._soil.write_vtk(file)
 
 
 def _turned(shape: _native.SoilShape, rotation: _Vector) -> _native.SoilShape:

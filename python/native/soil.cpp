@@ -73,6 +73,7 @@ void bind_soil(nb::module_& module) {
       .def("wall_loads", [](const Soil& soil) { return pairs_of(soil.wall_loads()); })
       .def("stable_coupling", &Soil::stable_coupling)
       .def("write_ply", &Soil::write_ply, free)
+      .def("write_vtk", &Soil::write_vtk, free)
       .def("particle_steps", &Soil::particle_steps)
       .def("particles", [](const Soil& soil) {
         const std::vector<SoilParticle> all = soil.particles();

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <cmath>
+
 #include "numerics/linear.hpp"
 
 namespace chronofleet::detail {
@@ -38,7 +40,7 @@ Agreement judge_agreement(const Misfit& misfit, const Domain& domain,
     if (size == 1 && !misfit.knows_noise() && values[0] != 0 &&
         std::abs(misses[0] / values[0]) > 0.1) {
       agreement.warnings.push_back(
-          fmt::format("The best fit gives {} = {:.4g}, against a target of {:.4g}.", target.name,
+          fmt::format("The best fit gives {} = {:.4g}, against a target of {:.4g}.", target.label(),
                       values[0] + misses[0], values[0]));
     }
     if (size < shortest_history || (values == values[0]).all()) continue;
@@ -51,15 +53,29 @@ Agreement judge_agreement(const Misfit& misfit, const Domain& domain,
           fmt::format("The best fit does not follow '{}': it explains {:.0f}% of its variation. "
                       "The search may have missed the "
                       "answer, or the model cannot match the data. {}",
-                      target.name, 100 * std::max(1 - unexplained, 0.0), remedy(domain)));
+                      target.label(), 100 * std::max(1 - unexplained, 0.0), remedy(domain)));
     } else if (unexplained > 1e-3 && streakiness > 0.75) {
       agreement.warnings.push_back(
           fmt::format("The misses of '{}' run in streaks, unlike independent noise, so the "
                       "standard errors are too small.",
-                      target.name));
+                      target.label()));
     }
   }
   return agreement;
+}
+
+std::optional<std::string> excess_misfit(const Misfit& misfit, const std::vector<double>& residuals,
+                                         std::ptrdiff_t fitted) {
+  const auto values = static_cast<Index>(misfit.size());
+  const double squares = as_vector(residuals).head(values).squaredNorm();
+  const auto freedom = static_cast<double>(std::max<Index>(values - fitted, 0));
+  // Chi-squared gets this far by chance less than once in a thousand.
+  if (!misfit.knows_noise() || squares <= freedom + 4 * std::sqrt(2 * freedom) + 7)
+    return std::nullopt;
+  return fmt::format(
+      "The best fit misses the data by {:.3g} sigma on average, so the standard errors are too "
+      "small. Check sigma, the ranges and the model.",
+      std::sqrt(squares / static_cast<double>(values)));
 }
 
 }  // namespace chronofleet::detail

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -16,5 +17,10 @@ struct Agreement {
 /// Whether a fit follows its data, judged without knowing the noise: noise does not run in streaks.
 [[nodiscard]] Agreement judge_agreement(const Misfit& misfit, const Domain& domain,
                                         const std::vector<double>& residuals);
+
+/// A warning if the misses are too large for the known noise, with so many parameters fitted.
+[[nodiscard]] std::optional<std::string> excess_misfit(const Misfit& misfit,
+                                                       const std::vector<double>& residuals,
+                                                       std::ptrdiff_t fitted);
 
 }  // namespace chronofleet::detail

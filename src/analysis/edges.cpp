@@ -38,4 +38,14 @@ std::vector<std::string> find_edges(const Domain& domain, const Point& best, Tab
   return warnings;
 }
 
+void warn_of_bounds(const Domain& domain, const Point& best, List& warnings) {
+  for (std::size_t i = 0; i < domain.dimensions(); ++i) {
+    const Axis& axis = domain.axes()[i];
+    if (!axis.bounded() || axis.discrete() || std::abs(best[i] - 0.5) <= 0.499) continue;
+    warnings.emplace_back(
+        fmt::format("{} sits on its {} bound, so a better design may lie beyond it.", axis.name(),
+                    best[i] < 0.5 ? "lower" : "upper"));
+  }
+}
+
 }  // namespace chronofleet::detail

@@ -12,4 +12,7 @@ namespace chronofleet::detail {
 [[nodiscard]] std::vector<std::string> find_edges(const Domain& domain, const Point& best,
                                                   Table& at_bounds);
 
+/// The same for a design, which has no standard errors.
+void warn_of_bounds(const Domain& domain, const Point& best, List& warnings);
+
 }  // namespace chronofleet::detail

@@ -140,14 +140,8 @@ class Judge {
       return;
     }
     variance_ = 1;
-    // Chi-squared gets this far by chance less than once in a thousand.
-    if (squares > freedom + 4 * std::sqrt(2 * freedom) + 7) {
-      warn(
-          "The best fit misses the data by {:.3g} sigma on average, so the standard errors are too "
-          "small. "
-          "Check sigma, the ranges and the model.",
-          std::sqrt(squares / static_cast<double>(values_)));
-    }
+    if (const auto excess = excess_misfit(misfit_, best_.residuals, fitted))
+      quality_.warnings.push_back(*excess);
   }
 
   void report_flat(const Vector& direction) {

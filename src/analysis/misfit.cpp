@@ -1,11 +1,7 @@
 #include "analysis/misfit.hpp"
 
-#include <fmt/format.h>
-
 #include <cmath>
 #include <numbers>
-
-#include "core/names.hpp"
 
 namespace chronofleet::detail {
 namespace {
@@ -24,22 +20,22 @@ Misfit::Misfit(std::vector<Target> targets, Rule rule, const Domain& domain)
     : targets_(std::move(targets)), rule_(rule), domain_(domain) {
   // An output that the parameters could fit exactly would seem to have no noise, so such outputs
   // share one level, in group 0.
-  std::vector<std::string> sharing;
-  std::size_t shared = 0;
-  for (std::size_t index = 0; const Target& target : targets_) {
-    const bool alone = target.values.size() > domain.dimensions();
-    ++index;
-    noise_group_.insert(noise_group_.end(), target.values.size(), alone ? index : 0);
-    for (const double sigma : target.sigmas) log_sigmas_ += std::log(sigma);
-    if (!alone) sharing.push_back(target.name);
-    shared += alone ? 0 : target.values.size();
+  Named<std::size_t> counts;
+  for (const Target& target : targets_) {
+    const std::size_t* earlier = counts.find(target.name);
+    counts.set(target.name, target.values.size() + (earlier != nullptr ? *earlier : 0));
   }
-  const bool as_least_squares = rule == Rule::mle && shared == size();
-  if (estimates_noise() && shared > 0 && shared <= domain.dimensions() && !as_least_squares) {
-    throw InputError(
-        "estimate.rule",
-        fmt::format("the noise of {} cannot be estimated from {}. Give sigma.", join_words(sharing),
-                    counted(static_cast<std::int64_t>(shared), "value")));
+  Named<std::size_t> group_of;
+  for (const auto& [name, count] : counts) {
+    const bool alone = count > domain.dimensions();
+    group_of.set(name, alone ? groups_.size() : 0);
+    NoiseGroup& group = alone ? groups_.emplace_back() : groups_.front();
+    group.outputs.push_back(name);
+    group.values += count;
+  }
+  for (const Target& target : targets_) {
+    noise_group_.insert(noise_group_.end(), target.values.size(), group_of.at(target.name));
+    for (const double sigma : target.sigmas) log_sigmas_ += std::log(sigma);
   }
 }
 
@@ -50,14 +46,11 @@ std::vector<std::size_t> Misfit::group_sizes() const {
   return sizes;
 }
 
-std::vector<double> Misfit::residuals(const Outputs& outputs, const Point& point) const {
-  std::vector<double> residuals;
-  for (const Target& target : targets_) append_residuals(target, outputs, residuals);
+void Misfit::add_priors(const Point& point, std::vector<double>& residuals) const {
   for (std::size_t i = 0; rule_ == Rule::map && i < point.size(); ++i) {
     if (const auto residual = prior_residual(domain_.axes()[i], point[i]))
       residuals.push_back(*residual);
   }
-  return residuals;
 }
 
 double Misfit::prior_precision(const Axis& axis) const {
@@ -65,15 +58,12 @@ double Misfit::prior_precision(const Axis& axis) const {
 }
 
 std::vector<double> Misfit::variances(const std::vector<double>& residuals) const {
-  std::vector<double> sums(targets_.size() + 1);
-  std::vector<double> counts(sums.size());
-  for (std::size_t i = 0; i < size(); ++i) {
-    sums[noise_group_[i]] += residuals[i] * residuals[i];
-    counts[noise_group_[i]] += 1;
-  }
+  std::vector<double> sums(groups_.size());
+  for (std::size_t i = 0; i < size(); ++i) sums[noise_group_[i]] += residuals[i] * residuals[i];
   // The floor keeps an exact fit's likelihood finite.
   for (std::size_t group = 0; group < sums.size(); ++group)
-    sums[group] = std::max(sums[group] / std::max(counts[group], 1.0), 1e-60);
+    sums[group] =
+        std::max(sums[group] / std::max(static_cast<double>(groups_[group].values), 1.0), 1e-60);
   return sums;
 }
 

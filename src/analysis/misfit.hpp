@@ -12,11 +12,11 @@ namespace chronofleet::detail {
 /// The residuals are the targets' in order and then, for `map`, one for each informative prior.
 class Misfit {
  public:
-  /// Either every target has sigmas or none has. Throws InputError if the rule needs them.
+  /// Either every target has sigmas or none has.
   Misfit(std::vector<Target> targets, Rule rule, const Domain& domain);
 
-  /// Throws Mismatch.
-  [[nodiscard]] std::vector<double> residuals(const Outputs& outputs, const Point& point) const;
+  /// Appends the priors' residuals, if the rule has any, to those of the targets.
+  void add_priors(const Point& point, std::vector<double>& residuals) const;
   /// ls: the sum of squares. mle: the negative log-likelihood. map: that, less the log of the
   /// prior density, up to a constant.
   [[nodiscard]] double objective(const std::vector<double>& residuals) const;
@@ -31,14 +31,24 @@ class Misfit {
   /// The prior's curvature along an axis, in coordinates; 0 unless the rule is `map`.
   [[nodiscard]] double prior_precision(const Axis& axis) const;
 
- private:
+  /// Outputs that share a level of noise, where the rule estimates that.
+  struct NoiseGroup {
+    std::vector<std::string> outputs{};
+    std::size_t values = 0;
+  };
+
   [[nodiscard]] bool estimates_noise() const { return rule_ != Rule::ls && !knows_noise(); }
+  /// The first has the outputs with too few values for a level of their own, and may be empty.
+  [[nodiscard]] const std::vector<NoiseGroup>& noise_groups() const { return groups_; }
+  /// The mean square of each group's residuals.
   [[nodiscard]] std::vector<double> variances(const std::vector<double>& residuals) const;
 
+ private:
   std::vector<Target> targets_;
   Rule rule_;
   const Domain& domain_;
-  // For each value, the group with which it shares an estimated noise level.
+  std::vector<NoiseGroup> groups_{1};
+  // For each value.
   std::vector<std::size_t> noise_group_;
   double log_sigmas_ = 0;
 };

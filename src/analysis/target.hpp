@@ -18,6 +18,13 @@ struct Target {
   /// Where each stood in a list of `length`, gaps included.
   std::vector<std::size_t> positions{};
   std::size_t length = 0;
+  /// Empty if there is only one.
+  std::string experiment{};
+
+  /// For messages.
+  [[nodiscard]] std::string label() const {
+    return experiment.empty() ? name : experiment + "." + name;
+  }
 };
 
 /// A model's outputs cannot be laid against a target.

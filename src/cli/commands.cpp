@@ -120,7 +120,9 @@ ExitStatus eval_command(const Arguments& arguments) {
 
 ExitStatus check_command(const Arguments& arguments) {
   const Checkup checkup = check(read_study(arguments.subject));
-  std::cout << "The study is valid. One run of its model gives:\n" << describe(checkup.trial);
+  const bool ran = checkup.trial.started > 0 || checkup.trial.status != Status::complete;
+  std::cout << "The study is valid."
+            << (ran ? " One run of its model gives:\n" + describe(checkup.trial) : "\n");
   for (const std::string& finding : checkup.findings) std::cout << finding << '\n';
   return checkup.trial.status == Status::complete ? done : no_result;
 }

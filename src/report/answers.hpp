@@ -18,5 +18,7 @@ namespace chronofleet::detail {
 
 /// The summary's "best", with any standard errors.
 [[nodiscard]] std::string describe_best(const Table& summary);
+/// A line for the strong ones among the summary's "correlation", if there are any.
+[[nodiscard]] std::string describe_correlations(const Table& summary);
 
 }  // namespace chronofleet::detail

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "core/json.hpp"
+#include "core/knots.hpp"
 
 namespace chronofleet::detail {
 namespace {
@@ -43,7 +44,7 @@ Table labels_of(const Row& row) {
 struct Columns {
   explicit Columns(const StoreReader& store) {
     store.scan(false, [this](const Row& row) {
-      for (const auto& entry : row.trial.params) params.set(entry.name, true);
+      for (const auto& entry : by_knot(row.trial.params)) params.set(entry.name, true);
       for (const auto& [name, output] : row.trial.outputs) {
         if (std::holds_alternative<double>(output)) outputs.set(name, true);
       }
@@ -72,8 +73,9 @@ struct Columns {
   [[nodiscard]] List row(const Row& stored) const {
     const TrialRecord& trial = stored.trial;
     List row{trial.number, std::string(to_string(trial.status))};
+    const Table flat = by_knot(trial.params);
     for (const auto& column : params) {
-      const Value* value = trial.params.find(column.name);
+      const Value* value = flat.find(column.name);
       row.push_back(value != nullptr ? *value : Value());
     }
     for (const auto& column : outputs) {

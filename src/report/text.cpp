@@ -26,6 +26,10 @@ std::string indented(const std::string& text, std::size_t last_lines) {
 }
 
 std::string headline(const Table& summary) {
+  if (summary.at("trials") == 0) {
+    return fmt::format("{}: no new trials, in {}\n", summary.at("workflow").text(),
+                       duration(summary.at("wall_seconds").number()));
+  }
   std::vector<std::string> counts;
   std::int64_t ended = 0;
   for (const auto& [status, count] : summary.at("counts").table()) {

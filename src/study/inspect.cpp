@@ -56,6 +56,7 @@ class Checker {
   explicit Checker(const Study& study)
       : plan_(make_plan(study)),
         scratch_(fs::temp_directory_path() / fmt::format("chronofleet-check-{}", getpid())) {
+    if (make_workflow(plan_, {})->budget() == 0) return;
     executor_ = start_lone_worker(plan_.study, {.trials_folder = scratch_});
     plan_.model = executor_->card()->info;
     workflow_ = make_workflow(plan_, {});
@@ -69,6 +70,7 @@ class Checker {
   }
 
   Checkup check() {
+    if (!executor_) return {{}, {"It trains on stored trials, so its model is not run."}};
     const Job job{0, seed_of(plan_.study, 0), typical_config()};
     Checkup checkup{run_once(*executor_, job)};
     TrialRecord& first = checkup.trial;

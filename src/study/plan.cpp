@@ -128,7 +128,19 @@ Plan make_plan(const Study& study) {
 
 void check_parameters(const Study& study, const ModelInfo& model,
                       const std::vector<std::string>& also_given) {
-  check_declared(study.parameters, model.parameters, "model", also_given);
+  std::vector<std::string> given = also_given;
+  std::visit(
+      [&given](const auto& options) {
+        if constexpr (requires { options.uncertain; }) {
+          for (const auto& entry : options.uncertain) given.push_back(entry.name);
+        } else if constexpr (requires { options.experiments; }) {
+          for (const Experiment& experiment : options.experiments) {
+            for (const auto& entry : experiment.conditions) given.push_back(entry.name);
+          }
+        }
+      },
+      study.workflow);
+  check_declared(study.parameters, model.parameters, "model", given);
 }
 
 std::vector<std::string> differences(const Plan& a, const Plan& b) {

@@ -180,3 +180,11 @@ def test_a_surrogate_learns_from_knots_and_predicts_for_a_profile():
     )
     force = cf.Profile(profile="piecewise", times=[0, 1], values=[0.2, 0.3])
     assert result.predict({"force": force})["impulse"] == pytest.approx(0.5, abs=1e-6)
+
+
+def test_objectives_tables_and_answers_name_the_knots():
+    result = cf.optimize(follow, SPACE, objective="miss + force[0]", trials=5, **QUIET)
+    first = result.best.params["force"](0)
+    assert result.best.objective == result.best.outputs["miss"] + first
+    assert result.to_pandas()["force[0]"][result.best.trial] == first
+    assert "force[3]" in repr(result)

@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "core/knots.hpp"
 #include "report/answers.hpp"
 #include "report/format.hpp"
 
@@ -11,7 +12,7 @@ std::string describe_best(const Table& summary) {
   const Table& best = found->table();
   const Value* errors = summary.find("stderr");
   std::vector<std::vector<std::string>> rows;
-  for (const auto& [name, value] : best.at("params").table()) {
+  for (const auto& [name, value] : by_knot(best.at("params").table())) {
     const Value* error = errors != nullptr ? errors->table().find(name) : nullptr;
     if (errors != nullptr && error == nullptr) continue;  // Fixed, so not an estimate.
     rows.push_back(

@@ -1,7 +1,42 @@
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
 #include "report/answers.hpp"
+#include "report/format.hpp"
 
 namespace chronofleet::detail {
+namespace {
 
-std::string describe_posterior(const Table& /*summary*/) { return {}; }
+std::vector<std::string> row_of(const std::string& name, const Table& marginal) {
+  if (const Value& interval = marginal.at("interval"); !interval.is_null()) {
+    return {name, brief(marginal.at("mean")), fmt::format("± {:.2g}", marginal.at("std").number()),
+            fmt::format("{} to {}", brief(interval.list().at(0)), brief(interval.list().at(1)))};
+  }
+  std::vector<std::string> shares;
+  if (const Value* probabilities = marginal.find("probabilities")) {
+    for (const auto& [value, share] : probabilities->table()) {
+      if (share.number() >= 0.005)
+        shares.push_back(fmt::format("{} {:.0f}%", value, 100 * share.number()));
+    }
+  }
+  return {name, "", "", fmt::format("{}", fmt::join(shares, ", "))};
+}
+
+}  // namespace
+
+std::string describe_posterior(const Table& summary) {
+  if (summary.at("posterior").is_null()) return {};
+  std::vector<std::vector<std::string>> rows{{"", "mean", "std", "95% interval"}};
+  for (const auto& [name, marginal] : summary.at("posterior").table())
+    rows.push_back(row_of(name, marginal.table()));
+  for (const auto& [name, marginal] : summary.at("noise").table())
+    rows.push_back(row_of("noise of " + name, marginal.table()));
+  return fmt::format(
+      "\nPosterior:\n{}{}{}\n", aligned(rows), describe_correlations(summary),
+      summary.at("converged").boolean()
+          ? fmt::format("Converged: yes, the trials are worth {:.0f} independent draws.",
+                        summary.at("diagnostics").table().at("ess").number())
+          : "Converged: NO.");
+}
 
 }  // namespace chronofleet::detail

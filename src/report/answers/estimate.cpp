@@ -7,11 +7,7 @@
 
 namespace chronofleet::detail {
 
-namespace {
-
-std::string identifiability(const Table& summary) {
-  const Value* identifiable = summary.find("identifiable");
-  if (identifiable == nullptr || identifiable->is_null()) return "";
+std::string describe_correlations(const Table& summary) {
   std::vector<std::string> pairs;
   for (const auto& [first, row] : summary.at("correlation").table()) {
     for (const auto& [second, correlation] : row.table()) {
@@ -20,16 +16,15 @@ std::string identifiability(const Table& summary) {
       }
     }
   }
-  return fmt::format(
-      "{}{}\n", pairs.empty() ? "" : fmt::format("Strongly correlated: {}.\n", join_words(pairs)),
-      identifiable->boolean() ? "Identifiable: yes, the data fix every parameter."
-                              : "Identifiable: NO.");
+  return pairs.empty() ? "" : fmt::format("Strongly correlated: {}.\n", join_words(pairs));
 }
 
-}  // namespace
-
 std::string describe_estimate(const Table& summary) {
-  return describe_best(summary) + identifiability(summary);
+  const Value& identifiable = summary.at("identifiable");
+  if (identifiable.is_null()) return describe_best(summary);
+  return describe_best(summary) + describe_correlations(summary) +
+         (identifiable.boolean() ? "Identifiable: yes, the data fix every parameter.\n"
+                                 : "Identifiable: NO.\n");
 }
 
 }  // namespace chronofleet::detail

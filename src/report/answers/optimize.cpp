@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/knots.hpp"
 #include "core/names.hpp"
 #include "report/answers.hpp"
 #include "report/format.hpp"
@@ -9,14 +10,17 @@
 namespace chronofleet::detail {
 namespace {
 
+Table params_of(const Value& member) { return by_knot(member.table().at("params").table()); }
+
 // Those that tell the members apart, as many as a line has room for.
 std::vector<std::string> parameters_shown(const List& front) {
   constexpr std::size_t most = 6;
-  const Table& first = front.front().table().at("params").table();
+  const Table first = params_of(front.front());
   std::vector<std::string> names;
   for (const auto& [name, value] : first) {
     const auto differs = [&](const Value& member) {
-      const Value* other = member.table().at("params").table().find(name);
+      const Table own = params_of(member);
+      const Value* other = own.find(name);
       return other == nullptr || *other != value;
     };
     if (front.size() == 1 || std::ranges::any_of(front, differs)) names.push_back(name);
@@ -35,11 +39,13 @@ std::string describe_front(const List& front, const Table& objectives) {
   rows[0].insert(rows[0].end(), parameters.begin(), parameters.end());
   const std::size_t shown = std::min(front.size(), most_rows);
   for (std::size_t i = 0; i < shown; ++i) {
-    const Table& member = front[shown > 1 ? i * (front.size() - 1) / (shown - 1) : 0].table();
+    const Value& picked = front[shown > 1 ? i * (front.size() - 1) / (shown - 1) : 0];
+    const Table& member = picked.table();
+    const Table params = params_of(picked);
     auto& row = rows.emplace_back(1, brief(member.at("trial")));
     for (const auto& entry : member.at("objectives").table()) row.push_back(brief(entry.value));
     for (const std::string& name : parameters) {
-      const Value* value = member.at("params").table().find(name);
+      const Value* value = params.find(name);
       row.push_back(value != nullptr ? brief(*value) : "");
     }
   }

@@ -1,31 +1,35 @@
-#include <cmath>
-
 #include "analysis/fit_quality.hpp"
 #include "search/gauss_newton.hpp"
 #include "study/fields.hpp"
-#include "study/workflows/searching.hpp"
-#include "study/workflows/targets.hpp"
+#include "study/workflows/experiments.hpp"
+#include "study/workflows/grouped_search.hpp"
 
 namespace chronofleet::detail {
 namespace {
 
-class Estimate final : public SearchingWorkflow {
+class Estimate final : public GroupedSearch {
  public:
-  Estimate(const Plan& plan, const EstimateOptions& options)
-      : SearchingWorkflow(plan, options.trials, options.start), options_(options) {
+  Estimate(const Plan& plan, const EstimateOptions& options, std::int64_t tests)
+      : GroupedSearch(plan,
+                      options.trials
+                          ? std::optional(whole_points("estimate.trials", *options.trials, tests))
+                          : std::nullopt,
+                      options.start, tests),
+        rule_(options.rule),
+        experiments_(plan,
+                     {.targets = options.targets, .data = options.data, .sigma = options.sigma},
+                     options.experiments, options.rule, domain()) {
     if (options.search == "auto" || options.search == "gauss-newton") {
-      use_search("gauss-newton", gauss_newton(domain(), layout_, seed(), budget()));
+      use_search("gauss-newton", gauss_newton(domain(), layout_, seed(), GroupedSearch::budget()));
     } else {
       use_search(options.search, {"gauss-newton"});
     }
-    check_targets(options);
-    const std::vector<std::string> declared = declared_outputs(plan.model);
-    if (const auto error =
-            declared.empty() ? std::nullopt : missing_target(plan, options, declared, false))
-      throw InputError(*error);
-    if (!declared.empty() || !plan.sheet) bind(declared);
+    lay_out();
   }
 
+  [[nodiscard]] std::int64_t budget() const override {
+    return GroupedSearch::budget() * groups().size();
+  }
   void pin_defaults(Study& study) const override {
     auto& options = std::get<EstimateOptions>(study.workflow);
     options.trials = budget();
@@ -33,49 +37,46 @@ class Estimate final : public SearchingWorkflow {
   }
   [[nodiscard]] std::string method() const override { return search_name() + " search"; }
   [[nodiscard]] bool reads_arrays() const override { return true; }
-
   [[nodiscard]] std::vector<std::string> outputs_used() const override {
-    std::vector<std::string> names;
-    for (const Target& target : misfit_ ? std::span(misfit_->targets()) : std::span<const Target>())
-      names.push_back(target.name);
-    return names;
+    return experiments_.outputs_used();
+  }
+  [[nodiscard]] Config as_first_trial(Config config) const override {
+    Candidate candidate{std::move(config)};
+    experiments_.prepare(0, candidate);
+    return candidate.config;
   }
 
+  std::optional<Candidate> ask(std::int64_t number) override {
+    auto candidate =
+        groups().ask(number, [this](std::int64_t point) { return GroupedSearch::ask(point); });
+    if (candidate) experiments_.prepare(groups().member(number), *candidate);
+    return candidate;
+  }
+  void started(const Config& config, const Table& note) override {
+    if (groups().started(config)) GroupedSearch::started(config, note);
+  }
   void assess(TrialRecord& trial) override {
-    // A model that returns a bare number can only mean the one target.
-    if (const Output* bare = trial.outputs.find("value");
-        bare != nullptr && trial.outputs.size() == 1 && options_.targets.size() == 1) {
-      trial.outputs = {{options_.targets.begin()->name, *bare}};
-    }
-    // A model may leave an output out of some runs, so only an evident slip stops the study at
-    // once.
-    if (!history().best()) {
-      const std::vector<std::string> names = trial.outputs.names();
-      if (const auto slip = missing_target(plan(), options_, names, true)) throw InputError(*slip);
-      if (const auto missing = missing_target(plan(), options_, names, false))
-        return fail(trial, missing->what(), missing);
-    }
-    try {
-      const std::vector<double> residuals = residuals_of(trial);
-      trial.objective = misfit_->objective(residuals);
-      if (!std::isfinite(*trial.objective))
-        fail(trial, "the outputs are so far from the targets that their squares overflow");
-    } catch (const Mismatch& mismatch) {
-      fail(trial, mismatch.what(),
-           InputError(plan().sheet ? "estimate.data" : "estimate.targets", mismatch.what()));
-    }
+    experiments_.assess(groups().member(trial.number), trial);
   }
 
   void ended(const TrialRecord& trial) override {
-    const auto number = static_cast<std::size_t>(trial.number);
-    try {
-      trial.objective ? history().complete(number, *trial.objective, residuals_of(trial))
-                      : history().fail(number);
-    } catch (const Mismatch&) {
-      // Read back in another order, a trial may lack a column that only other trials return.
-      history().fail(number);
+    auto residuals = experiments_.ended(groups(), trial);
+    if (!residuals) return;
+    lay_out();
+    const auto point = static_cast<std::size_t>(groups().point(trial.number));
+    std::optional<double> objective;
+    if (residuals->empty()) {
+      history().fail(point);
+    } else {
+      objective = experiments_.misfit()->objective(*residuals);
+      history().complete(point, *objective, std::move(*residuals));
     }
-    tell_outside(trial);
+    tell_point(point, trial, objective);
+  }
+
+  void explain_failures() const override {
+    experiments_.explain_failures();
+    GroupedSearch::explain_failures();
   }
 
   [[nodiscard]] std::optional<double> best() const override {
@@ -84,53 +85,49 @@ class Estimate final : public SearchingWorkflow {
   }
 
   void summarise(const StoreReader& store, Table& summary, List& warnings) const override {
-    summary.set("rule", name_of(options_.rule));
+    summary.set("rule", name_of(rule_));
     summary.set("search", search_name());
-    const FitQuality quality = history().best() ? judge() : FitQuality();
-    summary.set("best", best_trial(store));
+    const std::optional point = history().best();
+    const FitQuality quality = point ? judge() : FitQuality();
+    summary.set("best", point ? describe_point(store, groups(), &experiments_,
+                                               static_cast<std::int64_t>(*point), *best())
+                              : Value());
     summary.set("stderr", quality.standard_errors);
     summary.set("correlation", quality.correlations);
     summary.set("at_bounds", quality.at_bounds);
     summary.set("identifiable", quality.identifiable ? Value(*quality.identifiable) : Value());
     summary.set("confounded", quality.confounded);
     warnings.insert(warnings.end(), quality.warnings.begin(), quality.warnings.end());
-    warnings.insert(warnings.end(), warnings_.begin(), warnings_.end());
+    experiments_.warn(warnings);
   }
 
  private:
-  void bind(const std::vector<std::string>& outputs) {
-    Targets bound = bind_targets(plan(), options_, outputs);
-    warnings_ = std::move(bound.warnings);
-    misfit_.emplace(std::move(bound.targets), options_.rule, domain());
-    layout_ = {misfit_->group_sizes(), [this](const std::vector<double>& residuals) {
-                 return misfit_->weights(residuals);
+  void lay_out() {
+    const Misfit* misfit = experiments_.misfit();
+    if (misfit == nullptr || layout_.weights) return;
+    layout_ = {misfit->group_sizes(), [misfit](const std::vector<double>& residuals) {
+                 return misfit->weights(residuals);
                }};
-  }
-
-  // Which of a file's columns are outputs is known only once the model has returned some.
-  std::vector<double> residuals_of(const TrialRecord& trial) {
-    if (!misfit_) bind(trial.outputs.names());
-    return misfit_->residuals(trial.outputs, domain().point(trial.params));
   }
 
   [[nodiscard]] FitQuality judge() const {
     std::vector<FitRun> runs;
     std::vector<Point> failed;
     std::size_t best = 0;
-    for (std::size_t number = 0; const Sample& sample : history().samples()) {
-      if (number == history().best()) best = runs.size();
+    for (std::size_t point = 0; const Sample& sample : history().samples()) {
+      if (point == history().best()) best = runs.size();
       if (sample.usable())
-        runs.push_back({static_cast<std::int64_t>(number), sample.point, sample.residuals});
+        runs.push_back(
+            {static_cast<std::int64_t>(point) * groups().size(), sample.point, sample.residuals});
       if (sample.state == Sample::State::failed) failed.push_back(sample.point);
-      ++number;
+      ++point;
     }
-    return judge_fit(*misfit_, domain(), runs, best, failed);
+    return judge_fit(*experiments_.misfit(), domain(), runs, best, failed);
   }
 
-  const EstimateOptions& options_;
-  std::optional<Misfit> misfit_;
+  Rule rule_;
+  Experiments experiments_;
   ResidualLayout layout_;
-  std::vector<std::string> warnings_;
 };
 
 }  // namespace
@@ -138,7 +135,8 @@ class Estimate final : public SearchingWorkflow {
 template <>
 std::unique_ptr<Workflow> build_workflow(const Plan& plan, const EstimateOptions& options,
                                          const std::vector<Run>& /*runs*/) {
-  return std::make_unique<Estimate>(plan, options);
+  return std::make_unique<Estimate>(plan, options,
+                                    std::max<std::int64_t>(std::ssize(options.experiments), 1));
 }
 
 }  // namespace chronofleet::detail

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "core/knots.hpp"
 #include "core/names.hpp"
 #include "study/study_table.hpp"
 
@@ -12,6 +13,10 @@ namespace {
 // Those that every trial has, given or not.
 std::vector<std::string> parameter_names(const Plan& plan) {
   std::vector<std::string> names = plan.study.parameters.names();
+  for (const auto& [name, distribution] : plan.study.parameters) {
+    if (!is_profile(distribution)) continue;
+    for (const Axis& knot : knot_axes(name, distribution)) names.push_back(knot.name());
+  }
   for (const ParameterInfo& parameter : plan.model.parameters) names.push_back(parameter.name);
   std::visit(
       [&names](const auto& options) {

@@ -3,7 +3,7 @@
 #include <span>
 #include <string_view>
 
-#include "study/workflows/goal.hpp"
+#include "study/workflows/objective.hpp"
 #include "study/workflows/searching.hpp"
 
 namespace chronofleet::detail {
@@ -13,25 +13,26 @@ namespace chronofleet::detail {
 class Optimizing : public SearchingWorkflow {
  public:
   void pin_defaults(Study& study) const final;
-  [[nodiscard]] std::vector<std::string> outputs_used() const final { return goal_.names_used(); }
+  [[nodiscard]] std::vector<std::string> outputs_used() const final { return goal().names_used(); }
   /// For one objective.
-  void assess(TrialRecord& trial) override;
+  void assess(TrialRecord& trial) override { objective_.assess(trial); }
+  void explain_failures() const final;
 
  protected:
   /// Throws InputError.
   Optimizing(const Plan& plan, const OptimizeOptions& options);
 
-  [[nodiscard]] const Goal& goal() const { return goal_; }
+  [[nodiscard]] const Goal& goal() const { return objective_.goal(); }
   /// Makes the one objective a thing to minimise.
   [[nodiscard]] double sign() const { return sign_; }
-  [[nodiscard]] bool any_complete() const { return any_complete_; }
+  [[nodiscard]] bool any_complete() const { return objective_.any_complete(); }
 
   /// Throws InputError if there is a scheduler, or the search is not among those `allowed` with
   /// the option of this name.
   static void check_search(const OptimizeOptions& options, std::string_view with,
                            std::span<const std::string_view> allowed);
   /// Fails the trial unless it has the outputs that the formulas read.
-  [[nodiscard]] bool check_outputs(TrialRecord& trial);
+  [[nodiscard]] bool check_outputs(TrialRecord& trial) { return objective_.check_outputs(trial); }
   /// Tells the history how a trial ended. `objectives` are for a complete one that has several.
   void record(const TrialRecord& trial, std::vector<double> objectives = {});
 
@@ -40,9 +41,8 @@ class Optimizing : public SearchingWorkflow {
   void warn_of_bounds(std::optional<std::size_t> best, List& warnings) const;
 
  private:
-  Goal goal_;
+  Objective objective_;
   double sign_;
-  bool any_complete_ = false;
 };
 
 [[nodiscard]] std::unique_ptr<Workflow> pareto_workflow(const Plan& plan,

@@ -4,6 +4,7 @@
 
 #include "core/json.hpp"
 #include "search/searchers.hpp"
+#include "study/workflows/failing.hpp"
 #include "study/workflows/optimizing.hpp"
 
 namespace chronofleet::detail {
@@ -56,7 +57,7 @@ class Pareto final : public Optimizing {
     if (!check_outputs(trial)) return;
     for (const auto& [formula, value] : values_of(trial)) {
       if (!std::isfinite(value.number())) {
-        return fail(
+        return fail_trial(
             trial,
             fmt::format("the objective \"{}\" is NaN or infinite, although the outputs are finite",
                         formula));

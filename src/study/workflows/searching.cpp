@@ -163,16 +163,7 @@ void SearchingWorkflow::tell_outside(const TrialRecord& trial) const {
       trial, history_.samples()[static_cast<std::size_t>(trial.number)].margins);
 }
 
-void SearchingWorkflow::fail(TrialRecord& trial, std::string error,
-                             std::optional<InputError> suspicion) {
-  trial.status = Status::failed;
-  trial.error = std::move(error);
-  trial.objective.reset();
-  if (suspicion) suspicion_ = std::move(suspicion);
-}
-
 void SearchingWorkflow::explain_failures() const {
-  if (suspicion_) throw InputError(*suspicion_);
   if (none_feasible_) throw no_feasible_point();
 }
 

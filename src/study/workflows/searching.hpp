@@ -41,8 +41,6 @@ class SearchingWorkflow : public Workflow {
   /// The trials that one may be compared with as it runs, without making the study irreproducible.
   [[nodiscard]] std::size_t comparable_below(std::size_t number) const;
 
-  /// Fails the trial. If no trial is ever complete, `suspicion` is thrown as the reason.
-  void fail(TrialRecord& trial, std::string error, std::optional<InputError> suspicion = {});
   /// The summary's "best".
   [[nodiscard]] Value best_trial(const StoreReader& store) const {
     return as_best(store, history_.best());
@@ -61,7 +59,6 @@ class SearchingWorkflow : public Workflow {
   std::vector<Config> starts_;
   std::string search_name_;
   std::unique_ptr<Searcher> searcher_;
-  std::optional<InputError> suspicion_;
   bool none_feasible_ = false;
 };
 

@@ -41,14 +41,15 @@ Series series_of(const Sheet& sheet, const Column& column) {
   return series;
 }
 
-Series sigmas_of(const Value& sigma, const std::string& name, std::size_t length) {
+Series sigmas_of(const Measurements& measured, const std::string& name, std::size_t length) {
+  const Value& sigma = measured.sigma;
   if (sigma.is_null()) return {};
   const Value* own = sigma.is_table() ? sigma.table().find(name) : &sigma;
   if (own == nullptr)
     throw InputError(
-        "estimate.sigma",
+        measured.sigma_key,
         fmt::format("'{}' has none. Give one for each target, or a single number for all.", name));
-  const std::string key = sigma.is_table() ? "estimate.sigma." + name : "estimate.sigma";
+  const std::string key = sigma.is_table() ? measured.sigma_key + "." + name : measured.sigma_key;
   Series sigmas = series_of(key, *own);
   if (!std::ranges::all_of(sigmas, [](double x) { return x > 0; }))
     throw InputError(key, "a standard deviation must be above 0.");
@@ -63,8 +64,8 @@ Series sigmas_of(const Value& sigma, const std::string& name, std::size_t length
 }
 
 Target make_target(const std::string& name, const Series& values, const Series& times,
-                   const Value& sigma) {
-  const Series sigmas = sigmas_of(sigma, name, values.size());
+                   const Measurements& measured) {
+  const Series sigmas = sigmas_of(measured, name, values.size());
   Target target{.name = name, .length = values.size()};
   for (std::size_t i = 0; i < values.size(); ++i) {
     if (std::isnan(values[i])) continue;
@@ -80,23 +81,22 @@ bool has_time_axis(const Table& targets) {
   return targets.size() > 1 && targets.contains("time") && targets.at("time").is_list();
 }
 
-Targets inline_targets(const EstimateOptions& options) {
-  const bool timed = has_time_axis(options.targets);
-  const Series times =
-      timed ? series_of("estimate.targets.time", options.targets.at("time")) : Series();
+Targets inline_targets(const Measurements& measured) {
+  const std::string key = measured.key + ".targets.";
+  const bool timed = has_time_axis(measured.targets);
+  const Series times = timed ? series_of(key + "time", measured.targets.at("time")) : Series();
   if (std::ranges::any_of(times, [](double x) { return std::isnan(x); }))
-    throw InputError("estimate.targets.time", "it has a gap. Fill it in.");
+    throw InputError(key + "time", "it has a gap. Fill it in.");
   Targets bound;
-  for (const auto& [name, value] : options.targets) {
+  for (const auto& [name, value] : measured.targets) {
     if (timed && name == "time") continue;
-    const Series values = series_of("estimate.targets." + name, value);
+    const Series values = series_of(key + name, value);
     if (timed && value.is_list() && values.size() != times.size()) {
-      throw InputError("estimate.targets." + name,
-                       fmt::format("it has {} values for {} times. Make them equal.", values.size(),
-                                   times.size()));
+      throw InputError(key + name, fmt::format("it has {} values for {} times. Make them equal.",
+                                               values.size(), times.size()));
     }
     bound.targets.push_back(
-        make_target(name, values, value.is_list() ? times : Series(), options.sigma));
+        make_target(name, values, value.is_list() ? times : Series(), measured));
   }
   return bound;
 }
@@ -111,9 +111,9 @@ const Column* time_column(const Sheet& sheet, const std::vector<std::string>& ou
   return nullptr;
 }
 
-Targets sheet_targets(const Plan& plan, const Value& sigma,
+Targets sheet_targets(const Measurements& measured, const ModelInfo& model,
                       const std::vector<std::string>& outputs) {
-  const Sheet& sheet = *plan.sheet;
+  const Sheet& sheet = *measured.sheet;
   const Column* time = time_column(sheet, outputs);
   const Series times = time != nullptr ? series_of(sheet, *time) : Series();
   Targets bound;
@@ -124,13 +124,13 @@ Targets sheet_targets(const Plan& plan, const Value& sigma,
       unused.push_back("'" + column.name + "'");
       continue;
     }
-    const auto declared = std::ranges::find(plan.model.outputs, *name, &OutputInfo::name);
+    const auto declared = std::ranges::find(model.outputs, *name, &OutputInfo::name);
     if (auto warning =
-            unit_warning(sheet, column, declared != plan.model.outputs.end() ? declared->unit : ""))
+            unit_warning(sheet, column, declared != model.outputs.end() ? declared->unit : ""))
       bound.warnings.push_back(*warning);
     if (&column == time) continue;
     const Target& target =
-        bound.targets.emplace_back(make_target(*name, series_of(sheet, column), times, sigma));
+        bound.targets.emplace_back(make_target(*name, series_of(sheet, column), times, measured));
     if (target.values.empty()) {
       throw InputError(fmt::format("{}:{}: column '{}' has no numbers. Fill it in, or remove it.",
                                    sheet.file, sheet.header_line, column.name));
@@ -154,57 +154,61 @@ Targets sheet_targets(const Plan& plan, const Value& sigma,
 
 }  // namespace
 
-void check_targets(const EstimateOptions& options) {
-  if (options.targets.empty() && options.data.empty()) {
+void check_targets(const Measurements& measured) {
+  if (measured.targets.empty() && measured.sheet == nullptr) {
     throw InputError(
-        "estimate.targets",
+        measured.key + ".targets",
         R"(there is nothing to fit. Give targets = { name = 1.0 } or data = "file.csv".)");
   }
-  if (!options.targets.empty() && !options.data.empty())
-    throw InputError("estimate.data", "give either targets or data, not both.");
-  if (!options.targets.empty()) (void)bind_targets({}, options, {});
+  if (!measured.targets.empty() && measured.sheet != nullptr)
+    throw InputError(measured.key + ".data", "give either targets or data, not both.");
+  if (!measured.targets.empty()) (void)bind_targets(measured, {}, {});
 }
 
-Targets bind_targets(const Plan& plan, const EstimateOptions& options,
+Targets bind_targets(const Measurements& measured, const ModelInfo& model,
                      const std::vector<std::string>& outputs) {
-  std::vector<std::string> names = plan.sheet ? outputs : options.targets.names();
+  const std::vector<std::string> names =
+      measured.sheet != nullptr ? outputs : measured.targets.names();
   // Before anything else, or a misspelt name would be reported as a target without a sigma.
-  for (const std::string& name :
-       options.sigma.is_table() ? options.sigma.table().names() : std::vector<std::string>()) {
-    if (std::ranges::count(names, name) == 0)
-      throw InputError("estimate.sigma." + name,
-                       fmt::format("there is no such target. {}", suggest(name, names)));
+  if (measured.sigma.is_table() && measured.sigma_key == measured.key + ".sigma") {
+    for (const std::string& name : measured.sigma.table().names()) {
+      if (std::ranges::count(names, name) == 0)
+        throw InputError(measured.sigma_key + "." + name,
+                         fmt::format("there is no such target. {}", suggest(name, names)));
+    }
   }
-  return plan.sheet ? sheet_targets(plan, options.sigma, outputs) : inline_targets(options);
+  return measured.sheet != nullptr ? sheet_targets(measured, model, outputs)
+                                   : inline_targets(measured);
 }
 
-std::optional<InputError> missing_target(const Plan& plan, const EstimateOptions& options,
+std::optional<InputError> missing_target(const Measurements& measured,
                                          const std::vector<std::string>& outputs, bool slips_only) {
-  std::vector<std::string> wanted = options.targets.names();
-  if (has_time_axis(options.targets)) std::erase(wanted, "time");
+  const bool filed = measured.sheet != nullptr;
+  std::vector<std::string> wanted = measured.targets.names();
+  if (has_time_axis(measured.targets)) std::erase(wanted, "time");
   for (const Column& column :
-       plan.sheet ? std::span(plan.sheet->columns) : std::span<const Column>()) {
-    if (&column != time_column(*plan.sheet, outputs))
+       filed ? std::span(measured.sheet->columns) : std::span<const Column>()) {
+    if (&column != time_column(*measured.sheet, outputs))
       wanted.push_back(match_heading(column.name, outputs).value_or(column.name));
   }
   std::vector<std::string> spare = outputs;
   const auto matched = std::erase_if(
       spare, [&](const std::string& name) { return std::ranges::count(wanted, name) > 0; });
-  if (plan.sheet) std::erase(spare, "time");
+  if (filed) std::erase(spare, "time");
 
   for (const std::string& name : wanted) {
     if (std::ranges::count(outputs, name) > 0) continue;
     // A file may have columns to spare, as long as it has some to fit.
     const auto nearest = nearest_name(name, spare);
-    const bool slip = nearest && !(plan.sheet && matched > 0 &&
+    const bool slip = nearest && !(filed && matched > 0 &&
                                    (name.size() < 4 || nearest->size() + 2 < name.size() ||
                                     name.size() + 2 < nearest->size()));
-    if (!slip && (slips_only || (plan.sheet && matched > 0))) continue;
+    if (!slip && (slips_only || (filed && matched > 0))) continue;
     const std::string message =
         fmt::format("the model does not return '{}'. {}", name, suggest(name, outputs));
-    return plan.sheet ? InputError(fmt::format("{}:{}: {}", plan.sheet->file,
-                                               plan.sheet->header_line, message))
-                      : InputError("estimate.targets." + name, message);
+    return filed ? InputError(fmt::format("{}:{}: {}", measured.sheet->file,
+                                          measured.sheet->header_line, message))
+                 : InputError(measured.key + ".targets." + name, message);
   }
   return std::nullopt;
 }

@@ -8,23 +8,33 @@
 
 namespace chronofleet::detail {
 
+/// What the user gave of one test: inline targets, or a sheet.
+struct Measurements {
+  /// Of the table that holds them, such as "estimate" or "estimate.experiments.0".
+  std::string key{};
+  Table targets{};
+  const Sheet* sheet = nullptr;
+  Value sigma{};
+  /// If it is not under `key`, other tests share it, and it may name their outputs too.
+  std::string sigma_key{};
+};
+
 struct Targets {
   std::vector<Target> targets;
   std::vector<std::string> warnings;
 };
 
 /// Throws InputError for what is wrong with the targets whatever the model returns.
-void check_targets(const EstimateOptions& options);
+void check_targets(const Measurements& measured);
 
 /// The targets, with their sigmas, for a model that returns these outputs. Inline ones are taken as
 /// they are; of a file, the columns that name an output. Throws InputError.
-[[nodiscard]] Targets bind_targets(const Plan& plan, const EstimateOptions& options,
+[[nodiscard]] Targets bind_targets(const Measurements& measured, const ModelInfo& model,
                                    const std::vector<std::string>& outputs);
 
 /// The error for a target that is not among the outputs, if there is one. With `slips_only`, just
 /// for a target whose name is close to an output's.
-[[nodiscard]] std::optional<InputError> missing_target(const Plan& plan,
-                                                       const EstimateOptions& options,
+[[nodiscard]] std::optional<InputError> missing_target(const Measurements& measured,
                                                        const std::vector<std::string>& outputs,
                                                        bool slips_only);
 

@@ -1,0 +1,167 @@
+#include "numerics/clustering.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <deque>
+#include <optional>
+
+#include "numerics/resampling.hpp"
+
+namespace chronofleet::detail {
+namespace {
+
+constexpr std::size_t most_clusters = 32;
+constexpr Index most_cuts = 3;
+
+struct Part {
+  Matrix points;
+  Vector weights;
+};
+
+struct Fit {
+  std::vector<Cluster> clusters;
+  /// A row for each point, and a column for each cluster.
+  Matrix membership;
+  /// A point's, on average.
+  double log_density = -HUGE_VAL;
+};
+
+double least_size(const Part& part) { return 1.5 * static_cast<double>(part.points.rows()) + 3; }
+
+// Expectation-maximisation. Empty if a cluster is left with too few points to have a shape.
+std::optional<Fit> refine(const Part& part, Matrix membership, int steps) {
+  Fit fit{.clusters = {}, .membership = std::move(membership)};
+  for (int step = 0; step < steps; ++step) {
+    fit.clusters.clear();
+    for (auto column : fit.membership.colwise()) {
+      const Vector weights = part.weights.cwiseProduct(column);
+      if (!(effective_size(weights) >= least_size(part))) return std::nullopt;
+      column =
+          log_densities(fit.clusters.emplace_back(one_cluster(part.points, weights)), part.points);
+    }
+    const Vector peaks = fit.membership.rowwise().maxCoeff();
+    fit.membership = (fit.membership.colwise() - peaks).cwiseMax(-200).array().exp();
+    const Vector sums = fit.membership.rowwise().sum();
+    fit.membership = sums.cwiseInverse().asDiagonal() * fit.membership;
+    const double before = fit.log_density;
+    fit.log_density = part.weights.dot(peaks + sums.array().log().matrix()) / part.weights.sum();
+    if (fit.log_density - before < 1e-3) break;
+  }
+  return fit;
+}
+
+// Each point's place along the directions most worth cutting across: the longest, which follows a
+// bent ridge, and those along which the points are least like one hump.
+std::vector<Vector> cuts(const Part& part, const Cluster& whole) {
+  const Index size = part.points.rows();
+  const Matrix centred = part.points.colwise() - whole.mean;
+  Matrix places(centred.cols(), 2 * size);
+  places << centred.transpose() *
+                symmetric_spectrum(whole.factor * whole.factor.transpose()).vectors,
+      centred.transpose();
+  std::vector<std::pair<double, Index>> ranked;
+  for (Index k = 1; k < places.cols(); ++k) {
+    const auto moment = [&](int order) {
+      return part.weights.dot(places.col(k).array().pow(order).matrix()) / whole.share;
+    };
+    const double variance = moment(2) + 1e-70;
+    // Kurtosis less squared skewness is 1 for two narrow humps, whatever their shares.
+    ranked.emplace_back((moment(4) - moment(3) * moment(3) / variance) / (variance * variance), k);
+  }
+  std::ranges::sort(ranked);
+  std::vector<Vector> chosen{places.col(0)};
+  for (Index k = 0; k < std::min(most_cuts, size) - 1; ++k)
+    chosen.emplace_back(places.col(ranked[static_cast<std::size_t>(k)].second));
+  return chosen;
+}
+
+Part select(const Part& part, const Vector& scores) {
+  std::vector<Index> kept;
+  for (Index i = 0; i < scores.size(); ++i) {
+    if (scores[i] > 0) kept.push_back(i);
+  }
+  return {part.points(Eigen::placeholders::all, kept), part.weights(kept)};
+}
+
+// Empty unless two clusters are better than one.
+std::vector<Part> split(const Part& part) {
+  const Cluster whole = one_cluster(part.points, part.weights);
+  const double count = effective_size(part.weights);
+  const auto size = static_cast<double>(part.points.rows());
+  const double parameters = (size + 1) * (size + 2) / 2;
+  double least = part.weights.dot(log_densities(whole, part.points)) / whole.share +
+                 1.5 * parameters / count + 0.005;
+  std::vector<Part> halves;
+  for (const Vector& places : cuts(part, whole)) {
+    Matrix membership(places.size(), 2);
+    membership.col(0) = (places.array() > 0).cast<double>();
+    membership.col(1) = 1 - membership.col(0).array();
+    const auto fit = refine(part, std::move(membership), 12);
+    if (!fit || fit->log_density <= least) continue;
+    const Vector lead = fit->membership.col(0) - fit->membership.col(1);
+    std::vector<Part> parts{select(part, lead), select(part, -lead)};
+    const auto too_small = [](const Part& half) {
+      return effective_size(half.weights) < least_size(half);
+    };
+    if (std::ranges::any_of(parts, too_small)) continue;
+    least = fit->log_density;
+    halves = std::move(parts);
+  }
+  return halves;
+}
+
+}  // namespace
+
+Cluster one_cluster(const Matrix& points, const Vector& weights) {
+  Cluster cluster{weights.sum(), points * weights / weights.sum()};
+  const Matrix spread =
+      (points.colwise() - cluster.mean) * (weights / cluster.share).cwiseSqrt().asDiagonal();
+  const Matrix covariance = spread * spread.transpose();
+  // Points may lie in a plane, or be closer together than rounding.
+  for (double jitter = 1e-14;; jitter *= 100) {
+    cluster.factor = covariance;
+    cluster.factor.diagonal().array() += jitter * (covariance.diagonal().array() + 1e-12);
+    if (factorise(cluster.factor) || jitter > 1) break;
+  }
+  cluster.factor.triangularView<Eigen::StrictlyUpper>().setZero();
+  return cluster;
+}
+
+Vector log_densities(const Cluster& cluster, const Matrix& points) {
+  const double peak = std::log(cluster.share) - cluster.factor.diagonal().array().log().sum();
+  return peak - whiten(cluster.factor, points.colwise() - cluster.mean)
+                        .colwise()
+                        .squaredNorm()
+                        .transpose()
+                        .array() /
+                    2;
+}
+
+std::vector<Cluster> find_clusters(const Matrix& points, const Vector& weights) {
+  const Part all{points, weights};
+  std::vector<Cluster> clusters;
+  std::vector<double> counts;
+  for (std::deque<Part> open{all}; !open.empty(); open.pop_front()) {
+    const bool room = clusters.size() + open.size() < most_clusters;
+    const std::vector<Part> halves = room ? split(open.front()) : std::vector<Part>();
+    open.insert(open.end(), halves.begin(), halves.end());
+    if (!halves.empty()) continue;
+    clusters.push_back(one_cluster(open.front().points, open.front().weights));
+    counts.push_back(effective_size(open.front().weights));
+  }
+
+  // The cuts were sharp, but neighbours should overlap.
+  Matrix membership(points.cols(), std::ssize(clusters));
+  for (Index k = 0; const Cluster& cluster : clusters)
+    membership.col(k++) = log_densities(cluster, points);
+  membership =
+      (membership.colwise() - Vector(membership.rowwise().maxCoeff())).cwiseMax(-200).array().exp();
+  membership = Vector(membership.rowwise().sum()).cwiseInverse().asDiagonal() * membership;
+  if (auto fit = refine(all, std::move(membership), 4)) clusters = std::move(fit->clusters);
+
+  for (std::size_t k = 0; k < clusters.size(); ++k)
+    clusters[k].factor *= std::sqrt(1 + static_cast<double>(points.rows() + 3) / counts[k]);
+  return clusters;
+}
+
+}  // namespace chronofleet::detail

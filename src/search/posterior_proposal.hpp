@@ -1,0 +1,25 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "core/domain.hpp"
+#include "numerics/mixture.hpp"
+
+namespace chronofleet::detail {
+
+/// Clusters to draw from next, for points that are weighted as the target distribution.
+[[nodiscard]] std::vector<Cluster> fit_proposal(const std::vector<Point>& points,
+                                                const Vector& weights, Random& random);
+
+/// Where the posterior will be, if its log density at the best points is close to a quadratic.
+/// This saves the rounds that would shrink towards it. Densities that are not finite are left out.
+[[nodiscard]] std::optional<Cluster> foresee_peak(const std::vector<Point>& points,
+                                                  const std::vector<double>& log_densities,
+                                                  Index least_points);
+
+/// A Gaussian that is fitted to a flat range is too thin at the ends. This widens the directions
+/// that span much of the unit cube, and leaves the narrow ones.
+[[nodiscard]] std::vector<Cluster> widened(std::vector<Cluster> clusters);
+
+}  // namespace chronofleet::detail

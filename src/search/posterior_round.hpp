@@ -1,0 +1,43 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "core/domain.hpp"
+#include "numerics/mixture.hpp"
+
+namespace chronofleet::detail {
+
+/// The points that the posterior sampler runs at once, and the distribution that they come from.
+/// Draws outside the bounds and constraints are dropped, and cost no run.
+class Round {
+ public:
+  /// From the mixture, or with none from the prior. `size()` may be less than asked, even 0, if
+  /// next to no draw is allowed.
+  Round(const Domain& domain, std::optional<Mixture> mixture, std::size_t size, std::uint64_t seed);
+  /// From its `note`.
+  Round(const Domain& domain, const Table& note, std::uint64_t seed);
+  [[nodiscard]] Table note() const;
+
+  [[nodiscard]] std::size_t size() const { return size_; }
+  /// The share of draws that are allowed.
+  [[nodiscard]] double kept() const { return kept_; }
+  /// Not snapped.
+  [[nodiscard]] const Point& point(std::size_t index);
+  [[nodiscard]] double log_density(const Point& point) const;
+
+ private:
+  double draw(std::size_t count);
+
+  const Domain* domain_;
+  std::optional<Mixture> mixture_;
+  std::uint64_t seed_;
+  std::size_t size_;
+  double kept_ = 1;
+  std::vector<Point> points_;
+};
+
+/// The density of the parameters' distributions in coordinates, inside the bounds.
+[[nodiscard]] double log_prior(const Domain& domain, const Point& point);
+
+}  // namespace chronofleet::detail

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "analysis/posterior.hpp"
+#include "search/posterior_sampler.hpp"
+
+namespace chronofleet::detail {
+
+/// Adds a calibration's "converged" and "diagnostics" to its summary, and says what is amiss.
+/// `trials` is its budget.
+void judge_convergence(const PosteriorSampler::Weighing& weighing, const Posterior& posterior,
+                       std::int64_t trials, Table& summary, List& warnings);
+
+}  // namespace chronofleet::detail
