@@ -77,6 +77,8 @@ class Workflow {
   virtual void summarise(const StoreReader& store, Table& summary, List& warnings) const = 0;
   /// The contents of the workflow's `answer_file`, if it has one. Empty if there is no answer yet.
   [[nodiscard]] virtual std::string answer(const StoreReader& /*store*/) const { return {}; }
+  /// What the report draws and the summary lacks. src/report/page/ reads it; it is not stored.
+  [[nodiscard]] virtual Table figures(const StoreReader& /*store*/) const { return {}; }
 };
 
 /// `runs` are the study's runs so far; `plan` must outlive the workflow. Throws InputError.

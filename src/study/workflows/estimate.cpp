@@ -1,6 +1,7 @@
 #include "analysis/fit_quality.hpp"
 #include "search/gauss_newton.hpp"
 #include "study/fields.hpp"
+#include "study/report/figures.hpp"
 #include "study/workflows/experiments.hpp"
 #include "study/workflows/grouped_search.hpp"
 
@@ -99,6 +100,11 @@ class Estimate final : public GroupedSearch {
     summary.set("confounded", quality.confounded);
     warnings.insert(warnings.end(), quality.warnings.begin(), quality.warnings.end());
     experiments_.warn(warnings);
+  }
+
+  [[nodiscard]] Table figures(const StoreReader& /*store*/) const override {
+    if (!history().best()) return {};
+    return {{"fits", fit_figures(experiments_, history().samples()[*history().best()].residuals)}};
   }
 
  private:

@@ -5,6 +5,7 @@
 #include "exec/cores.hpp"
 #include "study/examples.hpp"
 #include "study/fields.hpp"
+#include "study/report/figures.hpp"
 #include "study/workflow.hpp"
 #include "study/workflows/surrogate_sampling.hpp"
 
@@ -108,6 +109,13 @@ class SurrogateStudy final : public Workflow {
   [[nodiscard]] std::string answer(const StoreReader& /*store*/) const override {
     if (!trained_) trained_.emplace(train(false));
     return trained_->surrogate ? trained_->surrogate->text() : "";
+  }
+
+  [[nodiscard]] Table figures(const StoreReader& /*store*/) const override {
+    if (!trained_) trained_.emplace(train(false));
+    if (!trained_->surrogate) return {};
+    std::vector<std::string> told;
+    return {{"predictions", prediction_figures(*trained_->surrogate, gather(told))}};
   }
 
  private:
