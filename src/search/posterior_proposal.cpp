@@ -6,6 +6,7 @@
 
 #include "numerics/clustering.hpp"
 #include "numerics/resampling.hpp"
+#include "search/points.hpp"
 
 namespace chronofleet::detail {
 namespace {
@@ -27,6 +28,30 @@ void add_scouts(const Matrix& points, Vector weights, std::vector<Cluster>& clus
     clusters.push_back({0.02 + weights[heaviest], point, nearest.factor});
     weights[heaviest] = 0;
   }
+}
+
+struct Thinned {
+  std::vector<std::size_t> indices;
+  /// A column each.
+  Matrix points;
+  /// They add up to 1.
+  Vector shares;
+};
+
+// Light points are thinned out, and heavy ones keep their weights.
+Thinned thin(const std::vector<Point>& points, const Vector& weights, Random& random) {
+  const double light = weights.sum() / most_fitted;
+  std::map<Index, double> kept;
+  for (const Index i : resample(weights, most_fitted, random))
+    kept[i] = std::max(weights[i], light);
+  Thinned thinned{
+      {}, Matrix(std::ssize(points.front()), std::ssize(kept)), Vector(std::ssize(kept))};
+  for (Index k = 0; const auto& [index, weight] : kept) {
+    thinned.points.col(k) = as_vector(points[thinned.indices.emplace_back(index)]);
+    thinned.shares[k++] = weight;
+  }
+  thinned.shares /= thinned.shares.sum();
+  return thinned;
 }
 
 // A row for each column of `points`: 1, the coordinates, and their products.
@@ -93,19 +118,7 @@ std::optional<Cluster> foresee_peak(const std::vector<Point>& points,
 
 std::vector<Cluster> fit_proposal(const std::vector<Point>& points, const Vector& weights,
                                   Random& random) {
-  // Light points are thinned out, and heavy ones keep their weights.
-  const double light = weights.sum() / most_fitted;
-  std::map<Index, double> kept;
-  for (const Index i : resample(weights, most_fitted, random))
-    kept[i] = std::max(weights[i], light);
-  Matrix columns(std::ssize(points.front()), std::ssize(kept));
-  Vector shares(columns.cols());
-  for (Index k = 0; const auto& [index, weight] : kept) {
-    columns.col(k) = as_vector(points[static_cast<std::size_t>(index)]);
-    shares[k++] = weight;
-  }
-  shares /= shares.sum();
-
+  const auto [indices, columns, shares] = thin(points, weights, random);
   // Shapes need many points, so a few heavy ones are left to the scouts.
   Vector even = shares;
   const double least = std::min(3 * static_cast<double>(columns.rows()) + 8,
@@ -116,6 +129,43 @@ std::vector<Cluster> fit_proposal(const std::vector<Point>& points, const Vector
   for (Cluster& cluster : clusters)
     cluster.share = 0.75 * cluster.share + 0.25 / static_cast<double>(clusters.size());
   add_scouts(columns, shares, clusters);
+  return clusters;
+}
+
+std::vector<Cluster> rise_apart(const std::vector<Point>& points, const Vector& weights,
+                                const std::vector<double>& heights, Random& random) {
+  const Thinned thinned = thin(points, weights, random);
+  // Only where the points are matters here, and even weights let more clusters be told apart.
+  const Vector even = thinned.shares.cwiseMin(0.3 / effective_size(thinned.shares));
+  std::vector<Cluster> clusters = find_clusters(thinned.points, even / even.sum());
+  if (clusters.size() < 2) return {};
+  Matrix densities(thinned.points.cols(), std::ssize(clusters));
+  for (Index k = 0; const Cluster& cluster : clusters)
+    densities.col(k++) = log_densities(cluster, thinned.points);
+
+  const std::size_t fewest = 2 * points.front().size() + 4;
+  for (Index k = 0; Cluster& cluster : clusters) {
+    std::vector<std::size_t> members;
+    for (Index i = 0; const std::size_t index : thinned.indices) {
+      if (densities(i, k) == densities.row(i).maxCoeff()) members.push_back(index);
+      ++i;
+    }
+    ++k;
+    std::ranges::stable_sort(members, std::greater(), [&](std::size_t i) { return heights[i]; });
+    std::vector<Point> own;
+    std::vector<double> own_heights;
+    for (const std::size_t index : members) {
+      own.push_back(points[index]);
+      own_heights.push_back(heights[index]);
+    }
+    if (own.size() > fewest) {
+      const auto peak = foresee_peak(own, own_heights, 0);
+      own.resize(std::max(fewest, own.size() / 4));
+      cluster = peak ? *peak : one_cluster(as_rows(own).transpose(), Vector::Ones(std::ssize(own)));
+      cluster.factor *= 1.2;
+    }
+    cluster.share = 1 / static_cast<double>(clusters.size());
+  }
   return clusters;
 }
 

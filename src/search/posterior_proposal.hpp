@@ -18,6 +18,12 @@ namespace chronofleet::detail {
                                                   const std::vector<double>& log_densities,
                                                   Index least_points);
 
+/// If the weighted points fall into several clusters, the upper part of each, or its foreseen peak.
+/// A single cap would leave each with too few points to be told from the others.
+[[nodiscard]] std::vector<Cluster> rise_apart(const std::vector<Point>& points,
+                                              const Vector& weights,
+                                              const std::vector<double>& heights, Random& random);
+
 /// A Gaussian that is fitted to a flat range is too thin at the ends. This widens the directions
 /// that span much of the unit cube, and leaves the narrow ones.
 [[nodiscard]] std::vector<Cluster> widened(std::vector<Cluster> clusters);

@@ -87,10 +87,16 @@ std::vector<Cluster> PosteriorSampler::choose_clusters(const Levels& ladder,
                             : std::nullopt) {
     peak->share = 3;
     clusters.push_back(std::move(*peak));
+  } else if (level > 0) {
+    const Vector wider = ladder.weights(ladder.first_with(3 * wanted_));
+    for (Cluster& cluster : rise_apart(points_, wider, heights, random)) {
+      cluster.share *= 2;
+      clusters.push_back(std::move(cluster));
+    }
   }
   SidePeaks peaks = side_peaks(points_, heights);
- for (Cluster& cluster : peaks.clusters) {
- cluster.share *= peaks.distinct && level == 0 ? 1.5 : 0.4;
+  for (Cluster& cluster : peaks.clusters) {
+    cluster.share *= peaks.distinct && level == 0 ? 1.5 : 0.4;
     clusters.push_back(std::move(cluster));
   }
   // A mode or the end of a ridge that was lost on the way up shows as a few heavy points lower

@@ -18,6 +18,8 @@ struct Ranked {
   /// A column each, the highest first.
   Matrix points;
   Vector heights;
+  /// How many are near the top.
+  Index top = 0;
 };
 
 Ranked rank(const std::vector<Point>& points, const std::vector<double>& heights, double depth) {
@@ -36,6 +38,7 @@ Ranked rank(const std::vector<Point>& points, const std::vector<double>& heights
   for (Index k = 0; const std::size_t i : kept) {
     ranked.points.col(k) = as_vector(points[i]);
     ranked.heights[k++] = heights[i];
+    if (heights[i] > heights[order[0]] - depth) ranked.top = k;
   }
   return ranked;
 }
@@ -48,6 +51,27 @@ Index nearer_than_any_better(const Vector& distances, Index own) {
   return (distances.array() < distances.head(own).minCoeff()).count();
 }
 
+// In the order of their heights.
+std::vector<Index> nearest(const Vector& distances, Index count) {
+  std::vector<Index> near(static_cast<std::size_t>(distances.size()));
+  std::iota(near.begin(), near.end(), 0);
+  std::ranges::partial_sort(near, near.begin() + count, {},
+                            [&](Index j) { return std::pair(distances[j], j); });
+  near.resize(static_cast<std::size_t>(count));
+  std::ranges::sort(near);
+  return near;
+}
+
+// On the flank of a thin mode, a point may beat its neighbours too. Not so in units that make the
+// nearest mode round.
+Matrix rounded(const Ranked& ranked, const Vector& distances, Index neighbours) {
+  const Index top = std::max(4 * neighbours, ranked.top);
+  const std::vector<Index> mode = nearest(distances.head(top), std::max(2 * neighbours, top / 4));
+  const Cluster shape =
+      one_cluster(ranked.points(Eigen::placeholders::all, mode), Vector::Ones(std::ssize(mode)));
+  return whiten(shape.factor, ranked.points.colwise() - shape.mean);
+}
+
 }  // namespace
 
 SidePeaks side_peaks(const std::vector<Point>& points, const std::vector<double>& heights) {
@@ -57,27 +81,17 @@ SidePeaks side_peaks(const std::vector<Point>& points, const std::vector<double>
   const Ranked ranked = rank(points, heights, depth);
 
   if (ranked.heights.size() < 4 * neighbours) return {};
-  // On the flank of a thin ridge, a point may beat its neighbours too. Not so once it is made
-  // round.
-  const Cluster top =
-      one_cluster(ranked.points.leftCols(4 * neighbours), Vector::Ones(4 * neighbours));
-  const Matrix rounded = whiten(top.factor, ranked.points.colwise() - top.mean);
-
   std::vector<std::pair<Index, Cluster>> found;
   for (Index i = 1; i < ranked.heights.size(); ++i) {
     const double lag = ranked.heights[0] - ranked.heights[i];
     if (lag < depth) continue;
     const Vector distances = distances_from(ranked.points, i);
     if (nearer_than_any_better(distances, i) < neighbours) continue;
-    const Index beaten = std::min(nearer_than_any_better(distances, i),
-                                  nearer_than_any_better(distances_from(rounded, i), i));
+    const Index beaten = std::min(
+        nearer_than_any_better(distances, i),
+        nearer_than_any_better(distances_from(rounded(ranked, distances, neighbours), i), i));
     if (beaten < neighbours) continue;
-    std::vector<Index> near(static_cast<std::size_t>(distances.size()));
-    std::iota(near.begin(), near.end(), 0);
-    std::ranges::partial_sort(near, near.begin() + neighbours, {},
-                              [&](Index j) { return std::pair(distances[j], j); });
-    near.resize(static_cast<std::size_t>(neighbours));
-    std::ranges::sort(near);
+    const std::vector<Index> near = nearest(distances, neighbours);
     // It is too flat here to climb so far.
     if (3 * (ranked.heights[i] - ranked.heights[near.back()]) + depth < lag) continue;
     const Vector favour = Vector::LinSpaced(neighbours, 1, 0.2).array().square();
