@@ -20,7 +20,7 @@ def run(workflow: Callable[..., cf.Result], *arguments: Any, **options: Any) -> 
         result = workflow(*arguments, out=folder, progress=False, **options)
         if workflow is cf.calibrate:
             return result.summary | {"draws": result.draws}
-        return result.summary | {"runs": result.trials}
+        return result.summary | {"rows": result.to_pandas()}
 
 
 def correlated(size: int, trials: int, seeds: int) -> list[object]:
@@ -84,7 +84,7 @@ def drops(seeds: int) -> None:
     }
     experiments = study["estimate"]["experiments"]
     cases = [one["conditions"] for one in experiments]
-    exact = run(cf.doe, "lander", space | TRUTH, cases=cases)["runs"]
+    exact = run(cf.doe, "lander", space | TRUTH, cases=cases)["rows"]
     rows = []
     for label, chosen in {"one drop": [1], "three drops": [0, 1, 2]}.items():
         errors, misses = [], []
@@ -92,7 +92,7 @@ def drops(seeds: int) -> None:
             random = np.random.default_rng(seed)
             tests = []
             for index in chosen:
-                true = {name: exact[index].outputs[name] for name in experiments[index]["targets"]}
+                true = {name: exact[name][index] for name in experiments[index]["targets"]}
                 targets = {name: value * random.normal(1, 0.01) for name, value in true.items()}
                 sigma = {name: 0.01 * value for name, value in true.items()}
                 tests.append(experiments[index] | {"targets": targets, "sigma": sigma})

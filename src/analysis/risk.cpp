@@ -13,14 +13,14 @@ namespace {
 
 constexpr int resamples = 1000;
 
-// 0.95 for "p95", with the prefix "p".
+// 0.95 for "p95" and 0.995 for "p995", with the prefix "p".
 std::optional<double> share_in(std::string_view name, std::string_view prefix) {
   if (!name.starts_with(prefix)) return std::nullopt;
   const std::string digits(name.substr(prefix.size()));
-  if (digits.empty() || digits.size() > 2 ||
+  if (digits.empty() || digits.size() > (digits[0] == '9' || digits[0] == '0' ? 3U : 2U) ||
       digits.find_first_not_of("0123456789") != std::string::npos)
     return std::nullopt;
-  return std::stod(digits) / 100;
+  return std::stod(digits) / (digits.size() > 2 ? 1000 : 100);
 }
 
 // Each value stands in the middle of its share, as stratified samples do.

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "analysis/time_series.hpp"
 #include "core/names.hpp"
 
 namespace chronofleet::detail {
@@ -12,7 +13,7 @@ namespace {
 
 using Array = std::vector<double>;
 
-Array interpolate(const Target& target, const Array& times, const Array& values) {
+Array at_measured_times(const Target& target, const Array& times, const Array& values) {
   if (times.size() != values.size() || times.empty()) {
     throw Mismatch(
         fmt::format("output '{}' has {} values and output 'time' has {}. Return one for each time.",
@@ -20,24 +21,14 @@ Array interpolate(const Target& target, const Array& times, const Array& values)
   }
   if (!std::ranges::is_sorted(times))
     throw Mismatch("output 'time' goes backwards. Return it in order.");
-  // Sums of time steps, and times saved with few digits, fall a little short of the end.
-  const double slack = 1e-6 * (times.back() - times.front());
   Array result;
   result.reserve(target.times.size());
   for (const double time : target.times) {
-    if (time < times.front() - slack || time > times.back() + slack) {
+    if (std::isnan(result.emplace_back(interpolate(times, values, time)))) {
       throw Mismatch(fmt::format(
           "'{}' was measured at time {:g}, but the model's time runs from {:g} to {:g}. "
           "Simulate that span too, or trim the data; times are in seconds.",
           target.name, time, times.front(), times.back()));
-    }
-    const auto after =
-        static_cast<std::size_t>(std::ranges::lower_bound(times, time) - times.begin());
-    if (after == 0 || after == times.size()) {
-      result.push_back(after == 0 ? values.front() : values.back());
-    } else {
-      result.push_back(std::lerp(values[after - 1], values[after],
-                                 (time - times[after - 1]) / (times[after] - times[after - 1])));
     }
   }
   return result;
@@ -62,7 +53,7 @@ Array predictions(const Target& target, const Outputs& outputs) {
   const auto& array = std::get<Array>(*output);
   if (const auto* times = std::get_if<Array>(outputs.find("time"));
       times != nullptr && !target.times.empty()) {
-    return interpolate(target, *times, array);
+    return at_measured_times(target, *times, array);
   }
   if (array.size() != target.length) {
     throw Mismatch(fmt::format(

@@ -44,8 +44,7 @@ Rollout::Rollout(const Layout& layout, std::vector<ActionNumber> action, const s
     } else if (profile_name(name) == "observation" && knot_index(name) < observed) {
       places_.set(name, first_observed + knot_index(name));
     } else {
-      if (observed > 0) names.push_back(knot_name("observation", 0));
-      if (observed > 1) names.push_back(knot_name("observation", observed - 1));
+      if (observed > 0) names.push_back(fmt::format("observation[0 to {}]", observed - 1));
       throw InputError("reward", fmt::format("\"{}\" uses '{}', which a step does not give. {}",
                                              reward, name, suggest(name, names)));
     }

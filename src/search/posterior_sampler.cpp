@@ -94,9 +94,8 @@ std::vector<Cluster> PosteriorSampler::choose_clusters(const Levels& ladder,
       clusters.push_back(std::move(cluster));
     }
   }
-  SidePeaks peaks = side_peaks(points_, heights);
-  for (Cluster& cluster : peaks.clusters) {
-    cluster.share *= peaks.distinct && level == 0 ? 1.5 : 0.4;
+  for (Cluster& cluster : side_peaks(points_, heights)) {
+    cluster.share *= 0.4;
     clusters.push_back(std::move(cluster));
   }
   // A mode or the end of a ridge that was lost on the way up shows as a few heavy points lower
@@ -149,7 +148,6 @@ PosteriorSampler::Weighing PosteriorSampler::weigh() const {
   const std::size_t level = ladder.first_with(least_size_);
   weighing.weights = ladder.weights(level);
   weighing.posterior = ladder.count() > 0 && ladder.size(0) >= least_size_;
-  weighing.climbing = weighing.posterior && side_peaks(points_, log_posteriors()).distinct;
   return weighing;
 }
 

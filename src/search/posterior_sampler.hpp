@@ -27,7 +27,7 @@ class PosteriorSampler {
   [[nodiscard]] std::size_t round_size() const { return round_size_; }
   [[nodiscard]] const std::vector<Point>& points() const { return points_; }
   /// At each point, in coordinates and up to a constant. Not finite without a result.
-[[nodiscard]] std::vector<double> log_posteriors() const;
+  [[nodiscard]] std::vector<double> log_posteriors() const;
 
   struct Weighing {
     /// One for each point, the largest 1. They are 0 for those that failed or have not ended.
@@ -37,8 +37,6 @@ class PosteriorSampler {
     /// False if the points are too few for the posterior itself, and stand for a wider
     /// distribution.
     bool posterior = false;
- /// True if a separate peak has been met, and its top not yet reached.
- bool climbing = false;
   };
   [[nodiscard]] Weighing weigh() const;
   /// Among the latest points, which are the most like the posterior.

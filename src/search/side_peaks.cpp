@@ -74,7 +74,8 @@ Matrix rounded(const Ranked& ranked, const Vector& distances, Index neighbours) 
 
 }  // namespace
 
-SidePeaks side_peaks(const std::vector<Point>& points, const std::vector<double>& heights) {
+std::vector<Cluster> side_peaks(const std::vector<Point>& points,
+                                const std::vector<double>& heights) {
   const Index neighbours = 3 * std::ssize(points.front()) + 4;
   // Nearer to the top than this, a point's weight speaks for it.
   const double depth = static_cast<double>(points.front().size()) + 6;
@@ -102,13 +103,12 @@ SidePeaks side_peaks(const std::vector<Point>& points, const std::vector<double>
 
   std::ranges::stable_sort(found, std::greater(), &std::pair<Index, Cluster>::first);
   found.resize(std::min(found.size(), most_peaks));
-  SidePeaks peaks;
+  std::vector<Cluster> clusters;
   for (auto& [beaten, cluster] : found) {
     cluster.share = 1 / static_cast<double>(found.size());
-    peaks.clusters.push_back(std::move(cluster));
-    peaks.distinct = peaks.distinct || beaten > 4 * neighbours;
+    clusters.push_back(std::move(cluster));
   }
-  return peaks;
+  return clusters;
 }
 
 }  // namespace chronofleet::detail

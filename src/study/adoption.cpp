@@ -122,6 +122,17 @@ void fill_in(StoredExamples& stored, const Space& space, const Table& defaults) 
       if (lacks(example) && !usual.is_null()) example.params.set(name, usual);
     }
     if (const auto dropped = std::erase_if(stored.examples, lacks); dropped > 0) {
+      // Or the one value that is left would pass for the model's own default.
+      const auto as_first = [&](const Example& example) {
+        return example.params.at(name) == stored.examples[0].params.at(name);
+      };
+      if (std::ranges::all_of(stored.examples, as_first)) {
+        throw InputError(
+            "surrogate.data",
+            fmt::format(
+                "{} do not set '{}'. Give the value that the model then used, in [parameters].",
+                counted(static_cast<std::int64_t>(dropped), "trial"), name));
+      }
       stored.warnings.push_back(fmt::format("Left out, for want of '{}': {}.", name,
                                             counted(static_cast<std::int64_t>(dropped), "trial")));
     }
@@ -164,7 +175,12 @@ void adopt_study(Plan& plan, const SurrogateOptions& options) {
   for (const auto& [name, distribution] : study.parameters) {
     if (!space.contains(name)) space.set(name, distribution);
   }
-  fill_in(stored, space, defaults_of(old.model));
+  Table defaults = defaults_of(old.model);
+  for (const auto& [name, distribution] : study.parameters) {
+    if (distribution.kind == Distribution::Kind::fixed && !defaults.contains(name))
+      defaults.set(name, distribution.arguments.at(0));
+  }
+  fill_in(stored, space, defaults);
   space = covering(space, stored.examples);
   // What the user gives is for new trials.
   for (const auto& [name, distribution] : study.parameters) space.set(name, distribution);

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <set>
 #include <unordered_map>
 
 #include "core/clock.hpp"
@@ -13,6 +14,8 @@ namespace {
 
 constexpr double tick_seconds = 0.05;
 constexpr std::int64_t failures_to_stop = 10;
+// Or one design that fails in every run of its ensemble would stop a study.
+constexpr std::size_t failed_points_to_stop = 5;
 
 class Loop {
  public:
@@ -159,7 +162,11 @@ class Loop {
     workflow_.ended(row.trial);
     workflow_.annotate(row.trial, row.note);
     ledger_.tally.add(row.trial);
-    if (ledger_.tally.count(Status::complete) == 0) fruitless_.add(row.trial);
+    if (ledger_.tally.count(Status::complete) == 0) {
+      fruitless_.add(row.trial);
+      if (is_failure(row.trial.status) && failed_points_.size() < failed_points_to_stop)
+        failed_points_.insert(row.trial.point);
+    }
     if (monitor_.ended) unannounced_.emplace_back(writer_.queued() + 1, row.trial);
     std::vector<Row> rows;
     rows.push_back(std::move(row));
@@ -173,7 +180,8 @@ class Loop {
 
   [[nodiscard]] bool failing_throughout() const {
     return options_.stop_on_failures && ledger_.tally.count(Status::complete) == 0 &&
-           fruitless_.failures() >= failures_to_stop && fruitless_.kinds_of_failure() == 1 &&
+           fruitless_.failures() >= failures_to_stop &&
+           failed_points_.size() >= failed_points_to_stop && fruitless_.kinds_of_failure() == 1 &&
            ledger_.tally.ended() < workflow_.budget();
   }
 
@@ -224,6 +232,7 @@ class Loop {
   bool interrupted_ = false;
   // This run's trials, until the study has a complete one.
   Tally fruitless_;
+  std::set<std::int64_t> failed_points_;
   // Each with the count of the writer's calls at which it is on disk.
   std::deque<std::pair<std::uint64_t, TrialRecord>> unannounced_;
   double next_report_ = 0;

@@ -66,10 +66,10 @@ bool is_used(const std::vector<std::string>& used, const std::string& output) {
 
 std::string convergence_words(const StepConvergence& found) {
   if (!found.order) {
-    return fmt::format("does not converge steadily, and moves by up to {:.2g}%", 100 * found.error);
+    return fmt::format("does not converge steadily, and moves by up to {:.3g}%", 100 * found.error);
   }
-  return fmt::format("order {:.1f}, so its error is about {:.2g}%{}", *found.order,
-                     100 * found.error,
+  return fmt::format("order {:.1f}, so its error is about {:.{}g}%{}", *found.order,
+                     100 * found.error, found.error < 0.995 ? 2 : 4,
                      found.limit ? fmt::format(" (it tends to {:.6g})", *found.limit) : "");
 }
 

@@ -78,6 +78,7 @@ def test_unknown_noise_gives_students_posterior():
 def test_both_modes_are_found_and_named():
     targets = {"y": 4 * TIMES + 1 + NOISE}
     result = cf.calibrate(CURVE, WIDE | {"shape": "square"}, targets=targets, sigma=0.05)
+    assert result.summary["converged"]
     a = result.draws["a"]
     assert np.abs(a) == pytest.approx(2, abs=0.02)
     assert (a > 0).mean() == pytest.approx(0.5, abs=0.07)

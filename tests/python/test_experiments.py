@@ -72,6 +72,24 @@ def test_an_experiment_that_always_fails_is_named():
     assert "experiment 'heavy'" in result.summary["warnings"][0]
 
 
+def test_each_experiment_may_have_its_own_profile():
+    def ramp(end):
+        return cf.Profile({"profile": "spline", "times": [0, 1], "values": [0, end]})
+
+    ramps = [one | {"conditions": {"load": ramp(one["conditions"]["load"])}} for one in DROPS]
+    result = fit(lambda config: spring(config | {"load": config["load"](1)}), experiments=ramps)
+    assert list(result.best.params.values()) == pytest.approx(SOLUTION, abs=1e-4)
+
+
+def test_a_surrogate_asks_for_a_condition_that_only_some_experiments_set():
+    usual = [DROPS[0] | {"conditions": {}}, DROPS[2]]
+    result = fit(lambda config: spring({"load": 1} | config), experiments=usual, search="random")
+    with pytest.raises(cf.InputError, match="do not set 'load'"):
+        cf.surrogate(data=result, kind="pce")
+    stand_in = cf.surrogate(parameters={"load": 1.0}, data=result, kind="pce")
+    assert stand_in.predict({"a": 1, "b": 2, "load": 1})["stretch"] == pytest.approx(3, abs=0.01)
+
+
 def test_an_outside_searcher_sees_whole_points():
     study = optuna.create_study()
     result = fit(search=study, trials=30)

@@ -98,6 +98,27 @@ def test_a_condition_that_no_design_survives_does_not_stop_the_search():
     assert "The winner has the fewest, 4 of 16" in str(result)
 
 
+def test_a_first_design_that_always_fails_does_not_stop_the_study():
+    result = robust(lambda config: bowl(config) if config["x"] < 0.45 else 1 / 0)
+    assert result.best.params["x"] == pytest.approx(0.3, abs=0.03)
+
+
+def test_a_grid_is_covered_by_default_and_a_part_of_one_is_named():
+    space = {"a": cf.grid(range(7)), "b": cf.grid(range(7))}
+
+    def corner(config):
+        return (config["a"] - 6) ** 2 + (config["b"] - 6) ** 2
+
+    fidelity = {"parameter": "step", "levels": [0.1, 0.01], "costs": [1, 10]}
+    for workflow, options in ((cf.robust, {"samples": 2}), (cf.optimize, {"fidelity": fidelity})):
+        result = workflow(corner, space, search="grid", **options)
+        assert result.best.objective == 0
+        assert "of the grid's" not in str(result)
+        assert "of the grid's 49" in str(
+            workflow(corner, space, search="grid", trials=30, **options)
+        )
+
+
 def test_limits_hold_in_every_run_and_max_takes_the_low_tail():
     result = robust(objective="x_again - y", mode="max", metric="cvar90", limits=["y < 0.16"])
     assert 0.37 < result.best.params["x"] < 0.44

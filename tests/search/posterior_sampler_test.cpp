@@ -81,6 +81,18 @@ TEST(PosteriorSampler, GivesEachOfTwoModesItsShare) {
   }
 }
 
+TEST(PosteriorSampler, KeepsTwoSmallModesInFiveDimensions) {
+  const Domain domain(unit_cube(5));
+  const auto hump = [](const Point& x, double centre) {
+    return -(as_vector(x).array() - centre).square().sum() / 8e-4;
+  };
+  for (std::uint64_t seed = 0; seed < 3; ++seed) {
+    const Sampled sampled(domain, seed, 3000,
+                          [&](const Point& x) { return log_add(hump(x, 0.3), hump(x, 0.75)); });
+    EXPECT_NEAR(sampled.mean([](const Point& x) { return x[0] > 0.5; }), 0.5, 0.05);
+  }
+}
+
 TEST(PosteriorSampler, FollowsAThinCurvedRidge) {
   const Domain domain(unit_cube(2));
   const Sampled sampled(domain, 1, 5000, [](const Point& x) {

@@ -5,63 +5,28 @@
 #include <algorithm>
 #include <cmath>
 
+#include "analysis/time_series.hpp"
 #include "core/names.hpp"
 
 namespace chronofleet::detail {
 namespace {
 
-using Series = std::vector<double>;
-
 const Series* array_of(const Example& example, const std::string& name) {
   return std::get_if<Series>(example.outputs.find(name));
-}
-
-// The times of the trial that ends first, within the span that all have. Empty if they are the same
-// in all, or are not times.
-Series common_times(const std::vector<Example>& examples) {
-  const Series* shortest = nullptr;
-  double start = -HUGE_VAL;
-  bool differ = false;
-  for (const Example& example : examples) {
-    const Series* time = array_of(example, "time");
-    if (time == nullptr || time->empty() || !std::ranges::is_sorted(*time)) return {};
-    differ = differ || (shortest != nullptr && *time != *shortest);
-    if (shortest == nullptr ||
-        std::pair(time->back(), shortest->size()) < std::pair(shortest->back(), time->size()))
-      shortest = time;
-    start = std::max(start, time->front());
-  }
-  return differ ? Series(std::ranges::lower_bound(*shortest, start), shortest->end()) : Series();
-}
-
-Series resampled(const Series& values, const Series& time, const Series& grid) {
-  Series result;
-  for (const double t : grid) {
-    const auto i = static_cast<std::size_t>(std::ranges::lower_bound(time, t) - time.begin());
-    result.push_back(time[i] == t ? values[i]
-                                  : std::lerp(values[i - 1], values[i],
-                                              (t - time[i - 1]) / (time[i] - time[i - 1])));
-  }
-  return result;
 }
 
 // Empty if its shape differs between trials.
 std::optional<Observations> gather(const std::vector<Example>& examples, const std::string& name,
                                    const Series& grid) {
-  const bool history = !grid.empty() && std::ranges::all_of(examples, [&](const Example& example) {
-    const Series* values = array_of(example, name);
-    return !example.outputs.contains(name) ||
-           (values != nullptr && values->size() == array_of(example, "time")->size());
-  });
   Observations found;
   for (Index row = 0; row < std::ssize(examples); ++row) {
     const Example& example = examples[static_cast<std::size_t>(row)];
     if (!example.outputs.contains(name)) continue;
     const Series* array = array_of(example, name);
-    const Series values = array == nullptr ? Series{std::get<double>(example.outputs.at(name))}
-                          : !history       ? *array
-                          : name == "time" ? grid
-                                           : resampled(*array, *array_of(example, "time"), grid);
+    Series values = array != nullptr ? *array : Series{std::get<double>(example.outputs.at(name))};
+    if (const Series* times =
+            array != nullptr && !grid.empty() ? times_of(example.outputs, *array) : nullptr)
+      values = std::get<Series>(on_grid({{name, *array}, {"time", *times}}, grid).at(name));
     if (found.rows.empty())
       found = {array != nullptr, {}, Matrix(std::ssize(examples), std::ssize(values))};
     if (found.array != (array != nullptr) || found.values.cols() != std::ssize(values))
@@ -93,7 +58,9 @@ Named<Observations> observe(const std::vector<Example>& examples,
       names, [&](const std::string& name) { return array_of(examples.at(0), name) != nullptr; });
   if (arrays && array_of(examples[0], "time") != nullptr && std::ranges::count(names, "time") == 0)
     names.emplace_back("time");
-  const Series grid = arrays ? common_times(examples) : Series();
+  CommonTimes common;
+  for (const Example& example : examples) common.add(example.outputs);
+  const Series grid = arrays ? common.grid() : Series();
   if (!grid.empty()) {
     warnings.push_back(
         fmt::format("The trials' times differ, so histories are fitted at {} from {:g} to {:g}, "
@@ -111,6 +78,12 @@ Named<Observations> observe(const std::vector<Example>& examples,
     } else if (found->rows.size() < 2) {
       warnings.push_back(fmt::format("'{}' is left out, because too few trials have it.", name));
     } else {
+      if (found->rows.size() < examples.size()) {
+        warnings.push_back(fmt::format(
+            "'{}' is fitted to the {} of {} trials that return it. Where the model does not, the "
+            "surrogate still gives a number, which means nothing.",
+            name, found->rows.size(), examples.size()));
+      }
       all.set(name, std::move(*found));
     }
   }

@@ -100,7 +100,7 @@ class Calibrate final : public Workflow {
     Random random(seed_, -2);
     const Prediction prediction(store, groups_, likelihood_.experiments());
     const std::vector<double> heights = sampler_.log_posteriors();
- Named<List> variables;
+    Named<List> variables;
     Named<List> statistics{{"lp", {}}, {"trial", {}}};
     const auto add = [](Named<List>& group, const std::string& name, List chain) {
       if (!group.contains(name)) group.set(name, {});
@@ -121,9 +121,7 @@ class Calibrate final : public Workflow {
       }
       for (const auto& [output, levels] : prediction.noise(chain, random))
         add(variables, "noise." + output, List(levels.begin(), levels.end()));
-      add(statistics, "lp", of_each([&](std::size_t i) {
-            return heights[i];
-          }));
+      add(statistics, "lp", of_each([&](std::size_t i) { return heights[i]; }));
       add(statistics, "trial", of_each([&](std::size_t i) { return groups_.in_trials(i); }));
     }
     const auto as_table = [](const Named<List>& group) {
@@ -147,7 +145,11 @@ class Calibrate final : public Workflow {
     const Posterior posterior(domain_, sampler_.points(), weighing.weights);
     summary.set("posterior", posterior.marginals());
     summary.set("correlation", posterior.correlations());
-    judge_convergence(weighing, posterior, budget(), summary, warnings);
+    judge_convergence(
+        weighing, posterior,
+        std::max(2 * points_, std::max<std::int64_t>(500, 300 * std::ssize(domain_.axes()))) *
+            groups_.size(),
+        summary, warnings);
     const Experiments* experiments = likelihood_.experiments();
     summary.set("best",
                 describe_point(store, groups_, experiments, likeliest_->second, likeliest_->first));

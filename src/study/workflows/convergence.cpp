@@ -20,7 +20,7 @@ constexpr double largest_shift = 0.15;
 }  // namespace
 
 void judge_convergence(const PosteriorSampler::Weighing& weighing, const Posterior& posterior,
-                       std::int64_t trials, Table& summary, List& warnings) {
+                       std::int64_t advised, Table& summary, List& warnings) {
   const double effective = weighing.posterior ? effective_size(weighing.weights) : 0;
   const double shape = weighing.posterior ? pareto_shape(weighing.weights) : std::nan("");
   // With fewer, the earlier means would differ by chance.
@@ -40,16 +40,14 @@ void judge_convergence(const PosteriorSampler::Weighing& weighing, const Posteri
     fault = "a few trials carry too much of the weight, so part of the posterior may be missing";
   } else if (shift > largest_shift) {
     fault = fmt::format("the last trials moved a mean by {:.2f} deviations", shift);
- } else if (weighing.climbing) {
- fault = "the sampler is still climbing a separate peak, which may be another mode";
- }
+  }
   summary.set("converged", fault.empty());
   summary.set("diagnostics", Table{{"ess", effective},
                                    {"pareto_k", std::isfinite(shape) ? Value(shape) : Value()},
                                    {"shift", std::isfinite(shift) ? Value(shift) : Value()}});
   if (!fault.empty())
     warnings.emplace_back(
-        fmt::format("NOT CONVERGED: {}. Resume with more trials, such as {}.", fault, 2 * trials));
+        fmt::format("NOT CONVERGED: {}. Resume with more trials, such as {}.", fault, advised));
 }
 
 }  // namespace chronofleet::detail

@@ -44,7 +44,8 @@ EnsembleMetric::EnsembleMetric(const Study& study, const RobustOptions& options)
 void EnsembleMetric::check_can_measure() const {
   if (formula_ || function_) return;
   throw InputError("robust.metric",
-                   "it is a Python function, so continue the study from Python: cf.resume(dir).");
+                   "it is a Python function, so continue the study from Python: cf.resume(dir), or "
+                   "for ChRDispersionOpt its script with FLAG_restore_from_previous_session=True.");
 }
 
 void EnsembleMetric::measure(Ensemble& ensemble) {

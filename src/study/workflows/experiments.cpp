@@ -52,18 +52,21 @@ void Experiments::add(const std::string& key, const Experiment& experiment,
   const bool shares = experiment.sigma.is_null();
   Measurements measured{key, experiment.targets, plan_.sheets.find(experiment.data),
                         shares ? shared_sigma : experiment.sigma, (shares ? key_ : key) + ".sigma"};
-  tests_.push_back({experiment.name, experiment.conditions, std::move(measured)});
+  Config conditions;
+  for (const auto& [name, value] : experiment.conditions) {
+    const Value* wrapped = value.is_table() ? value.table().find("fixed") : nullptr;
+    if (value.is_table() && wrapped == nullptr && !value.table().contains("profile")) {
+      throw InputError(fmt::format("{}.conditions.{}", key, name),
+                       "a condition is a fixed value. Put what varies in [parameters].");
+    }
+    conditions.set(name, wrapped != nullptr ? *wrapped : value);
+  }
+  tests_.push_back({experiment.name, std::move(conditions), std::move(measured)});
 }
 
 void Experiments::check_conditions(const Test& test) const {
   Space conditions;
-  for (const auto& [name, value] : test.conditions) {
-    if (value.is_table()) {
-      throw InputError(fmt::format("{}.conditions.{}", test.measured.key, name),
-                       "a condition is a plain value. Put what varies in [parameters].");
-    }
-    conditions.set(name, fixed(value));
-  }
+  for (const auto& [name, value] : test.conditions) conditions.set(name, fixed(value));
   detail::check_conditions(plan_, test.measured.key + ".conditions", conditions);
 }
 

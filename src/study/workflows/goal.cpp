@@ -12,16 +12,20 @@ namespace {
 
 // Those that every trial has, given or not.
 std::vector<std::string> parameter_names(const Plan& plan) {
-  std::vector<std::string> names = plan.study.parameters.names();
-  for (const auto& [name, distribution] : plan.study.parameters) {
-    if (!is_profile(distribution)) continue;
-    for (const Axis& knot : knot_axes(name, distribution)) names.push_back(knot.name());
-  }
+  std::vector<std::string> names;
+  const auto add = [&names](const Space& space) {
+    for (const auto& [name, distribution] : space) {
+      names.push_back(name);
+      if (!is_profile(distribution)) continue;
+      for (const Axis& knot : knot_axes(name, distribution)) names.push_back(knot.name());
+    }
+  };
+  add(plan.study.parameters);
   for (const ParameterInfo& parameter : plan.model.parameters) names.push_back(parameter.name);
   std::visit(
-      [&names](const auto& options) {
+      [&](const auto& options) {
         if constexpr (requires { options.uncertain; }) {
-          for (const auto& entry : options.uncertain) names.push_back(entry.name);
+          add(options.uncertain);
         } else if constexpr (requires { options.fidelity; }) {
           if (options.fidelity) names.push_back(options.fidelity->parameter);
         }

@@ -17,6 +17,14 @@ class MultiFidelity final : public Optimizing {
         fidelity_(std::move(fidelity)),
         runs_(fidelity_.levels().size()) {
     check_search(options, "fidelity", fidelity_search_names);
+    for (const Expression& constraint : domain().constraints()) {
+      if (std::ranges::count(constraint.names(), fidelity_.parameter()) == 0) continue;
+      throw InputError(
+          "constraints",
+          fmt::format(
+              "\"{}\" uses '{}', which changes with the level. Write a number in its place.",
+              constraint.text(), fidelity_.parameter()));
+    }
     const SearchSetup setup{.domain = domain(), .seed = seed(), .budget = budget()};
     std::string name = options.search == "auto" ? choose_search(setup) : options.search;
     if (name == "cmaes") name = "tpe";
@@ -80,6 +88,10 @@ class MultiFidelity final : public Optimizing {
     summary.set("best", as_best(store, best_));
     summary.set("fidelity", fidelity_.summarise(runs_));
     if (any_complete() && !best_) warnings.emplace_back(explain_no_best());
+    warn_of_grid(static_cast<std::size_t>(std::ranges::count_if(
+                     history().samples(),
+                     [](const Sample& sample) { return !sample.note.contains("repeats"); })),
+                 warnings);
     warn_of_levels(warnings);
     warn_of_bounds(best_, warnings);
   }

@@ -13,7 +13,15 @@ namespace {
 
 std::optional<std::int64_t> whole_grid(const Plan& plan, const OptimizeOptions& options) {
   const double size = options.search == "grid" ? Domain(plan.study.parameters).size() : HUGE_VAL;
-  return size <= most_trials ? std::optional(static_cast<std::int64_t>(size)) : std::nullopt;
+  double trials = size;
+  // The whole of it at the cheapest level, and the dearer levels' shares on top.
+  if (options.fidelity) {
+    const List& costs = options.fidelity->costs;
+    double shares = 0;
+    for (const Value& cost : costs) shares += std::sqrt(costs.front().number() / cost.number());
+    trials = std::ceil(size * std::max(shares, 1.55)) + 2 * static_cast<double>(costs.size());
+  }
+  return trials <= most_trials ? std::optional(static_cast<std::int64_t>(trials)) : std::nullopt;
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <boost/math/special_functions/gamma.hpp>
 #include <cmath>
 
+#include "analysis/time_series.hpp"
 #include "analysis/weighted.hpp"
 #include "core/json.hpp"
 
@@ -33,7 +34,7 @@ Table describe_band(const Matrix& draws, bool as_list) {
           {"high", numbers(ends.col(2), as_list)}};
 }
 
-// Empty unless every run has it, at the same length and times.
+// Empty unless every run has it, at the same length.
 std::optional<Table> unfitted_band(const std::string& name, const std::vector<Outputs>& runs) {
   const auto* first = std::get_if<std::vector<double>>(runs.front().find(name));
   const auto* times = std::get_if<std::vector<double>>(runs.front().find("time"));
@@ -45,8 +46,7 @@ std::optional<Table> unfitted_band(const std::string& name, const std::vector<Ou
     if (const auto* number = std::get_if<double>(run.find(name));
         number != nullptr && first == nullptr) {
       draws(i++, 0) = *number;
-    } else if (array != nullptr && std::ssize(*array) == draws.cols() &&
-               (!timed || (run.contains("time") && run.at("time") == runs.front().at("time")))) {
+    } else if (array != nullptr && std::ssize(*array) == draws.cols()) {
       draws.row(i++) = as_vector(*array);
     } else {
       return std::nullopt;
@@ -128,6 +128,10 @@ Table Prediction::bands_of(std::size_t member, const std::vector<Index>& points,
       if (array == nullptr || array->size() <= longest_unfitted) kept.set(name, output);
     }
   }
+  CommonTimes common;
+  for (const Outputs& run : runs) common.add(run);
+  for (const Series grid = common.grid(); Outputs& run : runs) run = on_grid(std::move(run), grid);
+
   Table described;
   Index first = 0;
   for (const Target& target : experiments_ != nullptr ? std::span(experiments_->targets(member))

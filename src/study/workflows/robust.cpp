@@ -128,12 +128,18 @@ class Robust final : public GroupedSearch {
     summary.set("best", {});
     summary.set("check", {});
     warn_of_metric(warnings);
+    warn_of_grid(designs_.size(), warnings);
     if (winner_) {
       describe_winner(store, summary, warnings);
     } else if (fewest_failed_) {
       warnings.emplace_back(
           "No design meets the limits in all of its runs, so there is no best one. Loosen the "
           "limits, widen the ranges, or add trials.");
+    } else if (std::ranges::any_of(designs_, [](const Design& design) {
+                 return !design.searched.objectives().empty();
+               })) {
+      warnings.emplace_back(
+          "The metric is NaN or infinite for every design, so there is no best one.");
     }
   }
 
@@ -209,9 +215,11 @@ class Robust final : public GroupedSearch {
 
   void describe_winner(const StoreReader& store, Table& summary, List& warnings) const {
     const Design& winner = designs_[*winner_];
+    Config params = winner.params;
+    for (const auto& condition : options_.uncertain) params.erase(condition.name);
     const Table outputs = mean_outputs(store, winner.searched);
     summary.set("best", Table{{"trial", winner.searched.members.front().trial},
-                              {"params", winner.params},
+                              {"params", params},
                               {"outputs", outputs},
                               {"objective", *winner.searched.metric}});
     if (winner.searched.failed() > 0) {
@@ -229,6 +237,12 @@ class Robust final : public GroupedSearch {
     if (!winner.fresh.members.empty())
       summary.set("check", describe_check(winner.searched, winner.fresh, metric_.formula(), sign_,
                                           warnings));
+    if (winner.checks_begun == 0 && budget_.checks > 0 && std::ssize(roles_) == budget_.ensembles) {
+      warnings.emplace_back(
+          fmt::format("The trials ran out before this winner could be checked. To check it, resume "
+                      "with --trials {}.",
+                      budget() + budget_.checks * budget_.samples));
+    }
     warn_of_bounds(domain(), history().samples()[*winner_].point, warnings);
   }
 

@@ -5,19 +5,34 @@
 #include <algorithm>
 #include <bit>
 
+#include "analysis/risk.hpp"
 #include "study/workflow.hpp"
 
 namespace chronofleet::detail {
 
+namespace {
+
+// Enough to see the metric's tail, if that leaves a search some designs.
+std::int64_t fewest_samples(const RobustOptions& options) {
+  const bool tail = options.metric != "function" &&
+                    RiskMetric("robust.metric", options.metric, 1).thinnest_tail() < 0.1;
+  return tail && *options.trials >= 160 ? 16 : 8;
+}
+
+}  // namespace
+
 RobustBudget divide_budget(const Study& study, const RobustOptions& options) {
   constexpr std::int64_t most_samples = 1'000'000;
-  const std::int64_t designs = 12 * std::ssize(Domain(study.parameters).axes()) + 12;
+  const Domain domain(study.parameters);
+  const std::int64_t designs = options.search == "grid" && domain.size() <= most_trials
+                                   ? static_cast<std::int64_t>(domain.size())
+                                   : 12 * std::ssize(domain.axes()) + 12;
   RobustBudget budget{.samples = options.samples.value_or(32)};
   if (options.trials && !options.samples) {
     const auto affordable =
         static_cast<std::uint64_t>(checked_budget("robust.trials", *options.trials) / designs);
-    budget.samples =
-        std::clamp<std::int64_t>(static_cast<std::int64_t>(std::bit_floor(affordable)), 8, 64);
+    budget.samples = std::clamp<std::int64_t>(static_cast<std::int64_t>(std::bit_floor(affordable)),
+                                              fewest_samples(options), 64);
   }
   if (budget.samples < 1 || budget.samples > most_samples)
     throw InputError("robust.samples",

@@ -5,6 +5,8 @@
 #include <limits>
 #include <span>
 
+#include "analysis/time_series.hpp"
+
 namespace chronofleet::detail {
 namespace {
 
@@ -21,9 +23,17 @@ std::span<const double> numbers_of(const Output& output) {
 StoredOutputs read_run_values(const StoreReader& store, std::int64_t trials) {
   StoredOutputs stored;
   Named<std::int64_t> lengths;
+  const auto counts = [trials](const Row& row) {
+    return !row.pending && row.trial.status == Status::complete && row.trial.number < trials;
+  };
+  CommonTimes common;
   store.scan(true, [&](const Row& row) {
-    if (row.pending || row.trial.status != Status::complete || row.trial.number >= trials) return;
-    for (const auto& [name, output] : row.trial.outputs) {
+    if (counts(row)) common.add(row.trial.outputs);
+  });
+  stored.grid = common.grid();
+  store.scan(true, [&](Row& row) {
+    if (!counts(row)) return;
+    for (const auto& [name, output] : on_grid(std::move(row.trial.outputs), stored.grid)) {
       if (name == "time" && !std::holds_alternative<double>(output)) continue;
       const std::span<const double> numbers = numbers_of(output);
       const std::int64_t length = std::ssize(numbers);

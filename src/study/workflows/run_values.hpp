@@ -10,6 +10,8 @@ struct StoredOutputs {
   Named<RunValues> values{};
   /// Left out too, since their lengths differ between trials.
   std::vector<std::string> ragged{};
+  /// The times at which histories are compared, if those of the trials differ.
+  std::vector<double> grid{};
 };
 
 /// Of the first `trials`. Long arrays are thinned evenly, to bound the memory.

@@ -167,6 +167,16 @@ void SearchingWorkflow::explain_failures() const {
   if (none_feasible_) throw no_feasible_point();
 }
 
+void SearchingWorkflow::warn_of_grid(std::size_t tried, List& warnings) const {
+  const double size = domain_.size();
+  if (search_name_ != "grid" || !domain_.constraints().empty() || !std::isfinite(size) ||
+      static_cast<double>(tried) >= size)
+    return;
+  warnings.emplace_back(fmt::format(
+      "Only {} of the grid's {:.0f} points have been tried. More trials would cover it.", tried,
+      size));
+}
+
 Value SearchingWorkflow::as_best(const StoreReader& store, std::optional<std::size_t> number) {
   if (!number) return {};
   const TrialRecord trial = store.row(static_cast<std::int64_t>(*number)).value().trial;

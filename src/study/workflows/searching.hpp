@@ -41,6 +41,8 @@ class SearchingWorkflow : public Workflow {
   /// The trials that one may be compared with as it runs, without making the study irreproducible.
   [[nodiscard]] std::size_t comparable_below(std::size_t number) const;
 
+  /// Adds a warning if a grid search has left points out, having tried so many.
+  void warn_of_grid(std::size_t tried, List& warnings) const;
   /// The summary's "best".
   [[nodiscard]] Value best_trial(const StoreReader& store) const {
     return as_best(store, history_.best());

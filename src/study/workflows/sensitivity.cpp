@@ -129,6 +129,11 @@ class Sensitivity final : public Workflow {
           "every total index. Draw the model's random numbers from the trial's seed.",
           join_words(noisy)));
     }
+    if (!outputs.grid.empty()) {
+      warnings.emplace_back(fmt::format(
+          "The runs' times differ, so histories are compared from {:g} to {:g}, which all span.",
+          outputs.grid.front(), outputs.grid.back()));
+    }
     if (!outputs.ragged.empty()) {
       warnings.emplace_back(fmt::format(
           "There are no indices for {}, whose length differs between runs. Return the values at "

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "analysis/time_series.hpp"
 #include "study/workflows/uq_summary.hpp"
 
 namespace chronofleet::detail {
@@ -15,24 +16,6 @@ constexpr std::size_t most_places = 256;
 constexpr std::size_t fewest_places = 16;
 constexpr std::size_t most_numbers = 40'000;
 constexpr std::size_t most_runs = 2048;
-
-// The times of an array's values, or null if it has none.
-const Array* times_of(const Outputs& outputs, const Array& values) {
-  const auto* times = std::get_if<Array>(outputs.find("time"));
-  const bool fits =
-      times != nullptr && times->size() == values.size() && std::ranges::is_sorted(*times);
-  return fits ? times : nullptr;
-}
-
-// NaN outside the run's own span.
-double value_at(const Array& times, const Array& values, double time) {
-  // Sums of time steps fall a little short of the end.
-  const double slack = 1e-6 * (times.back() - times.front());
-  if (time < times.front() - slack || time > times.back() + slack) return std::nan("");
-  const auto i = static_cast<std::size_t>(std::ranges::lower_bound(times, time) - times.begin());
-  if (i == 0 || i == times.size()) return i == 0 ? values.front() : values.back();
-  return std::lerp(values[i - 1], values[i], (time - times[i - 1]) / (times[i] - times[i - 1]));
-}
 
 class Band {
  public:
@@ -62,7 +45,7 @@ class Band {
     runs_.resize(number + 1);
     for (const double place : places_) {
       const auto index = timed_ ? 0 : static_cast<std::size_t>(place);
-      runs_[number].push_back(timed_                  ? value_at(*times, values, place)
+      runs_[number].push_back(timed_                  ? interpolate(*times, values, place)
                               : index < values.size() ? values[index]
                                                       : std::nan(""));
     }

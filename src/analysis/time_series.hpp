@@ -1,0 +1,37 @@
+#pragma once
+
+#include <chronofleet/model.hpp>
+#include <cmath>
+#include <vector>
+
+namespace chronofleet::detail {
+
+using Series = std::vector<double>;
+
+/// The output "time", if it ascends and has one for each of these values. Otherwise null.
+[[nodiscard]] const Series* times_of(const Outputs& outputs, const Series& values);
+
+/// Linear between the values, and NaN outside their times, of which there is one at least.
+[[nodiscard]] double interpolate(const Series& times, const Series& values, double time);
+
+/// Lays the histories of runs side by side, where their times differ.
+class CommonTimes {
+ public:
+  void add(const Outputs& run);
+
+  /// The times of the run that ends first, within the span that all have. Empty if they are the
+  /// same in all runs, or some run has none.
+  [[nodiscard]] Series grid() const;
+
+ private:
+  Series shortest_;
+  double start_ = -HUGE_VAL;
+  bool differ_ = false;
+  bool all_timed_ = true;
+};
+
+/// The outputs with "time" and every history on a grid within their span. An empty one changes
+/// none.
+[[nodiscard]] Outputs on_grid(Outputs outputs, const Series& grid);
+
+}  // namespace chronofleet::detail
