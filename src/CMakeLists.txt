@@ -37,6 +37,7 @@ if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
 endif()
 add_layer(store USES core LIBRARIES SQLite3::SQLite3 Threads::Threads)
 add_layer(report USES store)
+include(${PROJECT_SOURCE_DIR}/cmake/report.cmake)
 add_layer(study USES search analysis exec report LIBRARIES Eigen3::Eigen)
 set_source_files_properties(report/text.cpp PROPERTIES COMPILE_DEFINITIONS CHRONOFLEET_VERSION="${PROJECT_VERSION}")
 

@@ -1,5 +1,6 @@
 """A study's results, read from its folder."""
 
+import html
 from dataclasses import dataclass, field
 from functools import cached_property
 from os import PathLike
@@ -157,6 +158,14 @@ class Result:
 
     def __repr__(self) -> str:
         return self._native.describe()
+
+    def _repr_html_(self) -> str:
+        """The report, for a notebook. The sandbox keeps its scripts and styles to itself."""
+        page = html.escape(_native.report_html(self.dir).decode(errors="replace"))
+        return (
+            '<iframe title="chronofleet report" sandbox="allow-scripts allow-downloads" '
+            f'style="width: 100%; height: 720px; border: 1px solid #ccc" srcdoc="{page}"></iframe>'
+        )
 
     def __reduce__(self) -> tuple[Any, ...]:
         return load, (self.dir,)

@@ -12,6 +12,7 @@
 #include "study/answer.hpp"
 #include "study/outside_metric.hpp"
 #include "study/outside_searcher.hpp"
+#include "study/report/report_file.hpp"
 
 namespace chronofleet::python {
 namespace {
@@ -144,6 +145,13 @@ void bind_result(nb::module_& module) {
       });
   module.def("load", &load, nb::call_guard<nb::gil_scoped_release>());
   module.def("answer", &detail::read_answer, nb::call_guard<nb::gil_scoped_release>());
+  module.def("report_html", [](const fs::path& dir) {
+    const std::string html = [&] {
+      const nb::gil_scoped_release free;
+      return detail::report_html(dir);
+    }();
+    return nb::bytes(html.data(), html.size());
+  });
   module.def("outputs", [](const fs::path& dir, std::int64_t number) {
     return python::to_python(Result{dir, {}}.trial(number).outputs);
   });

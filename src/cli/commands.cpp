@@ -7,6 +7,9 @@
 #include <csignal>
 #include <iostream>
 
+#include "report/format.hpp"
+#include "report/html.hpp"
+
 namespace chronofleet::cli {
 namespace {
 
@@ -46,6 +49,8 @@ ExitStatus conclude(const Result& result) {
   const bool stopped = result.summary.at("stop_reason") == "interrupted";
   const bool usable = has_answer(result.summary);
   std::cout << describe(result) << std::flush;
+  if (const auto report = result.dir / "report.html"; detail::is_report(report))
+    std::cerr << "For figures, open " << detail::short_path(report) << '\n';
   std::cerr << next_step(result) << '\n';
   return stopped ? interrupted : usable ? done : no_result;
 }
@@ -81,6 +86,11 @@ ExitStatus status_command(const Arguments& arguments) {
   const Result result = load(arguments.subject);
   std::cout << (arguments.json ? json(result.summary) : describe(result) + "\n" + next_step(result))
             << '\n';
+  return done;
+}
+
+ExitStatus report_command(const Arguments& arguments) {
+  std::cout << write_report(arguments.subject).string() << '\n';
   return done;
 }
 

@@ -31,6 +31,7 @@ Table parse_assignments(const std::vector<std::string>& assignments);
 ExitStatus run_command(const Arguments& arguments);
 ExitStatus resume_command(const Arguments& arguments);
 ExitStatus status_command(const Arguments& arguments);
+ExitStatus report_command(const Arguments& arguments);
 ExitStatus export_command(const Arguments& arguments);
 ExitStatus replay_command(const Arguments& arguments);
 ExitStatus eval_command(const Arguments& arguments);

@@ -23,6 +23,9 @@ class CommandLine {
                            "The study's folder", status_command);
     status.add_flag("--json", arguments_.json, "Print the summary as JSON");
 
+    add("report", "Write a study's report.html, also while it runs.", "DIR", "The study's folder",
+        report_command);
+
     CLI::App& table =
         add("export", "Print a row for each trial.", "DIR", "The study's folder", export_command);
     table

@@ -28,19 +28,6 @@ std::string cell(const Value& value) {
   return text_cell(value.is_text() ? value.text() : to_json(value));
 }
 
-// A traceback ends with its cause.
-std::string last_line(const std::string& text) {
-  const std::size_t end = text.find_last_not_of('\n') + 1;
-  const std::size_t start = text.rfind('\n', end == 0 ? 0 : end - 1) + 1;
-  return text.substr(start, end > start ? end - start : 0);
-}
-
-// What the workflow says of the trial's part in the study, such as its experiment.
-Table labels_of(const Row& row) {
-  const Value* labels = row.note.find("labels");
-  return labels != nullptr ? labels->table() : Table();
-}
-
 struct Columns {
   explicit Columns(const StoreReader& store) {
     store.scan(false, [this](const Row& row) {
@@ -123,6 +110,17 @@ Table to_table(const Row& row) {
 }
 
 }  // namespace
+
+std::string last_line(const std::string& text) {
+  const std::size_t end = text.find_last_not_of('\n') + 1;
+  const std::size_t start = text.rfind('\n', end == 0 ? 0 : end - 1) + 1;
+  return text.substr(start, end > start ? end - start : 0);
+}
+
+Table labels_of(const Row& row) {
+  const Value* labels = row.note.find("labels");
+  return labels != nullptr ? labels->table() : Table();
+}
 
 void tabulate(const StoreReader& store, const std::function<void(const List&)>& visit) {
   const Columns columns(store);

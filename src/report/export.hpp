@@ -6,6 +6,11 @@
 
 namespace chronofleet::detail {
 
+/// A traceback ends with its cause.
+[[nodiscard]] std::string last_line(const std::string& text);
+/// What the workflow says of the trial's part in the study, such as its experiment.
+[[nodiscard]] Table labels_of(const Row& row);
+
 void tabulate(const StoreReader& store, const std::function<void(const List&)>& visit);
 void export_csv(const StoreReader& store, std::ostream& out);
 void export_json(const StoreReader& store, std::ostream& out);

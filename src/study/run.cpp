@@ -12,6 +12,7 @@
 #include "exec/fingerprint.hpp"
 #include "report/format.hpp"
 #include "study/loop.hpp"
+#include "study/report/report_file.hpp"
 #include "study/study_folder.hpp"
 #include "study/study_table.hpp"
 #include "study/workers.hpp"
@@ -29,6 +30,14 @@ class Session {
       : plan_(std::move(plan)), folder_(std::move(folder)), options_(options), monitor_(monitor) {}
 
   Result run() {
+    Result result = run_trials();
+    // Only now, so that the report can use the memory that the ledger had.
+    if (figures_) try_report([&] { write_last_report(result, std::move(*figures_)); });
+    return result;
+  }
+
+ private:
+  Result run_trials() {
     if (std::ranges::count(options_.retry, Status::complete) > 0) {
       throw InputError(
           "retry",
@@ -77,6 +86,7 @@ class Session {
                         .fingerprint = executor->card()->fingerprint},
                        to_meta(plan_, folder_), options_.retry);
     fs::remove(folder_ / summary_file);
+    remove_report(folder_);
     Ledger ledger(plan_, StoreReader(folder_));
     announce(ledger, workers, wanted);
     plan_.last_ray = plan_.study.run.ray;
@@ -94,7 +104,6 @@ class Session {
     return conclude(ledger, writer, runs, reason);
   }
 
- private:
   // A surrogate of stored trials, for which no model is loaded.
   Result run_without_trials(const std::vector<Run>& runs) {
     plan_.study.run.ray.clear();
@@ -102,11 +111,12 @@ class Session {
                        {.started = calendar_seconds(), .seconds = elapsed(), .version = version()},
                        to_meta(plan_, folder_), {});
     fs::remove(folder_ / summary_file);
+    remove_report(folder_);
     return conclude(Ledger(plan_, StoreReader(folder_)), writer, runs, "finished");
   }
 
   Result conclude(const Ledger& ledger, StoreWriter& writer, const std::vector<Run>& runs,
-                  const std::string& reason) const {
+                  const std::string& reason) {
     const double seconds = elapsed();
     double total = seconds;
     for (const Run& run : runs) total += run.seconds;
@@ -116,7 +126,21 @@ class Session {
       replace_file(folder_ / answer_file(plan_.study), answer);
     writer.finish(reason, seconds, summary);
     replace_file(folder_ / summary_file, summary);
+    // A report reads every trial, and Ctrl-C must not wait for that.
+    constexpr std::int64_t most_read_in_a_hurry = 100'000;
+    if (reason != "interrupted" || ledger.tally.ended() <= most_read_in_a_hurry)
+      try_report([&] { figures_ = ledger.workflow->figures(StoreReader(folder_)); });
     return {folder_, parse_json(summary).table()};
+  }
+
+  // The study is safe by now, whatever becomes of its report.
+  void try_report(const std::function<void()>& step) const {
+    try {
+      step();
+    } catch (const std::exception& error) {
+      if (monitor_.message)
+        monitor_.message(fmt::format("The study is stored, but has no report: {}", error.what()));
+    }
   }
 
   [[nodiscard]] double elapsed() const { return steady_seconds() - start_; }
@@ -188,6 +212,8 @@ class Session {
   const ResumeOptions& options_;
   const Monitor& monitor_;
   double start_ = steady_seconds();
+  // Set once the run has ended and is to have a report.
+  std::optional<Table> figures_;
 };
 
 bool has_results(const fs::path& folder) {

@@ -50,7 +50,7 @@ StudyFolder::StudyFolder(const Study& study, const StartOptions& options) {
     path_ = fs::canonical(wanted);
   }
   for (const std::string& file :
-       std::vector<std::string>{summary_file, trials_folder, answer_file(study)}) {
+       std::vector<std::string>{summary_file, report_file, trials_folder, answer_file(study)}) {
     if (!file.empty() && !holds_study() && fs::exists(path_ / file)) {
       throw InputError(
           fmt::format("{} already has '{}', which a study would overwrite. Choose another folder.",
@@ -67,7 +67,7 @@ void StudyFolder::discard() {
   std::error_code ignored;
   for (const char* ending : {"", "-wal", "-shm", "-journal"})
     fs::remove(path_ / (std::string(store_file) + ending), ignored);
-  for (const char* file : {summary_file, trials_folder, FolderLock::file})
+  for (const char* file : {summary_file, report_file, trials_folder, FolderLock::file})
     fs::remove_all(path_ / file, ignored);
   lock_.reset();
   for (fs::path folder = path_; folder != existed_ && fs::remove(folder, ignored);)

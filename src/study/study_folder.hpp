@@ -9,6 +9,7 @@
 namespace chronofleet::detail {
 
 inline constexpr const char* summary_file = "summary.json";
+inline constexpr const char* report_file = "report.html";
 inline constexpr const char* trials_folder = "trials";
 
 /// The file in which the workflow keeps an answer that is too large for the summary. Empty if none.

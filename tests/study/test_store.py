@@ -60,9 +60,10 @@ def test_a_reader_does_not_stall_the_study():
     stop(driver)
 
 
-def test_a_finished_study_is_one_file_and_its_summary():
+def test_a_finished_study_is_one_file_with_its_summary_and_report():
     result = run(PROBE, MANY, doe={"trials": 3})
     assert sorted(path.name for path in Path("out").glob("[!.]*")) == [
+        "report.html",
         "study.sqlite",
         "summary.json",
     ]

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <chronofleet/result.hpp>
+#include <iosfwd>
+
+#include "report/pictures.hpp"
+#include "report/trial_table.hpp"
+
+namespace chronofleet::detail {
+
+/// All that a report shows.
+struct Page {
+  Result result;
+  /// Further entries for the scripts in page/, such as the study and the workflow's figures.
+  Table data;
+  /// As the user wrote it, or as JSON.
+  std::string study_text;
+  TrialTable trials;
+  Pictures pictures;
+};
+
+/// `parts` is the installed folder with the files of page/, and with plotly.js if the build had it.
+/// Throws std::runtime_error if one of ours is missing.
+void write_html(Page page, const std::filesystem::path& parts, std::ostream& out);
+
+/// True if `write_html` wrote this file.
+[[nodiscard]] bool is_report(const std::filesystem::path& file);
+
+}  // namespace chronofleet::detail

@@ -1,0 +1,48 @@
+// Each trial's objective with the best so far, by trial and by wall time.
+
+function progressSection() {
+  const steps = data.improvements;
+  if (!steps?.best.length || !own.objective) return;
+  const scored = allRows.filter(own.objective.has);
+  const shown = sample(scored, 1500);
+  const grouped = summary.workflow === "robust" || options.experiments?.length > 1;
+  const broken = (row) => own.limits?.text(row) === "broken";
+  const trials = (keep, name, marker) => trialDots(own.trial, own.objective, shown.filter(keep), name, marker);
+  const line = (x, y, end) => curve([...x, end], [...y, y.at(-1)], "best so far", { color: ORANGE, shape: "hv" });
+
+  // Trials end out of order, so a better one may have been known before a worse.
+  const inTime = range(steps.time.length).filter((i) => steps.time.slice(i + 1).every((later) => later >= steps.time[i]));
+  const [unit, seconds] = timeUnit(summary.wall_seconds);
+  const end = Math.max(summary.wall_seconds, steps.time.at(-1)) / seconds;
+  const up = (values) => axis(own.objective.title, logScale(spansDecades(values)));
+
+  const parent = section("Progress");
+  parent.append(note(
+    summary.workflow === "robust" && `The dots are single runs. The line is the best design's ${summary.metric} over its runs.`,
+    summary.workflow === "estimate" && (grouped
+      ? "The dots are the squared misses of single experiments. The line is the objective of them all together."
+      : "The error is the objective that the search lowers."),
+    sampleNote(shown, scored),
+  ));
+  figure(parent, [
+    {
+      traces: [
+        trials((row) => !atHighestLevel(row), "cheaper level", { color: GREY }),
+        trials((row) => atHighestLevel(row) && broken(row), "breaks a limit", { color: GREY, symbol: "x" }),
+        trials((row) => atHighestLevel(row) && !broken(row), grouped ? "one run" : "trial"),
+        line(steps.trial, steps.best, Math.max(own.trial.cells.at(-1), steps.trial.at(-1))),
+      ],
+      x: axis("trial"),
+      y: up([...pick(own.objective, shown), ...steps.best]),
+    },
+    {
+      traces: [line(inTime.map((i) => steps.time[i] / seconds), inTime.map((i) => steps.best[i]), end)],
+      x: axis(`wall time (${unit})`, { rangemode: "tozero" }),
+      y: up(steps.best),
+    },
+  ], { across: 2, height: 290 });
+}
+
+function timeUnit(seconds) {
+  return seconds > 3 * 3600 ? ["h", 3600] : seconds > 300 ? ["min", 60] : ["s", 1];
+}

@@ -1,0 +1,86 @@
+// Histograms and bands, Sobol indices, and a surrogate's predictions.
+
+function histogramSection() {
+  const shown = outputs.filter((column) => resultRows.some(column.has));
+  if (!["uq", "doe", "sensitivity"].includes(summary.workflow) || !shown.length || resultRows.length < 10) return;
+  const panel = (column) => {
+    const values = pick(column, resultRows.filter(column.has));
+    const log = spansDecades(values);
+    const bars = histogram(values, log);
+    const mark = (at, name, dash) => curve([at, at], [0, extent(bars.y)[1]], name, { color: ORANGE, dash, width: 1.5 });
+    const stats = entry(summary.stats, column.name);
+    const marks = stats ? [mark(stats.mean, "mean", "solid"), ...Object.values(stats.quantiles).map((at) => mark(at, "quantiles", "dot"))] : [];
+    return { traces: [bars, ...marks], x: axis(column.title, logScale(log)), y: axis("trials") };
+  };
+  const parent = section("Outputs");
+  parent.append(note("How often each value came up among the complete trials.", levelNote, sampleNote(resultRows, resultRows)));
+  pagedFigure(parent, shown, (column) => column.name, panel, 9, { height: shown.length > 3 ? 170 : 240 });
+}
+
+function bandSection() {
+  const bands = Object.entries(summary.bands ?? {});
+  if (!bands.length) return;
+  const panel = ([name, { time, index, mean, quantiles }]) => {
+    const x = time ?? index;
+    const levels = Object.keys(quantiles).sort((a, b) => a - b);
+    const percent = (level) => `${brief(100 * level)}%`;
+    const traces = levels.slice(0, Math.ceil(levels.length / 2)).map((low, i) => {
+      const high = levels.at(-1 - i);
+      return low === high
+        ? curve(x, quantiles[low], percent(low), { width: 1 })
+        : band(x, quantiles[low], quantiles[high], `${percent(low)} to ${percent(high)}`, "#2166ac33");
+    });
+    return { traces: [...traces, curve(x, mean, "mean", { color: ORANGE })], x: timeAxis(time), y: axis(withUnit("output", name)) };
+  };
+  pagedFigure(section("Bands"), bands, ([name]) => name, panel, 6, { height: 230 });
+}
+
+function sobolSection() {
+  const names = Object.keys(summary.total ?? {});
+  if (!names.length) return;
+  const most = 15;
+  const panel = (output) => {
+    const total = summary.total[output];
+    const ranked = Object.keys(total).sort((a, b) => total[b] - total[a]).slice(0, most);
+    const bars = (key, name, color, offset) => {
+      const x = ranked.map((parameter) => summary[key][output][parameter]);
+      const ends = ranked.map((parameter) => summary[`${key}_ci`][output][parameter]);
+      const error = errorBars(x.map((value, i) => ends[i][1] - value), x.map((value, i) => value - ends[i][0]));
+      const shape = { type: "bar", orientation: "h", width: 0.38, offset, marker: { color }, hoverinfo: "x" };
+      return { ...shape, x, y: range(x.length), name, error_x: { ...error, color: "#1f2933", width: 2 } };
+    };
+    const labels = { tickvals: range(ranked.length), ticktext: ranked.map((name) => plain(name, 18)), autorange: "reversed", showgrid: false };
+    return {
+      title: output,
+      traces: [bars("first", "alone (first)", "#92c0e0", -0.38), bars("total", "with others (total)", BLUE, 0)],
+      x: axis("share of the variance", { rangemode: "tozero" }),
+      y: axis("", labels),
+    };
+  };
+  const parameterCount = Object.keys(summary.total[names[0]]).length;
+  const parent = section("Sobol indices");
+  parent.append(note("The lines are 95% intervals.", parameterCount > most && `Each output's ${most} largest are shown.`));
+  pagedFigure(parent, names, (name) => name, panel, 6, { across: 2, height: 50 + 30 * Math.min(parameterCount, most), gap: [150, 76] });
+}
+
+function surrogateSection() {
+  const all = figures.predictions ?? [];
+  if (!all.length) return;
+  const panel = ({ output, array, actual, predicted, error }) => {
+    const r2 = summary.validation[output]?.r2;
+    const ends = extent(actual);
+    return {
+      title: `${output}${array ? " (array)" : ""}: R² ${r2?.toFixed(4) ?? "?"}`,
+      traces: [curve(ends, ends, "", { color: GREY, width: 1 }), dots(actual, predicted, "", { size: 5 }, { error_y: errorBars(error) })],
+      x: axis(`actual ${withUnit("output", output)}`),
+      y: axis("predicted"),
+    };
+  };
+  const parent = section("Predicted against actual");
+  parent.append(note(
+    "The surrogate was trained on these trials, so judge it by the bars: each is how far it missed that trial when it was not shown it.",
+    all.some(({ array }) => array) && "For an array, each trial shows one entry, and the RMS miss of them all.",
+    all.some(({ examples, actual }) => examples > actual.length) && "A sample of the trials is shown.",
+  ));
+  pagedFigure(parent, all, ({ output }) => output, panel, 6, { height: 250, gap: [84, 80] });
+}
