@@ -92,7 +92,9 @@ def accuracy(seeds: range) -> None:
 
 
 def lander(seeds: range) -> None:
-    print(f"Lander, 80 runs: reported RMS error over that on 300 fresh runs, {len(seeds)} seeds.\n")
+    print(
+        f"Lander, 80 runs: reported RMS error over that on 2000 fresh runs, {len(seeds)} seeds.\n"
+    )
     legs = {
         "beta": cf.uniform(0.1745, 0.6982),
         "alpha2": cf.uniform(0.0872, 0.6109),
@@ -100,8 +102,9 @@ def lander(seeds: range) -> None:
     }
     outputs = ["peak_accel", "energy_absorbed", "stroke", "pad_slide", "stroke_history"]
     ratios: dict[tuple[str, str], list[float]] = {(n, k): [] for n in outputs for k in KINDS}
+    gaps = []
     with tempfile.TemporaryDirectory() as out:
-        fresh = cf.doe("lander", legs, trials=300, seed=1000, out=f"{out}/fresh", progress=False)
+        fresh = cf.doe("lander", legs, trials=2000, seed=1000, out=f"{out}/fresh", progress=False)
         points = {name: [trial.params[name] for trial in fresh.trials] for name in legs}
         for seed in seeds:
             runs = cf.doe("lander", legs, trials=80, seed=seed, out=f"{out}/{seed}", progress=False)
@@ -112,11 +115,15 @@ def lander(seeds: range) -> None:
                 )
                 predicted = fit.predict(points)
                 for name in outputs:
-                    misses = predicted[name] - [trial.outputs[name] for trial in fresh.trials]
+                    true = np.array([trial.outputs[name] for trial in fresh.trials])
+                    misses = predicted[name] - true
+                    r2 = 1 - np.mean(misses**2) / np.mean(np.var(true, axis=0))
+                    gaps.append(abs(fit.summary["validation"][name]["r2"] - r2))
                     reported = fit.summary["validation"][name]["rmse"]
                     ratios[name, kind].append(reported / np.sqrt(np.mean(misses**2)))
     rows = [[name, *(spread(ratios[name, kind], 2) for kind in KINDS)] for name in outputs]
     print_table(["output", *KINDS], rows)
+    print(f"The reported R² differs from that on the fresh runs by {spread(gaps, 2)}.\n")
 
 
 def adaptive(seeds: range) -> None:

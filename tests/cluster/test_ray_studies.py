@@ -8,6 +8,7 @@ import pytest
 
 import chronofleet as cf
 from harness import (
+    CURVE,
     PLUGIN,
     PROBE,
     ROOT,
@@ -42,6 +43,21 @@ def both_ways(study, ray, *flags, on_ray=()):
 def test_the_lander_is_recovered_by_the_same_trials(ray):
     both_ways(ROOT / "examples/lander/recover.toml", ray, "--reproducible")
     assert summary("there")["best"] == summary("here")["best"]
+
+
+@pytest.mark.parametrize(
+    "workflow",
+    [
+        {"uq": {"trials": 32}},
+        {"sensitivity": {"trials": 65}},
+        {"calibrate": {"targets": {"first": 0.5, "last": 2.0}, "sigma": 0.2, "trials": 150}},
+        {"robust": {"objective": "last", "uncertain": {"c": {"normal": [0, 1]}}, "trials": 48}},
+    ],
+    ids=lambda table: next(iter(table)),
+)
+def test_an_analysis_runs_the_same_trials(ray, workflow):
+    space = {"shape": "decay", "a": {"uniform": [0, 1]}, "b": {"uniform": [0, 1]}}
+    both_ways(write_study(CURVE, space, **workflow), ray, "--reproducible")
 
 
 def test_a_pychrono_design_sends_its_code_out_and_its_files_back(ray):
