@@ -2,7 +2,10 @@
 
 #include <nanobind/stl/string.h>
 
+#include <chronofleet/error.hpp>
 #include <cstring>
+
+#include "core/limits.hpp"
 
 namespace chronofleet::python {
 
@@ -63,6 +66,20 @@ nb::dict to_python(const TrialRecord& trial) {
   return fields;
 }
 
+namespace {
+
+nb::dict checked_names(nb::handle object) {
+  auto names = nb::cast<nb::dict>(object);
+  if (names.size() > detail::most_names) {
+    throw InputError("a dict has " + std::to_string(names.size()) + " names, and the limit is " +
+                     std::to_string(detail::most_names) +
+                     ". Give the values as a list or an array.");
+  }
+  return names;
+}
+
+}  // namespace
+
 Value to_value(nb::handle object) {
   if (object.is_none()) return {};
   if (nb::isinstance<nb::bool_>(object)) return nb::cast<bool>(object);
@@ -75,14 +92,14 @@ Value to_value(nb::handle object) {
     return list;
   }
   Table table;
-  for (const auto [name, value] : nb::cast<nb::dict>(object))
+  for (const auto [name, value] : checked_names(object))
     table.set(nb::cast<std::string>(name), to_value(value));
   return table;
 }
 
 Outputs to_outputs(nb::handle object) {
   Outputs outputs;
-  for (const auto [name, value] : nb::cast<nb::dict>(object)) {
+  for (const auto [name, value] : checked_names(object)) {
     Output output;
     if (nb::isinstance<nb::bytes>(value)) {
       const auto bytes = nb::borrow<nb::bytes>(value);

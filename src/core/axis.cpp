@@ -8,6 +8,7 @@
 #include <cmath>
 
 #include "core/json.hpp"
+#include "core/limits.hpp"
 #include "core/random.hpp"
 
 namespace chronofleet::detail {
@@ -88,6 +89,12 @@ Axis::Axis(std::string name, const Distribution& distribution)
 void Axis::read_list(const List& values) {
   if (values.empty()) {
     throw InputError("parameters." + name_, "the list is empty. Give at least one value.");
+  }
+  if (values.size() > most_listed_values) {
+    throw InputError(
+        "parameters." + name_,
+        fmt::format("it lists {} values, and the limit is {}. Use randint, or a range with a step.",
+                    values.size(), most_listed_values));
   }
   for (const Value& value : values) {
     if (std::ranges::find(values_, value) != values_.end()) {

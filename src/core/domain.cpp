@@ -8,6 +8,7 @@
 #include <limits>
 
 #include "core/knots.hpp"
+#include "core/limits.hpp"
 #include "core/names.hpp"
 
 namespace chronofleet::detail {
@@ -60,6 +61,13 @@ Domain::Domain(const Space& space, const std::vector<std::string>& constraints,
     if (varies) axes_.emplace_back(name, distribution);
     template_.set(name,
                   varies || distribution.arguments.empty() ? Value() : distribution.arguments[0]);
+  }
+  if (std::max(axes_.size(), space.size()) > most_names) {
+    throw InputError(
+        "parameters",
+        fmt::format(
+            "there are {}, and the limit is {}. Give fixed values as one list, or in a file.",
+            std::max(axes_.size(), space.size()), most_names));
   }
   std::vector<std::string> known = by_knot(template_).names();
   known.insert(known.end(), other_names.begin(), other_names.end());

@@ -6,8 +6,10 @@
 #include <cctype>
 #include <cmath>
 #include <limits>
+#include <utility>
 
 #include "core/json.hpp"
+#include "core/limits.hpp"
 #include "core/names.hpp"
 #include "input/text_file.hpp"
 
@@ -72,7 +74,11 @@ Outputs read_command_output(const std::filesystem::path& file) {
   }
   Value json;
   try {
-    json = parse_json(strict_json(read_text_file(file)));
+    const std::string text = strict_json(read_text_file(file));
+    // Counted first, since parsing so many would take minutes.
+    if (std::cmp_greater(std::ranges::count(text, ':'), most_names))
+      throw std::invalid_argument(fmt::format("it has more than {} names", most_names));
+    json = parse_json(text);
     (void)json.table();
   } catch (const std::invalid_argument& error) {
     throw std::runtime_error(

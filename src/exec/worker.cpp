@@ -11,6 +11,8 @@
 #include <iostream>
 #include <mutex>
 
+#include "core/limits.hpp"
+
 namespace chronofleet::detail {
 namespace {
 
@@ -95,11 +97,25 @@ std::string find_divergence(const Outputs& outputs) {
   return {};
 }
 
+std::string find_excess(const Outputs& outputs) {
+  std::size_t numbers = 0;
+  for (const auto& entry : outputs) {
+    const auto* array = std::get_if<std::vector<double>>(&entry.value);
+    numbers += array != nullptr ? array->size() : 1;
+  }
+  if (numbers <= most_output_numbers && outputs.size() <= most_names) return {};
+  return fmt::format(
+      "the outputs hold {} numbers under {} names, and the limits are {} and {}. Thin them out, or "
+      "write them to the trial's folder.",
+      numbers, outputs.size(), most_output_numbers, most_names);
+}
+
 Outcome run_model(Model& model, const Config& config, Trial& trial) {
   try {
     Outputs outputs = model.simulate(config, trial);
-    if (std::string error = find_divergence(outputs); !error.empty()) {
-      return {.status = Status::failed, .error = std::move(error)};
+    for (const auto find_fault : {find_excess, find_divergence}) {
+      if (std::string error = find_fault(outputs); !error.empty())
+        return {.status = Status::failed, .error = std::move(error)};
     }
     return {.outputs = std::move(outputs)};
   } catch (const Reject& reject) {

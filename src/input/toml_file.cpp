@@ -7,6 +7,8 @@
 #include <chronofleet/error.hpp>
 #include <sstream>
 
+#include "core/limits.hpp"
+
 namespace chronofleet::detail {
 namespace {
 
@@ -48,6 +50,11 @@ class Converter {
   }
 
   Table convert_table(const toml::table& table, const std::string& prefix, int depth) {
+    if (table.size() > most_names) {
+      throw InputError(fmt::format(
+          "{}:{}: this table has {} names, and the limit is {}. Give the values as a list.", file_,
+          table.source().begin.line, table.size(), most_names));
+    }
     std::vector<const toml::key*> keys;
     for (const auto& entry : table) keys.push_back(&entry.first);
     std::ranges::sort(keys, [](const toml::key* a, const toml::key* b) {

@@ -1,0 +1,17 @@
+#pragma once
+
+// Far above real use, and low enough that a mistake is refused before it costs minutes or the
+// machine's memory. docs/limits.md lists these and the others.
+
+#include <cstddef>
+
+namespace chronofleet::detail {
+
+/// In any one table: parameters, outputs, targets. Finding a name takes time in proportion.
+inline constexpr std::size_t most_names = 10'000;
+/// Of one choice or grid.
+inline constexpr std::size_t most_listed_values = 10'000;
+/// Over all the outputs of one trial: 400 MB.
+inline constexpr std::size_t most_output_numbers = 50'000'000;
+
+}  // namespace chronofleet::detail
