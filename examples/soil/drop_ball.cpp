@@ -9,7 +9,7 @@
 using chronofleet::SoilShape;
 
 int main() {
-  constexpr double radius = 0.03, step = 5e-4;
+  constexpr double radius = 0.03, step = 2.5e-4;
   chrono::ChSystemNSC system;
   system.SetGravitationalAcceleration({0, 0, -9.81});
   const auto ball = chrono_types::make_shared<chrono::ChBodyEasySphere>(radius, 2500, false, false);

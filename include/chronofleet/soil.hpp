@@ -22,6 +22,7 @@ using Rotation = std::array<double, 4>;
 /// Modified Cam-Clay, or the mu(I) friction law.
 enum class Rheology : std::uint8_t { mcc, mu_i };
 
+/// What belongs to the other rheology must keep its default.
 struct SoilMaterial {
   Rheology rheology = Rheology::mcc;
   /// Bulk density.
@@ -95,6 +96,9 @@ struct BodyState {
   Rotation rotation{1, 0, 0, 0};
   Vector3 velocity{};
   Vector3 angular_velocity{};
+  /// Of a body that is not fixed, for the checks in `Soil::advance`. Unset: not checked.
+  std::optional<double> mass{};
+  std::optional<Vector3> gravity{};
 };
 
 /// In the world's frame. The torque is about the body's position, or for a wall about the origin.
@@ -119,15 +123,17 @@ class Soil {
   ~Soil();
 
   /// Walls and bodies are rough: soil does not slip on them. Each returns its index among its kind.
+  /// None may lie in soil that is already there.
   std::size_t add_wall(const SoilShape& shape);
   std::size_t add_body(const std::vector<SoilShape>& shapes, const BodyState& state);
 
-  /// Fills the region, but for the walls and bodies so far, with soil at rest under its own weight.
-  /// Throws before it allocates if the particles would not fit in memory.
+  /// Fills the region, but for the walls, bodies and soil so far, with soil at rest under its own
+  /// weight. Throws before it allocates if the particles would not fit in memory.
   void fill(const SoilShape& region);
 
   /// Advances in as many steps as are stable, with each body moving on from its state at constant
-  /// velocity. Throws std::runtime_error if the soil goes unstable.
+  /// velocity. Throws std::runtime_error if the soil goes unstable, or the last `advance` was so
+  /// long that it threw a body off. A body's gravity must be the soil's.
   void advance(double seconds, std::span<const BodyState> bodies = {});
 
   /// Means over the last `advance`.
@@ -135,6 +141,7 @@ class Soil {
   [[nodiscard]] std::span<const BodyLoad> wall_loads() const;
 
   /// The longest `advance` with which a free body of this mass and area of contact stays stable.
+  /// It is for the soil at its stiffest, so it holds for a whole run.
   [[nodiscard]] double stable_coupling(double mass, double area) const;
 
   /// In the order in which they were made. Each has the mass rho * spacing^3.

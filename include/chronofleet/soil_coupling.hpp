@@ -43,14 +43,19 @@ class SoilCoupling {
   }
 
  private:
-  static BodyState state_of(const chrono::ChBody& body) {
+  static BodyState state_of(chrono::ChBody& body) {
     const auto plain = [](const chrono::ChVector3d& v) { return Vector3{v.x(), v.y(), v.z()}; };
     const auto& frame = body.GetFrameRefToAbs();
     const auto& q = frame.GetRot();
-    return {plain(frame.GetPos()),
-            {q.e0(), q.e1(), q.e2(), q.e3()},
-            plain(frame.GetPosDt()),
-            plain(frame.GetAngVelParent())};
+    BodyState state{plain(frame.GetPos()),
+                    {q.e0(), q.e1(), q.e2(), q.e3()},
+                    plain(frame.GetPosDt()),
+                    plain(frame.GetAngVelParent())};
+    if (!body.IsFixed() && body.GetSystem() != nullptr) {
+      state.mass = body.GetMass();
+      state.gravity = plain(body.GetSystem()->GetGravitationalAcceleration());
+    }
+    return state;
   }
 
   Soil& soil_;

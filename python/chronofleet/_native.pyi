@@ -135,6 +135,8 @@ class BodyState:
         rotation: Sequence[float],
         velocity: Sequence[float],
         spin: Sequence[float],
+        mass: float | None,
+        gravity: Sequence[float] | None,
         /,
     ) -> None: ...
 

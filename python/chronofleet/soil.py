@@ -11,32 +11,34 @@ if TYPE_CHECKING:
 
 __all__ = ["Load", "Particles", "Soil", "box", "cylinder", "plane", "sphere"]
 
-_Vector = Sequence[float]
+_Vector = Sequence[float] | Any  # Or a ChVector3d; for a rotation, a ChQuaterniond.
 _ORIGIN = (0.0, 0.0, 0.0)
 _UNTURNED = (1.0, 0.0, 0.0, 0.0)
 
 
 def sphere(radius: float, position: _Vector = _ORIGIN) -> _native.SoilShape:
-    return _native.SoilShape.sphere(radius, position)
+    return _native.SoilShape.sphere(radius, _numbers("position", position))
 
 
 def box(
     size: _Vector, position: _Vector = _ORIGIN, rotation: _Vector = _UNTURNED
 ) -> _native.SoilShape:
     """`size` is its full extent. A `rotation` is a unit quaternion: w, x, y, z."""
-    return _turned(_native.SoilShape.box(size, position), rotation)
+    shape = _native.SoilShape.box(_numbers("size", size), _numbers("position", position))
+    return _turned(shape, rotation)
 
 
 def cylinder(
     radius: float, length: float, position: _Vector = _ORIGIN, rotation: _Vector = _UNTURNED
 ) -> _native.SoilShape:
     """Its axis is its own z."""
-    return _turned(_native.SoilShape.cylinder(radius, length, position), rotation)
+    shape = _native.SoilShape.cylinder(radius, length, _numbers("position", position))
+    return _turned(shape, rotation)
 
 
 def plane(position: _Vector = _ORIGIN, rotation: _Vector = _UNTURNED) -> _native.SoilShape:
     """A wall that is solid below its own z = 0."""
-    return _turned(_native.SoilShape.plane(position), rotation)
+    return _turned(_native.SoilShape.plane(_numbers("position", position)), rotation)
 
 
 class Load(NamedTuple):
@@ -74,6 +76,8 @@ class Soil:
         **options: Unpack[_Options],
     ) -> None:
         settings = _native.SoilOptions()
+        if options.get("gravity") is not None:
+            options["gravity"] = _numbers("gravity", options["gravity"])
         _assign(settings, {"spacing": spacing, **options})
         material = dict(material or {})
         if "rheology" in material:
@@ -100,7 +104,7 @@ class Soil:
         return index
 
     def fill(self, region: _native.SoilShape) -> None:
-        """With soil at rest, around the walls and bodies so far."""
+        """With soil at rest, around the walls, bodies and soil so far."""
         self._soil.fill(region)
 
     def advance(self, seconds: float, system: Any = None) -> None:
@@ -109,7 +113,7 @@ class Soil:
             system.ForceUpdate()  # Or it would use the loads that it added up after its last step.
         elif self._bodies:
             raise _native.InputError("system: the soil has bodies, so give their Chrono system.")
-        self._soil.advance(seconds, [_state_of(body) for body, _ in self._bodies])
+        self._soil.advance(seconds, [_state_of(body, system) for body, _ in self._bodies])
         for (body, accumulator), (force, torque) in zip(
             self._bodies, self._soil.body_loads(), strict=True
         ):
@@ -148,8 +152,19 @@ class Soil:
         self._soil.write_vtk(file)
 
 
+def _numbers(key: str, value: Any, fields: Sequence[str] = ("x", "y", "z")) -> list[float]:
+    try:
+        parts = [getattr(value, field) for field in fields] if hasattr(value, fields[0]) else value
+        if len(parts) == len(fields):
+            return [float(part) for part in parts]
+    except (TypeError, ValueError, AttributeError):
+        pass
+    form = "x, y, z or a ChVector3d" if len(fields) == 3 else "w, x, y, z or a ChQuaterniond"
+    raise _native.InputError(f"{key}: {value!r:.80} is not {len(fields)} numbers. Give {form}.")
+
+
 def _turned(shape: _native.SoilShape, rotation: _Vector) -> _native.SoilShape:
-    shape.rotation = rotation
+    shape.rotation = _numbers("rotation", rotation, ("e0", "e1", "e2", "e3"))
     return shape
 
 
@@ -167,9 +182,13 @@ def _assign(settings: Any, values: Mapping[str, Any]) -> None:
             ) from None
 
 
-def _state_of(body: Any) -> _native.BodyState:
+def _state_of(body: Any, system: Any = None) -> _native.BodyState:
     frame = body.GetFrameRefToAbs()
     x, q, u, w = frame.GetPos(), frame.GetRot(), frame.GetPosDt(), frame.GetAngVelParent()
+    mass = gravity = None
+    if system is not None and not body.IsFixed():
+        g = system.GetGravitationalAcceleration()
+        mass, gravity = body.GetMass(), (g.x, g.y, g.z)
     return _native.BodyState(
-        (x.x, x.y, x.z), (q.e0, q.e1, q.e2, q.e3), (u.x, u.y, u.z), (w.x, w.y, w.z)
+        (x.x, x.y, x.z), (q.e0, q.e1, q.e2, q.e3), (u.x, u.y, u.z), (w.x, w.y, w.z), mass, gravity
     )

@@ -50,7 +50,10 @@ void bind_options(nb::module_& module) {
       .def_static("cylinder", &SoilShape::cylinder)
       .def_static("plane", &SoilShape::plane)
       .def_rw("rotation", &SoilShape::rotation);
-  nb::class_<BodyState>(module, "BodyState").def(nb::init<Vector3, Rotation, Vector3, Vector3>());
+  nb::class_<BodyState>(module, "BodyState")
+      .def(nb::init<Vector3, Rotation, Vector3, Vector3, std::optional<double>,
+                    std::optional<Vector3>>(),
+           nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg().none());
 }
 
 }  // namespace

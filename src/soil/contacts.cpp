@@ -13,13 +13,13 @@ void Contacts::touch(const Cluster& cluster, unsigned candidates, const Solid& s
     const Vector point =
         nearest_image(vector_at(cluster, position, lane), solid.position(), options_.period);
     const Surface surface = solid.surface_near(point);
-    const double weight = 2 * surface.fullness * smoothing_.of_wall(surface.distance);
-    if (weight == 0) continue;
     // A body that is on its way must not squeeze the soil before it arrives.
     const double arrived =
         is_body ? std::clamp((0.8 - surface.distance / options_.spacing) / 0.3, 0.0, 1.0) : 1;
-    const Vector slip =
-        (vector_at(cluster, velocity, lane) - solid.velocity_at(point)) * (weight * arrived);
+    // The strain and the push share one weight. If they did not, the contact would make energy.
+    const double weight = 2 * arrived * surface.fullness * smoothing_.of_wall(surface.distance);
+    if (weight == 0) continue;
+    const Vector slip = (vector_at(cluster, velocity, lane) - solid.velocity_at(point)) * weight;
     for (int k = 0; k < 9; ++k)
       gradient.row[k][lane] += static_cast<float>(slip[k / 3] * surface.normal[k % 3]);
     contacts_.push_back(
@@ -44,6 +44,7 @@ void Contacts::push(Cluster& cluster, double sound) {
       cluster.row[acceleration + i][contact.lane] += static_cast<float>(push[i]);
     contact.load->force -= mass * push;
     contact.load->torque -= mass * contact.arm.cross(push);
+    contact.load->area += contact.weight * spacing * spacing * spacing;
   }
   contacts_.clear();
 }

@@ -12,6 +12,8 @@ namespace chronofleet::detail::soil {
 struct Wrench {
   Vector force = Vector::Zero();
   Vector torque = Vector::Zero();
+  /// Of contact. Over several steps, the greatest.
+  double area = 0;
 };
 
 /// A solid stands for the soil that would fill it, with each particle's own stress, and with its

@@ -16,6 +16,27 @@ void require(const char* key, double value, double least, double most) {
                    fmt::format("it is {:g}, but must be from {:g} to {:g}.", value, least, most));
 }
 
+void refuse_foreign(const SoilMaterial& material) {
+  const bool cam_clay = material.rheology == Rheology::mcc;
+  const auto refuse = [cam_clay](const char* key, bool is_given) {
+    if (!is_given) return;
+    throw InputError(key, fmt::format("it has no effect with the rheology \"{}\". Leave it out, or "
+                                      "set rheology to \"{}\".",
+                                      cam_clay ? "mcc" : "mu_i", cam_clay ? "mu_i" : "mcc"));
+  };
+  const SoilMaterial usual;
+  if (cam_clay) {
+    refuse("mu_2", material.mu_2.has_value());
+    refuse("i_0", material.i_0 != usual.i_0);
+    refuse("grain", material.grain != usual.grain);
+    refuse("cohesion", material.cohesion != usual.cohesion);
+  } else {
+    refuse("lambda", material.lambda != usual.lambda);
+    refuse("kappa", material.kappa != usual.kappa);
+    refuse("ocr", material.ocr != usual.ocr);
+  }
+}
+
 }  // namespace
 
 void check(const SoilOptions& options) {
@@ -25,6 +46,7 @@ void check(const SoilOptions& options) {
   require("E", material.E, 100, 1e10);
   require("nu", material.nu, 0, 0.49);
   require("mu_s", material.mu_s, 0.01, 10);
+  refuse_foreign(material);
   if (material.rheology == Rheology::mcc) {
     require("lambda", material.lambda, 1e-5, 1);
     require("kappa", material.kappa, 1e-6, 1);
@@ -48,6 +70,17 @@ void check(const SoilOptions& options) {
   require("threads", options.threads.value_or(1), 1, 4096);
 }
 
+void check_depth(const SoilOptions& options, double depth) {
+  // The elastic law is for small strains. With stresses near its moduli, it is unstable.
+  const auto& [x, y, z] = options.gravity;
+  const double weight = options.material.rho * std::hypot(x, y, z) * depth;
+  if (const double least = 20 * weight; options.material.E < least) {
+    throw InputError("E", fmt::format("it is {:g} Pa, too soft to bear {:g} m of this soil. Raise "
+                                      "it above {:.3g}, which is 20 times the pressure there.",
+                                      options.material.E, depth, least));
+  }
+}
+
 Law law_of(const SoilMaterial& material) {
   const auto single = [](double value) { return static_cast<float>(value); };
   const double sine = std::sin(std::atan(material.mu_s));
@@ -62,7 +95,7 @@ Law law_of(const SoilMaterial& material) {
           .mu_2 = single(material.mu_2.value_or(material.mu_s)),
           .i_0 = single(material.i_0),
           .grain = single(material.grain),
-          .cohesion = material.rheology == Rheology::mcc ? 0 : single(material.cohesion)};
+          .cohesion = single(material.cohesion)};
 }
 
 double wave_speed(const Law& law, double bulk_modulus) {

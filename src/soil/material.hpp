@@ -8,6 +8,8 @@ namespace chronofleet::detail::soil {
 
 /// Throws InputError, with the option's name as its key.
 void check(const SoilOptions& options);
+/// The same, if soil of this depth could not bear its own weight.
+void check_depth(const SoilOptions& options, double depth);
 
 [[nodiscard]] Law law_of(const SoilMaterial& material);
 

@@ -4,6 +4,8 @@
 #include <chronofleet/soil.hpp>
 #include <cmath>
 
+#include "soil/coupling_checks.hpp"
+#include "soil/lattice.hpp"
 #include "soil/material.hpp"
 #include "soil/memory.hpp"
 #include "soil/stepper.hpp"
@@ -23,12 +25,28 @@ class Soil::Solver {
     });
   }
 
+  [[nodiscard]] Solid clear_of_soil(Solid solid, const char* key) const {
+    for (const Particle& particle : stepper.particles()) {
+      const Vector image =
+          nearest_image(vector_at(particle, position), solid.position(), options.period);
+      if (solid.surface_near(image).distance < 0) {
+        throw InputError(key,
+                         "it lies in soil that is already there. Add it before `fill`, which "
+                         "leaves room for it.");
+      }
+    }
+    return solid;
+  }
+
   SoilOptions options;
   Stepper stepper;
   /// The walls, and then the bodies.
   std::vector<Solid> solids;
   std::vector<Wrench> impulses;
   std::vector<BodyLoad> loads;
+  /// Of the last `advance`.
+  std::vector<BodyState> last_states;
+  double last_seconds = 0;
   std::size_t walls = 0;
   std::uint32_t made = 0;
 };
@@ -43,7 +61,9 @@ Soil::~Soil() = default;
 
 std::size_t Soil::add_wall(const SoilShape& shape) {
   Solver& s = *solver_;
-  s.solids.insert(s.solids.begin() + static_cast<std::ptrdiff_t>(s.walls), Solid({shape}, {}));
+  s.solids.insert(s.solids.begin() + static_cast<std::ptrdiff_t>(s.walls),
+                  s.clear_of_soil(Solid({shape}, {}), "wall"));
+  s.last_states.clear();
   s.loads.assign(s.solids.size(), {});
   s.stepper.invalidate();
   return s.walls++;
@@ -53,7 +73,7 @@ std::size_t Soil::add_body(const std::vector<SoilShape>& shapes, const BodyState
   Solver& s = *solver_;
   if (std::ranges::count(shapes, SoilShape::Kind::plane, &SoilShape::kind) > 0)
     throw InputError("shapes", "a plane can only be a wall. Use a box.");
-  s.solids.emplace_back(shapes, state);
+  s.solids.push_back(s.clear_of_soil(Solid(shapes, state), "body"));
   s.loads.assign(s.solids.size(), {});
   s.stepper.invalidate();
   return s.solids.size() - 1 - s.walls;
@@ -78,20 +98,21 @@ void Soil::fill(const SoilShape& region) {
                        "shorter than the region.");
   }
 
-  // Centred across, and standing on the region's bottom.
-  Vector corner = bounds.center() - counts.matrix() * spacing / 2;
-  corner.z() = bounds.min().z();
-  const Eigen::Array3i size = counts.cast<int>();
+  check_depth(s.options, counts.z() * spacing);
+
+  Lattice lattice(bounds, counts.cast<int>(), s.options);
+  for (const Particle& particle : s.stepper.particles())
+    lattice.take_sites_near(vector_at(particle, position));
+  const Eigen::Array3i& size = lattice.size();
   std::vector<Particle> particles;
   for (int x = 0; x < size.x(); ++x) {
     for (int y = 0; y < size.y(); ++y) {
       std::optional<int> top;
       for (int z = size.z() - 1; z >= 0; --z) {
-        const double stagger = z % 2 == 0 ? 0.25 : 0.75;
-        Vector point = corner + spacing * Vector(x + stagger, y + stagger, z + 0.5);
+        Vector point = lattice.site(x, y, z);
         if (solid.surface_near(point).distance > 1e-6 * spacing) continue;
         if (!top) top = z;
-        if (!s.is_free(point)) continue;
+        if (lattice.is_taken(x, y, z) || !s.is_free(point)) continue;
         point = nearest_image(point, Vector::Zero(), s.options.period);
         Particle& particle =
             particles.emplace_back(resting_particle(s.options, (*top - z + 0.5) * spacing));
@@ -100,6 +121,11 @@ void Soil::fill(const SoilShape& region) {
         particle.row[identity] = std::bit_cast<float>(s.made++);
       }
     }
+  }
+  if (particles.empty()) {
+    throw InputError("region",
+                     "walls, bodies or soil already take up all of it. Move it: a shape's position "
+                     "is its centre.");
   }
   s.stepper.add(std::move(particles));
 }
@@ -115,6 +141,11 @@ void Soil::advance(double seconds, std::span<const BodyState> bodies) {
   }
   const std::span<Solid> moving = std::span(s.solids).subspan(s.walls);
   for (std::size_t i = 0; i < bodies.size(); ++i) moving[i].set_state(bodies[i]);
+  for (const BodyState& body : bodies) check_gravity(s.options, body);
+  for (std::size_t i = 0; i < s.last_states.size(); ++i)
+    check_rebound(s.options, s.last_seconds, s.impulses[s.walls + i], s.last_states[i], bodies[i]);
+  s.last_states.assign(bodies.begin(), bodies.end());
+  s.last_seconds = seconds;
   s.impulses.assign(s.solids.size(), {});
   for (double left = seconds; left > 0;) {
     const double step = s.stepper.step(left, s.solids, s.walls, s.impulses);
@@ -136,10 +167,11 @@ std::span<const BodyLoad> Soil::wall_loads() const {
 }
 
 double Soil::stable_coupling(double mass, double area) const {
-  // The body swings on the first layer of particles, whose stiffness is rho c^2 area / spacing.
-  const SoilOptions& options = solver_->options;
-  return 0.5 * std::sqrt(mass * options.spacing / (options.material.rho * area)) /
-         solver_->stepper.sound_speed();
+  for (const auto& [key, value] : {std::pair{"mass", mass}, std::pair{"area", area}}) {
+    if (!(value > 0 && std::isfinite(value)))
+      throw InputError(key, fmt::format("it is {}, but must be finite and above 0.", value));
+  }
+  return longest_coupling(solver_->options, mass, area);
 }
 
 std::vector<SoilParticle> Soil::particles() const {

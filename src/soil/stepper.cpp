@@ -200,10 +200,16 @@ double Stepper::step(double seconds, std::span<const Solid> solids, std::size_t 
   for (const Chunk& chunk : chunks_) {
     stiffest = std::max(stiffest, chunk.stiffest);
     fastest = std::max(fastest, chunk.fastest);
-    for (std::size_t i = 0; i < impulses.size() && !chunk.near.empty(); ++i) {
+  }
+  for (std::size_t i = 0; i < impulses.size(); ++i) {
+    double area = 0;
+    for (const Chunk& chunk : chunks_) {
+      if (chunk.near.empty()) continue;
       impulses[i].force += chunk.loads[i].force * seconds;
       impulses[i].torque += chunk.loads[i].torque * seconds;
+      area += chunk.loads[i].area;
     }
+    impulses[i].area = std::max(impulses[i].area, area);
   }
   // It falls slowly, since a step that varies with the waves would pump them.
   sound_ = std::max(wave_speed(law_, law_.cam_clay ? stiffest : law_.bulk_modulus), 0.995 * sound_);

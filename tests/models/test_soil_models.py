@@ -75,6 +75,15 @@ def test_the_model_itself_rejects_what_is_not_soil_or_does_not_fit():
     assert "must be below lambda" in inadmissible.error and "1.28e+11 particles" in huge.error
 
 
+def test_a_column_whose_result_would_mean_nothing_is_rejected():
+    cases = [{"spacing": 0.011}, {"column_height": 0.005}, {"E": 3000}, {"mu_2": 2}]
+    words = ["0.01 or less", "4 particles wide and high", "too soft", "mu_2: it has no effect"]
+    for trial, cause in zip(
+        cf.doe("column", cases=cases, progress=False).trials, words, strict=True
+    ):
+        assert trial.status == "rejected" and cause in trial.error
+
+
 def test_softer_soil_takes_more_of_the_landers_energy_and_lowers_its_peak():
     common = {"terrain": "soil", "fy": 15000, "pad_diameter": 0.5, "duration": 0.4}
     firm, soft = (evaluate("lander", **common, soil_ocr=ocr) for ocr in (100, 1))

@@ -118,11 +118,90 @@ def test_grains_thrown_beyond_the_reach_land_on_the_soil_there():
     system, ball = thrown(0.3, (0, 0, 0.04), (0, 0, -3))
     soil.add_body(ball, sphere(0.025))
     before = soil.particles().position
-    run(soil, system, 0.6, step=4e-4)
-    after = soil.particles().position
-    far = np.hypot(*after[:, :2].T) > 0.09
-    landed = after[far & (np.linalg.norm(after - before, axis=1) > D), 2]
-    assert len(landed) > 10 and 0 < landed.min() < D
+    lowest = np.full(len(before), np.inf)
+    for _ in range(60):  # They bounce, so one look would miss the landings.
+        run(soil, system, 0.01, step=4e-4)
+        now = soil.particles().position
+        far = (np.hypot(*now[:, :2].T) > 0.09) & (np.linalg.norm(now - before, axis=1) > D)
+        lowest[far] = np.minimum(lowest[far], now[far, 2])
+    assert np.sum(lowest < D) > 10 and lowest.min() > -D / 2
+
+
+def dropped_plate(material, fall, step, seconds):
+    """Its heights above the bed."""
+    soil = bed(across=12, layers=5, material=material)
+    system, plate = thrown(0.128, (0, 0, D / 2 + fall), (0, 0, 0))
+    soil.add_body(plate, box((0.08, 0.08, D)))
+    heights = []
+    for _ in range(round(seconds / step)):
+        run(soil, system, step, step)
+        heights.append(plate.GetPos().z - D / 2)
+    return np.array(heights)
+
+
+@pytest.mark.parametrize("fall", [0.0025, 0.01])
+@pytest.mark.parametrize(
+    "material", [{"ocr": 100}, {"rheology": "mu_i"}, {"rheology": "mu_i", "cohesion": 2e4}]
+)
+def test_a_dropped_plate_never_rises_above_its_start(material, fall):
+    heights = dropped_plate(material, fall, 1e-4, 0.12)
+    assert heights.max() <= fall and heights[-1] < 0.9 * fall
+
+
+@pytest.mark.parametrize("rheology", ["mcc", "mu_i"])
+@pytest.mark.parametrize("is_body", [False, True])
+def test_soil_gains_energy_from_neither_a_wall_nor_a_fixed_body(is_body, rheology):
+    soil = Soil(spacing=D, material={"rheology": rheology}, period=(0.06, 0.06), threads=1)
+    system, body = thrown(1, (0, 0, 0), (0, 0, 0))
+    body.SetFixed(True)
+    floor, fall = box((0.3, 0.3, 0.1), (0, 0, -0.05)), 0.005
+    soil.add_body(body, floor) if is_body else soil.add_wall(floor)
+    soil.fill(box((0.06, 0.06, 0.04), (0, 0, 0.02 + fall)))
+    weights = []
+    for _ in range(300):
+        soil.advance(1e-3, system)
+        position, velocity, _ = soil.particles()
+        head = position[:, 2].mean() - 0.02 + (velocity**2).sum(axis=1).mean() / (2 * 9.81)
+        assert head < 1.02 * fall
+        weights.append(-(soil.body_loads() + soil.wall_loads())[0].force[2])
+    assert np.mean(weights) == pytest.approx(len(position) * RHO * D**3 * 9.81, rel=0.05)
+
+
+@pytest.mark.parametrize("rheology", ["mcc", "mu_i"])
+def test_a_step_that_throws_a_body_off_fails_by_name(rheology):
+    with pytest.raises(RuntimeError, match=r"went unstable.*Shorten the step to 0\.0001"):
+        dropped_plate({"rheology": rheology}, 0.01, 7e-3, 0.3)
+
+
+def test_the_stable_coupling_holds_as_the_soil_stiffens():
+    soil, _ = drop(across=12, layers=6)
+    assert soil.stable_coupling(0.3, 2e-3) == Soil(spacing=D).stable_coupling(0.3, 2e-3)
+
+
+@pytest.mark.parametrize("shift", [0, 0.003, 0.045])
+def test_a_fill_leaves_out_the_soil_that_is_there(shift):
+    soil = bed()
+    soil.fill(box((0.1, 0.1, 0.1), (shift, shift, 0)))
+    assert len(soil.particles().position) == 1500
+
+
+def test_shapes_take_chronos_vectors_and_quaternions():
+    def filled(region):
+        soil = Soil(spacing=D, gravity=chrono.ChVector3d(0, 0, -9.81))
+        soil.fill(region)
+        return soil.particles().position
+
+    size, place, turn = (0.03, 0.05, 0.07), (0.1, 0.2, 0.3), (0.8, 0.6, 0, 0)
+    theirs = box(chrono.ChVector3d(*size), chrono.ChVector3d(*place), chrono.ChQuaterniond(*turn))
+    assert np.array_equal(filled(theirs), filled(box(size, place, turn)))
+
+
+def test_the_systems_gravity_must_be_the_soils():
+    soil = bed()
+    system, ball = thrown(0.3, (0, 0, 0.04), (0, 0, 0), gravity=1.62)
+    soil.add_body(ball, sphere(0.025))
+    with pytest.raises(cf.InputError, match=r"gravity: .*-9\.81.*-1\.62"):
+        soil.advance(1e-4, system)
 
 
 def test_a_run_that_goes_unstable_fails_by_name():
@@ -151,6 +230,15 @@ def test_a_run_that_goes_unstable_fails_by_name():
         (lambda: Soil(spacing=D).fill(box((1, -1, 1))), "sizes must be above 0"),
         (lambda: Soil(spacing=D, period=(0.1, 0)).fill(box((0.2, 0.1, 0.1))), "overlap itself"),
         (lambda: Soil(spacing=D).advance(0), "seconds: it is 0"),
+        (lambda: Soil(spacing=D).stable_coupling(-1, 1), "mass: it is -1"),
+        (lambda: Soil(spacing=D).stable_coupling(1, 0), "area: it is 0"),
+        (lambda: Soil(spacing=D, material={"cohesion": -5}), "cohesion: it has no effect"),
+        (lambda: Soil(spacing=D, material={"rheology": "mu_i", "ocr": 5}), "ocr: it has no effect"),
+        (lambda: bed(material={"E": 3000}), "E: it is 3000 Pa, too soft"),
+        (lambda: bed().fill(box((0.1, 0.1, 0.1), (0, 0, -0.05))), "already take up all of it"),
+        (lambda: bed().add_body(chrono.ChBody(), sphere(0.03)), "body: .*Add it before `fill`"),
+        (lambda: bed().add_wall(plane((0, 0, -0.05))), "wall: .*Add it before `fill`"),
+        (lambda: cylinder(1, 1, rotation=(1.57, 0, 0)), "rotation: .* is not 4 numbers"),
     ],
 )
 def test_bad_input_is_named(make, words):

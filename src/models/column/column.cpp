@@ -44,9 +44,23 @@ double rms_speed(const std::vector<SoilParticle>& particles) {
   return std::sqrt(sum / static_cast<double>(particles.size()));
 }
 
+// Kinetic and potential, as the height to which it would lift all of the soil.
+double head(const std::vector<SoilParticle>& particles, double gravity) {
+  double sum = 0;
+  for (const SoilParticle& particle : particles) sum += particle.position[2];
+  return sum / static_cast<double>(particles.size()) +
+         std::pow(rms_speed(particles), 2) / (2 * gravity);
+}
+
 Soil make_soil(const S& s, const Config& config) {
   const bool friction_law = is_second(config, "rheology", "mcc", "mu_i");
   const bool round = is_second(config, "shape", "square", "round");
+  if (const double coarsest = std::min(s.width, s.height) / 4; s.spacing > coarsest * (1 + 1e-9)) {
+    throw Reject(
+        fmt::format("spacing: it is {:g}, but the column must be at least 4 particles wide and "
+                    "high. Lower it to {:g} or less.",
+                    s.spacing, coarsest));
+  }
   try {
     Soil soil({.spacing = s.spacing,
                .material = {.rheology = friction_law ? Rheology::mu_i : Rheology::mcc,
@@ -57,7 +71,7 @@ Soil make_soil(const S& s, const Config& config) {
                             .lambda = s.lambda,
                             .kappa = s.kappa,
                             .ocr = s.ocr,
-                            .mu_2 = s.mu_2 > 0 ? s.mu_2 : s.mu_s},
+                            .mu_2 = s.mu_2 > 0 ? std::optional(s.mu_2) : std::nullopt},
                .gravity = {0, 0, -s.gravity},
                .viscosity = s.viscosity});
     soil.add_wall(SoilShape::plane());
@@ -124,9 +138,15 @@ class Column final : public Model {
         snapshots.add(soil, snapshots.count() / s.frame_rate, trial.dir());
       if (look == 50) moments.push_back(soil.particles());
       if (time + interval / 2 > s.duration) break;
-      if (look >= 80 && look % 4 == 0 &&
-          rms_speed(soil.particles()) < 0.005 * s.gravity * fall_time)
-        break;
+      if (look % 4 == 0) {
+        const std::vector<SoilParticle> now = soil.particles();
+        if (head(now, s.gravity) > 1.05 * head(moments.front(), s.gravity)) {
+          throw std::runtime_error(
+              "the soil went unstable: it has more energy than the column had. Raise E, or bring "
+              "nu and viscosity nearer to their defaults.");
+        }
+        if (look >= 80 && rms_speed(now) < 0.005 * s.gravity * fall_time) break;
+      }
       soil.advance(interval);
     }
     moments.push_back(soil.particles());

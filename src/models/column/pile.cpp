@@ -23,7 +23,7 @@ double mean_edge(std::span<const SoilParticle> particles, double spacing) {
     sectors[static_cast<std::size_t>(turn * directions) % directions].push_back(
         radius_of(particle));
   }
-  double sum = 0;
+  double sum = 0, edges = 0;
   for (std::vector<double>& radii : sectors) {
     if (radii.empty()) continue;
     std::ranges::sort(radii);
@@ -31,8 +31,9 @@ double mean_edge(std::span<const SoilParticle> particles, double spacing) {
         radii.begin() + std::ssize(radii) / 2, radii.end(),
         [spacing](double inner, double outer) { return outer - inner > 2 * spacing; });
     sum += (edge == radii.end() ? radii.back() : *edge) + spacing / 2;
+    ++edges;
   }
-  return sum / directions;
+  return sum / edges;
 }
 
 // Twice the mean height of the particles in a ring, which is less noisy than the highest of them.
