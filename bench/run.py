@@ -28,6 +28,7 @@ NAMES = (
     "learning",
     "soil",
     "soil_checks",
+    "report",
 )
 
 

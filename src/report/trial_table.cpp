@@ -153,7 +153,7 @@ void TrialTable::add(const Row& row, const Named<Table>& derived) {
   for (const auto& [role, values] : derived) {
     for (const auto& [name, value] : values) set(role, name, value);
   }
-  // Columns that are still empty take memory too, but the packed table drops them.
+  
   if (numbers_.size() % 256 == 0 && numbers_.size() * columns_.size() > most_cells) thin(0.8);
 }
 
@@ -204,7 +204,10 @@ TrialTable::Packed TrialTable::pack_all(bool exact) const {
 }
 
 TrialTable::Packed TrialTable::pack(std::size_t most_bytes) {
-  for (Column& column : columns_) column.cells.resize(numbers_.size(), missing);
+  for (Column& column : columns_) {
+    column.cells.resize(numbers_.size(), missing);
+    most_bytes -= std::min(column.text_bytes, most_bytes / 2);
+  }
   const bool exact = numbers_.size() * columns_.size() * sizeof(double) < most_bytes / 2;
   for (;;) {
     Packed packed = pack_all(exact);

@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 import shlex
 import subprocess
 import sys
@@ -69,9 +70,18 @@ def test_every_report_draws_without_an_error_and_markup_stays_text():
     result = cf.doe(marked_up, space, design="lhs", trials=16, out=FOLDER, workers=1)
     Path("notebook.html").write_text("<!doctype html><meta charset=utf-8>" + result._repr_html_())
 
+    run(CURVE, LINE, out="stored", surrogate={"kind": "pce", "data": "uq"})
+    # As a build without plotly.js writes it.
+    bare = re.sub('(id="plotly">)[^<]*', r"\1", Path("uq/report.html").read_text())
+    Path("bare.html").write_text(bare)
+
     names = [*STUDIES, "failed"]
     files = [*(f"{name}/report.html" for name in names), "notebook.html"]
-    pages = dict(zip([*names, "notebook"], open_in_firefox(files), strict=True))
+    stored, bare, *others = open_in_firefox(["stored/report.html", "bare.html", *files])
+    assert stored["console"] == [] and stored["sections"] == ["Predicted against actual", "The study"]
+    assert bare["console"] == [] and bare["sections"] == ["Trials", "The study"]
+    assert "without plotly.js" in bare["notices"][0]
+    pages = dict(zip([*names, "notebook"], others, strict=True))
     for name, page in pages.items():
         assert page["console"] == [], name
         assert page["figures"] >= 2 and not page["overflows"], name

@@ -54,6 +54,9 @@ const allRows = range(layout.rows);
 const completeRows = allRows.filter((row) => own.status.text(row) === "complete");
 const trialsEnded = Object.values(summary.counts).reduce((a, b) => a + b, 0);
 const winners = new Set(summary.pareto ?? (summary.best && summary.workflow !== "calibrate" ? [summary.best.trial] : []));
+// With experiments or an ensemble, the best is a group of trials, and the summary names its first.
+const grouped = summary.workflow === "robust" || options.experiments?.length > 1;
+for (let i = 1; grouped && winners.size && i < (summary.samples ?? options.experiments.length); i++) winners.add(summary.best.trial + i);
 const isWinner = (row) => winners.has(own.trial.cells[row]);
 const pick = (column, rows) => rows.map((row) => column.cells[row]);
 
@@ -89,7 +92,9 @@ function extent(values) {
 
 function spansDecades(values) {
   const [low, high] = extent(values);
-  return low > 0 && high > 300 * low;
+  if (!(low > 0 && high > 300 * low)) return false;
+  // Values spread evenly from near zero also span decades, but only a few of them are small.
+  return values.filter((value) => value < high / 30).length > values.filter(Number.isFinite).length / 8;
 }
 
 // What a trial is judged by, and then its other outputs.
@@ -100,10 +105,8 @@ function responses() {
 }
 
 if (own.objective) {
-  const { workflow } = summary;
-  own.objective.title = options.objective
-    ? withUnit("output", options.objective)
-    : workflow === "estimate" || (workflow === "calibrate" && options.experiments) ? "error" : "objective";
+  const unnamed = summary.workflow === "estimate" ? "error" : "objective";
+  own.objective.title = options.objective ? withUnit("output", options.objective) : unnamed;
 }
 for (const column of ofRole("objective")) column.title = withUnit("output", column.name);
-if (own.objective && !options.objective) own.objective.log = spansDecades(own.objective.cells);
+if (own.seconds) own.seconds.text = (row) => brief(Number(own.seconds.cells[row].toPrecision(3)));

@@ -15,13 +15,25 @@ function causes() {
   return others.length ? [...ranked, ["other causes", others]] : ranked;
 }
 
+// Chi-squared: how unevenly each cause falls among the fifths of the trials along one parameter.
+function crowding(parameter, rows, causeRows) {
+  const along = [...rows].sort((a, b) => parameter.cells[a] - parameter.cells[b]);
+  let total = 0;
+  for (const members of causeRows) {
+    const counts = new Array(5).fill(0);
+    along.forEach((row, i) => (counts[Math.floor((5 * i) / along.length)] += members.has(row)));
+    const expected = counts.reduce((a, b) => a + b) / 5;
+    for (const found of counts) total += (found - expected) ** 2 / (expected + 1);
+  }
+  return total;
+}
+
 function failureMap(parent) {
   const groups = causes();
   if (!groups.length || !parameters.length) return;
-  // How far the failures sit from the other trials, along one parameter.
   const tried = sample(allRows, 2000);
-  const lost = { cells: Float64Array.from(allRows, (row) => isLost(row) + ((row * 0.618034) % 1) / 2) };
-  const scores = new Map(parameters.map((column) => [column, influence(column, lost, tried)]));
+  const members = groups.map(([, rows]) => new Set(rows));
+  const scores = new Map(parameters.map((column) => [column, crowding(column, tried, members)]));
   const ranked = [...parameters].sort((a, b) => scores.get(b) - scores.get(a));
   const choices = [...ranked, own.trial];
   let [across, up] = choices;
@@ -45,11 +57,15 @@ function failureMap(parent) {
 
 function failureSection(drawing) {
   if (!summary.failures.length) return;
+  const line = ({ status, count: cases, error }) => `${count(cases)} ${status}: ${clipped(error.trimEnd().split("\n").at(-1), 200)}`;
+  const lost = trialsEnded - summary.counts.complete - summary.counts.pruned;
+  const overview = `${count(lost)} of ${count(trialsEnded)} trials gave no result. The commonest cause, ${line(summary.failures[0])}`;
+  byId("answer").append(element("p", { className: "notice" }, overview));
   const parent = section("Failures", "running");
-  for (const { status, count: cases, trial, error, log } of summary.failures) {
-    const line = `${count(cases)} ${status}: ${clipped(error.trimEnd().split("\n").at(-1), 200)}`;
+  for (const failure of summary.failures) {
+    const { trial, error, log } = failure;
     const first = `Trial ${trial}:\n${error}${log ? `\n\nIts last output:\n${log}` : ""}`;
-    parent.append(element("details", { open: !completeRows.length }, element("summary", {}, line), element("pre", {}, first)));
+    parent.append(element("details", { open: !completeRows.length && failure === summary.failures[0] }, element("summary", {}, line(failure)), element("pre", {}, first)));
   }
   if (drawing) failureMap(parent);
 }

@@ -43,7 +43,7 @@ function fitSection() {
   const series = figures.fits.filter((fit) => fit.measured.length > 1);
   if (singles.length) {
     const cells = ({ measured: [value], residual: [miss], sigma: [sigma] }) =>
-      [brief(value), brief(value + miss), brief(miss), value ? `${brief(Number(((100 * miss) / value).toPrecision(2)))}%` : "", sigma ? (miss / sigma).toFixed(2) : ""];
+      [brief(value), brief(value + miss), brief(Number(miss.toPrecision(3))), value ? `${brief(Number(((100 * miss) / value).toPrecision(2)))}%` : "", sigma ? (miss / sigma).toFixed(2) : ""];
     const headings = ["output", "measured", "model", "residual", "relative", singles[0].sigma.length ? "in sigmas" : ""];
     parent.append(plainTable(headings, singles.map((fit) => [singleName(fit), ...cells(fit)])));
   }

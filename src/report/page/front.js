@@ -7,7 +7,7 @@ function frontSection() {
   const rest = completeRows.filter((row) => !isWinner(row));
   const shown = sample(rest, objectives.length > 2 ? 500 : 1500);
   const broken = (row) => own.limits?.text(row) === "broken";
-  const towards = (column) => axis(`${column.title}, ${summary.objectives[column.name]}`, logScale(spansDecades(column.cells)));
+  const towards = (column) => axis(`${column.title}, ${summary.objectives[column.name]}`, scaleFor(column.cells));
   const panel = ([across, up]) => ({
     traces: [
       trialDots(across, up, shown.filter(broken), "breaks a limit", { color: GREY, symbol: "x" }),

@@ -26,7 +26,7 @@ function scatterSection() {
   const panel = (parameter) => ({
     traces: [trialDots(parameter, output, shown, "trial"), trialDots(parameter, output, shown.filter(isWinner), summary.pareto ? "front" : "best", WINNER)],
     x: columnAxis(parameter),
-    y: axis(output.title, logScale(spansDecades(pick(output, shown)))),
+    y: axis(output.title, scaleFor(pick(output, shown))),
   });
   const parent = section("Parameters against outputs");
   parent.append(
@@ -68,7 +68,7 @@ function parallelPanel(output, rows, most) {
       lines([...quarter(1), ...quarter(2)], "middle half", "#aab2bd66", 1),
       lines(quarter(3), "highest quarter", "#c2334d88", 1),
       lines(quarter(0), "lowest quarter", "#2166ac88", 1),
-      lines(winners.size === 1 ? rows.filter(isWinner) : [], "best", ORANGE, 3),
+      lines(summary.pareto ? [] : rows.filter(isWinner), "best", ORANGE, grouped ? 1.5 : 3),
     ],
     x: axis("", { tickvals: range(axes.length), ticktext, tickangle: 0, range: [-0.25, axes.length - 0.75], gridcolor: "#5f6b7a", showline: false }),
     y: axis("", { visible: false, range: [-0.08, 1.08] }),

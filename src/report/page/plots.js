@@ -14,10 +14,16 @@ function axis(title, more = {}) {
   return { title: { text: plain(title), standoff: 6 }, exponentformat: "e", minexponent: 5, ...lines, ...more };
 }
 
-const logScale = (log) => (log ? { type: "log", exponentformat: "power", minorloglabels: "complete" } : { type: "linear" });
+// Logarithmic if the values span decades, or their distribution is.
+function scaleFor(values, log = false) {
+  if (!log && !spansDecades(values)) return { type: "linear" };
+  const [low, high] = extent(values).map(Math.log10);
+  if (high - low < 2) return { type: "log", minorloglabels: "complete", nticks: 7 };
+  return { type: "log", exponentformat: "power", minexponent: 3, dtick: Math.ceil((high - low) / 7) };
+}
 
 function columnAxis(column) {
-  if (!column.texts) return axis(column.title, logScale(column.log));
+  if (!column.texts) return axis(column.title, column.log ? scaleFor(column.cells, true) : { type: "linear" });
   const tickvals = range(column.texts.length).filter((i) => i % Math.ceil(column.texts.length / 12) === 0);
   const ticktext = tickvals.map((i) => plain(column.texts[i], 14));
   return axis(column.title, { tickvals, ticktext, range: [-0.5, column.texts.length - 0.5] });
@@ -67,7 +73,7 @@ function histogram(values, log = false) {
 
 // Panels in rows, as one figure. A panel has `traces`, the axes `x` and `y`, and perhaps a `title`;
 // null leaves a gap. Traces with one name share an entry in the legend.
-function panelFigure(panels, width, { across = 3, height = 250, gap = [78, 62] }) {
+function panelFigure(panels, width, { across = 3, height = 250, gap = [92, 62] }) {
   across = Math.max(1, Math.min(across, panels.length));
   const down = Math.ceil(panels.length / across);
   const names = new Set();
@@ -93,7 +99,7 @@ function panelFigure(panels, width, { across = 3, height = 250, gap = [78, 62] }
   });
   const showlegend = names.size > 1;
   const titled = panels.some((panel) => panel?.title) ? 22 : 0;
-  const margin = { l: 70, r: 30, t: 14 + titled + (showlegend ? 26 : 0), b: 48 };
+  const margin = { l: 70, r: 30, t: titled + (showlegend ? 36 : 26), b: 48 };
   const legend = { orientation: "h", x: 0, y: 1 + (titled + 4) / total, yanchor: "bottom", itemsizing: "constant", tracegroupgap: 0 };
   const font = { family: "system-ui, sans-serif", size: 12, color: "#1f2933" };
   const hoverlabel = { bgcolor: "#fff", align: "left", font };

@@ -5,7 +5,6 @@ function progressSection() {
   if (!steps?.best.length || !own.objective) return;
   const scored = allRows.filter(own.objective.has);
   const shown = sample(scored, 1500);
-  const grouped = summary.workflow === "robust" || options.experiments?.length > 1;
   const broken = (row) => own.limits?.text(row) === "broken";
   const trials = (keep, name, marker) => trialDots(own.trial, own.objective, shown.filter(keep), name, marker);
   const line = (x, y, end) => curve([...x, end], [...y, y.at(-1)], "best so far", { color: ORANGE, shape: "hv" });
@@ -14,7 +13,7 @@ function progressSection() {
   const inTime = range(steps.time.length).filter((i) => steps.time.slice(i + 1).every((later) => later >= steps.time[i]));
   const [unit, seconds] = timeUnit(summary.wall_seconds);
   const end = Math.max(summary.wall_seconds, steps.time.at(-1)) / seconds;
-  const up = (values) => axis(own.objective.title, logScale(spansDecades(values)));
+  const up = axis(own.objective.title, scaleFor([...pick(own.objective, shown), ...steps.best]));
 
   const parent = section("Progress");
   parent.append(note(
@@ -33,12 +32,12 @@ function progressSection() {
         line(steps.trial, steps.best, Math.max(own.trial.cells.at(-1), steps.trial.at(-1))),
       ],
       x: axis("trial"),
-      y: up([...pick(own.objective, shown), ...steps.best]),
+      y: up,
     },
     {
       traces: [line(inTime.map((i) => steps.time[i] / seconds), inTime.map((i) => steps.best[i]), end)],
       x: axis(`wall time (${unit})`, { rangemode: "tozero" }),
-      y: up(steps.best),
+      y: axis(own.objective.title, scaleFor(steps.best, up.type === "log")),
     },
   ], { across: 2, height: 290 });
 }

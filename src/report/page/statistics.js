@@ -5,12 +5,12 @@ function histogramSection() {
   if (!["uq", "doe", "sensitivity"].includes(summary.workflow) || !shown.length || resultRows.length < 10) return;
   const panel = (column) => {
     const values = pick(column, resultRows.filter(column.has));
-    const log = spansDecades(values);
-    const bars = histogram(values, log);
+    const scale = scaleFor(values);
+    const bars = histogram(values, scale.type === "log");
     const mark = (at, name, dash) => curve([at, at], [0, extent(bars.y)[1]], name, { color: ORANGE, dash, width: 1.5 });
     const stats = entry(summary.stats, column.name);
     const marks = stats ? [mark(stats.mean, "mean", "solid"), ...Object.values(stats.quantiles).map((at) => mark(at, "quantiles", "dot"))] : [];
-    return { traces: [bars, ...marks], x: axis(column.title, logScale(log)), y: axis("trials") };
+    return { traces: [bars, ...marks], x: axis(column.title, scale), y: axis("trials") };
   };
   const parent = section("Outputs");
   parent.append(note("How often each value came up among the complete trials.", levelNote, sampleNote(resultRows, resultRows)));
@@ -82,5 +82,5 @@ function surrogateSection() {
     all.some(({ array }) => array) && "For an array, each trial shows one entry, and the RMS miss of them all.",
     all.some(({ examples, actual }) => examples > actual.length) && "A sample of the trials is shown.",
   ));
-  pagedFigure(parent, all, ({ output }) => output, panel, 6, { height: 250, gap: [84, 80] });
+  pagedFigure(parent, all, ({ output }) => output, panel, 6, { height: 250, gap: [92, 80] });
 }

@@ -120,6 +120,17 @@ std::vector<std::int64_t> some_of(const std::vector<std::int64_t>& all, std::siz
   return some;
 }
 
+// JSON with a line for each parameter and option.
+std::string study_json(const Value& value, std::size_t depth = 0) {
+  if (!value.is_table() || value.table().empty() || depth == 2) return to_json(value);
+  std::string json;
+  for (const auto& [name, entry] : value.table()) {
+    json += json.empty() ? "{\n" : ",\n";
+    json += std::string(2 * depth + 2, ' ') + to_json(name) + ": " + study_json(entry, depth + 1);
+  }
+  return json + "\n" + std::string(2 * depth, ' ') + "}";
+}
+
 Table units_of(const ModelInfo& model) {
   Table parameters;
   for (const ParameterInfo& parameter : model.parameters)
@@ -188,7 +199,7 @@ Page gather_page(Result result, Table figures) {
   data.set("runs", describe_runs(runs));
   data.set("improvements", improvements.table());
   data.set("figures", std::move(figures));
-  std::string text = plan.study.source.text.empty() ? to_json(study, 2) : plan.study.source.text;
+  std::string text = plan.study.source.text.empty() ? study_json(study) : plan.study.source.text;
   Pictures pictures = find_pictures(result.dir / trials_folder, some_of(winners, 4));
   return {std::move(result), std::move(data), std::move(text), std::move(trials),
           std::move(pictures)};
