@@ -78,7 +78,10 @@ def test_every_report_draws_without_an_error_and_markup_stays_text():
     names = [*STUDIES, "failed"]
     files = [*(f"{name}/report.html" for name in names), "notebook.html"]
     stored, bare, *others = open_in_firefox(["stored/report.html", "bare.html", *files])
-    assert stored["console"] == [] and stored["sections"] == ["Predicted against actual", "The study"]
+    assert stored["console"] == [] and stored["sections"] == [
+        "Predicted against actual",
+        "The study",
+    ]
     assert bare["console"] == [] and bare["sections"] == ["Trials", "The study"]
     assert "without plotly.js" in bare["notices"][0]
     pages = dict(zip([*names, "notebook"], others, strict=True))

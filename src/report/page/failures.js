@@ -37,7 +37,7 @@ function failureMap(parent) {
   const ranked = [...parameters].sort((a, b) => scores.get(b) - scores.get(a));
   const choices = [...ranked, own.trial];
   let [across, up] = choices;
-  const shown = [sample(completeRows, 800), ...groups.map(([, rows]) => sample(rows, 1200 / groups.length))];
+  const shown = [sample(completeRows, 800), ...groups.map(([, rows]) => sample(rows, 600 / groups.length))];
   const panels = () => [{
     traces: [
       trialDots(across, up, shown[0], "complete", { color: GREY }),
@@ -46,9 +46,10 @@ function failureMap(parent) {
     x: columnAxis(across),
     y: columnAxis(up),
   }];
+  const sampled = sampleNote(shown.flat(), completeRows.concat(...groups.map(([, rows]) => rows)));
   const title = (column) => column.title;
   parent.append(
-    note("Where they lie, along the parameters that set them apart most.", sampleNote(shown.flat(), [...completeRows, ...groups.flatMap(([, rows]) => rows)])),
+    note("Where they lie, along the parameters that set them apart most.", sampled, sampled && "Each cause is sampled apart, so the density is not its rate."),
     menu("Across", choices, title, (column) => ((across = column), draw(panels()))),
     menu("Up", [up, across, ...choices.slice(2)], title, (column) => ((up = column), draw(panels()))),
   );
@@ -57,10 +58,11 @@ function failureMap(parent) {
 
 function failureSection(drawing) {
   if (!summary.failures.length) return;
-  const line = ({ status, count: cases, error }) => `${count(cases)} ${status}: ${clipped(error.trimEnd().split("\n").at(-1), 200)}`;
+  const cause = ({ error }) => clipped(error.trimEnd().split("\n").at(-1), 200);
+  const line = (failure) => `${count(failure.count)} ${failure.status}: ${cause(failure)}`;
   const lost = trialsEnded - summary.counts.complete - summary.counts.pruned;
-  const overview = `${count(lost)} of ${count(trialsEnded)} trials gave no result. The commonest cause, ${line(summary.failures[0])}`;
-  byId("answer").append(element("p", { className: "notice" }, overview));
+  const overview = `${count(lost)} of ${count(trialsEnded)} trials gave no result. The commonest cause: ${cause(summary.failures[0])}`;
+  byId("answer").querySelector("pre").before(element("p", { className: "notice" }, overview));
   const parent = section("Failures", "running");
   for (const failure of summary.failures) {
     const { trial, error, log } = failure;

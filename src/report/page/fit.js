@@ -4,6 +4,12 @@ const MEASURED = { color: "#1f2933", size: 5, opacity: 0.7 };
 const fitName = (fit) => (fit.experiment ? `${fit.experiment}: ${fit.output}` : fit.output);
 const timeAxis = (timed) => axis(timed ? "time (s)" : "position");
 
+// Where a series has no times. One that was thinned no longer knows its positions.
+function positions({ length }) {
+  if (length !== data.longest_list) return [range(length), timeAxis(false)];
+  return [range(length).map((i) => (100 * i) / (length - 1)), axis("position (% of the array)")];
+}
+
 // The best trial's own history has the model between the measurements too.
 function modelCurve(fit, x, atMeasurements) {
   const returned = fit.experiment ? entry(summary.best?.outputs, fit.experiment) : summary.best?.outputs;
@@ -58,16 +64,16 @@ function historiesSection() {
   const profiles = Object.entries(params).filter(([, value]) => value?.profile && value.times).map(([name, { profile, times, values }]) => ({
     name: `${name}, at its knots`,
     trace: curve(times, values, "", { color: ORANGE, shape: profile === "piecewise" ? "hv" : "linear" }, { mode: "lines+markers" }),
-    timed: true,
+    x: timeAxis(true),
   }));
   const arrays = Object.entries(returned).filter(([name, values]) => name !== "time" && values?.length > 1).map(([name, values]) => {
-    const timed = returned.time?.length === values.length;
-    return { name: withUnit("output", name), trace: curve(timed ? returned.time : range(values.length), values, ""), timed };
+    const [along, x] = returned.time?.length === values.length ? [returned.time, timeAxis(true)] : positions(values);
+    return { name: withUnit("output", name), trace: curve(along, values, ""), x };
   });
   const all = [...profiles, ...arrays];
   if (!all.length) return;
   const parent = section("The best trial");
   parent.append(note(thinnedNote(all.map(({ trace }) => trace.y))));
-  const panel = ({ name, trace, timed }) => ({ traces: [trace], x: timeAxis(timed), y: axis(name) });
+  const panel = ({ name, trace, x }) => ({ traces: [trace], x, y: axis(name) });
   pagedFigure(parent, all, ({ name }) => name, panel, 6, { height: 210 });
 }

@@ -99,7 +99,7 @@ function panelFigure(panels, width, { across = 3, height = 250, gap = [92, 62] }
   });
   const showlegend = names.size > 1;
   const titled = panels.some((panel) => panel?.title) ? 22 : 0;
-  const margin = { l: 70, r: 30, t: titled + (showlegend ? 36 : 26), b: 48 };
+  const margin = { l: 70, r: 30, t: titled + (showlegend ? 46 : 26), b: 48 };
   const legend = { orientation: "h", x: 0, y: 1 + (titled + 4) / total, yanchor: "bottom", itemsizing: "constant", tracegroupgap: 0 };
   const font = { family: "system-ui, sans-serif", size: 12, color: "#1f2933" };
   const hoverlabel = { bgcolor: "#fff", align: "left", font };

@@ -40,19 +40,18 @@ function posteriorSection() {
 }
 
 function predictivePanels(fit) {
-  const timed = Boolean(fit.time);
-  const x = fit.time ?? range(fit.median.length);
+  const [x, across] = fit.time ? [fit.time, timeAxis(true)] : positions(fit.median);
   const noisy = fit.measured ? [band(x, fit.measured_low, fit.measured_high, "95% with noise", "#2166ac22")] : [];
   const traces = [...noisy, band(x, fit.low, fit.high, "95% of the model", "#2166ac66"), curve(x, fit.median, "median", { width: 1.5 })];
   const y = axis(withUnit("output", fit.output));
-  if (!fit.measured) return [{ title: `${fitName(fit)}, not measured`, traces, x: timeAxis(timed), y }];
+  if (!fit.measured) return [{ title: `${fitName(fit)}, not measured`, traces, x: across, y }];
   const less = (values) => values.map((value, i) => value - fit.measured[i]);
   const about = (values) => values.map((value, i) => fit.median[i] - value);
   return [
-    { title: fitName(fit), traces: [...traces, dots(x, fit.measured, "measured", MEASURED)], x: timeAxis(timed), y },
+    { title: fitName(fit), traces: [...traces, dots(x, fit.measured, "measured", MEASURED)], x: across, y },
     {
       traces: [band(x, about(fit.measured_high), about(fit.measured_low), "95% with noise", "#2166ac22"), dots(x, less(fit.median), "", { size: 5 })],
-      x: timeAxis(timed),
+      x: across,
       y: axis("residual: median − measured"),
     },
   ];
