@@ -6,7 +6,6 @@
 #include <array>
 #include <chronofleet/text.hpp>
 #include <fstream>
-#include <sstream>
 
 #include "core/json.hpp"
 
@@ -23,11 +22,13 @@ constexpr std::size_t most_data_bytes = 1'500'000;
 constexpr std::size_t longest_text = 100'000;
 
 std::string read_part(const fs::path& file) {
-  const std::ifstream in(file, std::ios::binary);
+  std::ifstream in(file, std::ios::binary);
   if (!in)
     throw std::runtime_error(
         fmt::format("{} is missing. Install chronofleet again.", file.string()));
-  return (std::ostringstream() << in.rdbuf()).str();
+  std::string bytes(fs::file_size(file), '\0');
+  in.read(bytes.data(), std::ssize(bytes));
+  return bytes;
 }
 
 std::string escaped(std::string_view text) {

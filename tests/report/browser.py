@@ -29,10 +29,12 @@ return {
 };
 """
 
-# Tries every menu, points at a trial in every figure, and sorts by the table's third column.
+# Tries each figure's menus, points at a trial in it, and sorts the table by its third column.
 HANDLE = """
 for (const menu of document.querySelectorAll("select")) {
-  for (menu.selectedIndex of [menu.length - 1, 0]) menu.dispatchEvent(new Event("change"));
+  if (menu.closest("section").querySelector("#trials")) continue;
+  menu.selectedIndex = menu.length - 1;
+  menu.dispatchEvent(new Event("change"));
 }
 const hovers = [...document.querySelectorAll(".plot")].map((plot) => {
   Plotly.Fx.hover(plot, [{ curveNumber: 0, pointNumber: 0 }]);

@@ -1,6 +1,7 @@
 #include "study/report/report_file.hpp"
 
 #include <fmt/format.h>
+#include <malloc.h>
 #include <unistd.h>
 
 #include <chronofleet/error.hpp>
@@ -47,6 +48,8 @@ fs::path save(Page page) {
 }  // namespace
 
 void write_last_report(const Result& result, Table figures) {
+  // What a long run freed is in small pieces, which the report's columns could not reuse.
+  if (result.summary.at("trials").integer() > 10'000) malloc_trim(0);
   save(gather_page(result, std::move(figures)));
 }
 
