@@ -35,8 +35,8 @@ def measure(trials: int, parameters: int, folder: Path) -> list[object]:
         f'doe = {{ design = "sobol", trials = {trials} }}\n'
         "[parameters]\nrounds = 1\n" + "".join(f"{n} = {{ uniform = [0, 1] }}\n" for n in names)
     )
-    whole, megabytes = cost("run", folder / "study.toml", "--out", folder / "out", "--workers", 2)
-    writing = [cost("report", folder / "out")[0] for _ in range(REPEATS)]
+    whole, _ = cost("run", folder / "study.toml", "--out", folder / "out", "--workers", 2)
+    writing = [cost("report", folder / "out") for _ in range(REPEATS)]
     report = folder / "out/report.html"
     browser = [*OWN_NETWORK, sys.executable, ROOT / "tests/report/browser.py"]
     lines = subprocess.check_output([*browser, *[report] * REPEATS], text=True).splitlines()
@@ -45,8 +45,8 @@ def measure(trials: int, parameters: int, folder: Path) -> list[object]:
     return [
         f"{trials:,} × {parameters}",
         f"{whole:.3g}",
-        f"{megabytes:.0f}",
-        spread(writing, 2),
+        spread([seconds for seconds, _ in writing], 2),
+        f"{max(megabytes for _, megabytes in writing):.0f}",
         f"{report.stat().st_size / 1e6:.1f}",
         *(spread([page["seconds"][step] for page in pages], 2) for step in (0, 1, -1)),
     ]
@@ -58,6 +58,6 @@ def main(arguments: list[str]) -> None:
     for trials, parameters in [(int(arguments[0]), int(arguments[1]))] if arguments else SIZES:
         with tempfile.TemporaryDirectory(dir=BUILD) as folder:
             rows.append(measure(trials, parameters, Path(folder)))
-    header = ["trials × parameters", "CPU s, the study with its report", "MB of the driver"]
-    header += ["CPU s, `report`", "MB of the file", "s to the table", "s to a figure", "s to all"]
+    header = ["trials × parameters", "CPU s, the study with its report", "CPU s, `report`"]
+    header += ["its MB", "MB of the file", "s to the table", "s to a figure", "s to all"]
     print_table(header, rows)
