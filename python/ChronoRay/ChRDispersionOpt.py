@@ -132,6 +132,7 @@ class ChRDispersionOpt(Workflow):
         def search(out: Path | None, **how: Any) -> cf.Result:
             folder = out or _new_folder()
             scores = _Scores(self.objective_fn, folder, size, log)
+            options.update(metric="function", _measure=scores, _ended=scores.ended)
             return cf.robust(
                 model,
                 parameters,
@@ -143,7 +144,7 @@ class ChRDispersionOpt(Workflow):
                 trials=size * self.total_trials,
                 out=folder,
                 **how,
-                **options | {"metric": "function", "_measure": scores, "_ended": scores.ended},
+                **options,
             )
 
         result = _restoring.run(search, self)
