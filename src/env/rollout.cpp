@@ -44,9 +44,10 @@ Rollout::Rollout(const Layout& layout, std::vector<ActionNumber> action, const s
     } else if (profile_name(name) == "observation" && knot_index(name) < observed) {
       places_.set(name, first_observed + knot_index(name));
     } else {
-      if (observed > 0) names.push_back(fmt::format("observation[0 to {}]", observed - 1));
-      throw InputError("reward", fmt::format("\"{}\" uses '{}', which a step does not give. {}",
-                                             reward, name, suggest(name, names)));
+      throw InputError("reward", fmt::format("\"{}\" uses '{}', which a step does not give. {} "
+                                             "There are also observation[0] to observation[{}].",
+                                             reward, name, suggest(name, names),
+                                             std::max<std::size_t>(observed, 1) - 1));
     }
   }
 }
