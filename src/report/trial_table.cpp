@@ -153,7 +153,7 @@ void TrialTable::add(const Row& row, const Named<Table>& derived) {
   for (const auto& [role, values] : derived) {
     for (const auto& [name, value] : values) set(role, name, value);
   }
-  
+
   if (numbers_.size() % 256 == 0 && numbers_.size() * columns_.size() > most_cells) thin(0.8);
 }
 
