@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "analysis/weighted.hpp"
+#include "core/finite.hpp"
 #include "core/json.hpp"
 #include "core/names.hpp"
 #include "numerics/resampling.hpp"
@@ -18,8 +19,6 @@ constexpr std::int64_t most_listed = 50;
 double deviation(const Vector& values, const Vector& weights) {
   return std::sqrt(weighted_covariance(values, values, weights));
 }
-
-Value number_or_null(double x) { return std::isfinite(x) ? Value(x) : Value(); }
 
 }  // namespace
 
@@ -74,7 +73,7 @@ Table Posterior::correlations() const {
           deviation(values_.col(k), weights_) * deviation(values_.col(j), weights_);
       row.set(
           second.name(),
-          number_or_null(std::clamp(
+          finite_or_null(std::clamp(
               weighted_covariance(values_.col(k), values_.col(j++), weights_) / scale, -1.0, 1.0)));
     }
     correlations.set(first.name(), std::move(row));

@@ -87,9 +87,10 @@ std::vector<Cluster> side_peaks(const std::vector<Point>& points,
     const double lag = ranked.heights[0] - ranked.heights[i];
     if (lag < depth) continue;
     const Vector distances = distances_from(ranked.points, i);
-    if (nearer_than_any_better(distances, i) < neighbours) continue;
+    const Index as_given = nearer_than_any_better(distances, i);
+    if (as_given < neighbours) continue;
     const Index beaten = std::min(
-        nearer_than_any_better(distances, i),
+        as_given,
         nearer_than_any_better(distances_from(rounded(ranked, distances, neighbours), i), i));
     if (beaten < neighbours) continue;
     const std::vector<Index> near = nearest(distances, neighbours);

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "analysis/weighted.hpp"
+#include "core/finite.hpp"
 #include "numerics/resampling.hpp"
 
 namespace chronofleet::detail {
@@ -43,8 +44,8 @@ void judge_convergence(const PosteriorSampler::Weighing& weighing, const Posteri
   }
   summary.set("converged", fault.empty());
   summary.set("diagnostics", Table{{"ess", effective},
-                                   {"pareto_k", std::isfinite(shape) ? Value(shape) : Value()},
-                                   {"shift", std::isfinite(shift) ? Value(shift) : Value()}});
+                                   {"pareto_k", finite_or_null(shape)},
+                                   {"shift", finite_or_null(shift)}});
   if (!fault.empty())
     warnings.emplace_back(
         fmt::format("NOT CONVERGED: {}. Resume with more trials, such as {}.", fault, advised));

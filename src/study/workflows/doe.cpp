@@ -9,6 +9,7 @@
 #include "study/fields.hpp"
 #include "study/workflow.hpp"
 #include "study/workflows/cases.hpp"
+#include "study/workflows/extensions.hpp"
 
 namespace chronofleet::detail {
 namespace {
@@ -154,12 +155,7 @@ class Doe final : public Workflow {
     if (!options.levels.is_null())
       throw InputError("doe.levels", "only a factorial design has levels. Remove them.");
     may_repeat_ = domain_.discrete();
-    std::vector<std::int64_t> block_ends;
-    block_ends.reserve(runs.size() + 1);
-    for (const Run& run : runs)
-      block_ends.push_back(std::max(run.budget, block_ends.empty() ? 0 : block_ends.back()));
-    if (block_ends.empty() || budget_ > block_ends.back()) block_ends.push_back(budget_);
-    points_ = design == Design::lhs ? latin_hypercube(domain_, seed_, block_ends)
+    points_ = design == Design::lhs ? latin_hypercube(domain_, seed_, ends_of_runs(runs, budget_))
                                     : sobol_design(domain_, seed_);
   }
 

@@ -63,7 +63,7 @@ class Optimize final : public Optimizing {
     summary.set("mode", sign() > 0 ? "min" : "max");
     summary.set("search", search_name());
     summary.set("scheduler", scheduling_ ? name_of(scheduling_->kind) : Value());
-    summary.set("best", best_trial(store));
+    summary.set("best", as_best(store, history().best()));
     if (any_complete() && !history().best()) warnings.emplace_back(explain_limits("best one"));
     if (any_complete() && scheduler_ && !any_report_) {
       warnings.emplace_back(

@@ -7,8 +7,9 @@
 #include "core/names.hpp"
 #include "study/fields.hpp"
 #include "study/workflow.hpp"
+#include "study/workflows/extensions.hpp"
 #include "study/workflows/fidelity.hpp"
-#include "study/workflows/goal.hpp"
+#include "study/workflows/objective.hpp"
 #include "study/workflows/uq_design.hpp"
 #include "study/workflows/uq_precision.hpp"
 #include "study/workflows/uq_summary.hpp"
@@ -52,7 +53,7 @@ class Uq final : public Workflow {
       : options_(options),
         fidelity_(fidelity_of(plan, options)),
         domain_(plan.study.parameters, plan.study.constraints, also_given()),
-        goal_(plan, "uq", "0", options.limits),
+        objective_(plan, Goal(plan, "uq", "0", options.limits)),
         precision_(options),
         quantiles_(checked_quantiles(options.quantiles)),
         budget_(checked_budget(
@@ -62,11 +63,7 @@ class Uq final : public Workflow {
         shares_(started_.size(), 1),
         sample_(started_.size(), options.limits.size(), options.design != Sampling::random) {
     check_parameters(plan.study, plan.model, also_given());
-    if (!plan.model.outputs.empty()) {
-      if (const auto error = goal_.missing(declared_outputs(plan.model), false))
-        throw InputError(*error);
-      precision_.check_names(declared_outputs(plan.model));
-    }
+    if (!plan.model.outputs.empty()) precision_.check_names(declared_outputs(plan.model));
     if (fidelity_) {
       first_round_ = pilot(runs.empty() ? budget_ : runs.front().budget);
     } else if (precision_.wanted()) {
@@ -110,31 +107,24 @@ class Uq final : public Workflow {
   }
 
   void assess(TrialRecord& trial) override {
-    const std::vector<std::string> names = number_names(trial.outputs);
-    if (!any_complete_) {
-      // A model may leave an output out of some runs, so only an evident slip stops the study.
-      if (const auto slip = goal_.missing(names, true)) throw InputError(*slip);
-      if (level_of(trial.params) == 0) precision_.check_names(names);
-    }
-    if (const auto missing = goal_.missing(names, false)) {
-      trial.status = Status::failed;
-      trial.error = missing->what();
-      suspicion_ = missing;
-    }
+    (void)objective_.check_outputs(trial);
+    if (!objective_.any_complete() && level_of(trial.params) == 0)
+      precision_.check_names(number_names(trial.outputs));
   }
 
   void ended(const TrialRecord& trial) override {
     const bool complete = trial.status == Status::complete;
-    any_complete_ = any_complete_ || complete;
+    objective_.ended(trial);
+    const Goal& goal = objective_.goal();
     any_feasible_ = any_feasible_ || domain_.violated(trial.params) == nullptr;
     sample_.add(trial, level_of(trial.params),
                 complete && !options_.limits.empty()
-                    ? goal_.margins(goal_.scope(trial.params, trial.outputs))
+                    ? goal.margins(goal.scope(trial.params, trial.outputs))
                     : std::vector<double>());
   }
 
   void explain_failures() const override {
-    if (suspicion_) throw InputError(*suspicion_);
+    objective_.explain_failures();
     if (!any_feasible_ && std::cmp_equal(sample_.first_open(), budget_)) throw no_feasible_point();
   }
 
@@ -143,7 +133,8 @@ class Uq final : public Workflow {
     summarise_sample(sample_, quantiles_, options_.limits, summary, warnings);
     if (fidelity_) summarise_levels(summary, warnings);
     summary.set("bands", summarise_bands(store, sample_, quantiles_));
-    if (!precision_.wanted() || !any_complete_ || std::cmp_less(sample_.first_open(), budget_))
+    if (!precision_.wanted() || !objective_.any_complete() ||
+        std::cmp_less(sample_.first_open(), budget_))
       return;
     if (const std::vector<std::string> wide = precision_.unmet(sample_, false); !wide.empty()) {
       warnings.emplace_back(fmt::format(
@@ -182,16 +173,9 @@ class Uq final : public Workflow {
 
   // A hypercube is even only when whole, so if its end is not known, each doubles the points.
   [[nodiscard]] std::vector<std::int64_t> block_ends(const std::vector<Run>& runs) const {
-    std::vector<std::int64_t> ends;
-    if (first_round_ > 0) {
-      for (ends = {first_round_ / std::ssize(started_)}; ends.back() < budget_;)
-        ends.push_back(2 * ends.back());
-      return ends;
-    }
-    ends.reserve(runs.size() + 1);
-    for (const Run& run : runs)
-      ends.push_back(std::max(run.budget, ends.empty() ? 0 : ends.back()));
-    if (ends.empty() || budget_ > ends.back()) ends.push_back(budget_);
+    if (first_round_ == 0) return ends_of_runs(runs, budget_);
+    std::vector<std::int64_t> ends{first_round_ / std::ssize(started_)};
+    while (ends.back() < budget_) ends.push_back(2 * ends.back());
     return ends;
   }
 
@@ -229,7 +213,7 @@ class Uq final : public Workflow {
   UqOptions options_;
   std::optional<Fidelity> fidelity_;
   Domain domain_;
-  Goal goal_;
+  Objective objective_;
   UqPrecision precision_;
   std::vector<double> quantiles_;
   std::int64_t budget_;
@@ -241,9 +225,7 @@ class Uq final : public Workflow {
   // 0 if there are no rounds.
   std::int64_t first_round_ = 0;
   std::int64_t planned_round_ = 0;
-  bool any_complete_ = false;
   bool any_feasible_ = false;
-  std::optional<InputError> suspicion_;
 };
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "analysis/time_series.hpp"
+#include "core/finite.hpp"
 #include "study/workflows/uq_summary.hpp"
 
 namespace chronofleet::detail {

@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "core/finite.hpp"
 #include "core/names.hpp"
 #include "core/status.hpp"
 
@@ -93,8 +94,6 @@ void warn_of(std::vector<std::string> outputs, std::string_view text, List& warn
 }
 
 }  // namespace
-
-Value finite_or_null(double number) { return std::isfinite(number) ? Value(number) : Value(); }
 
 void summarise_sample(const UqSample& sample, const std::vector<double>& quantiles,
                       const std::vector<std::string>& limits, Table& summary, List& warnings) {

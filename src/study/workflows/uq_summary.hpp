@@ -10,9 +10,6 @@
 
 namespace chronofleet::detail {
 
-/// Null unless it is finite.
-[[nodiscard]] Value finite_or_null(double number);
-
 /// Adds "stats", "limits" and "all_limits".
 void summarise_sample(const UqSample& sample, const std::vector<double>& quantiles,
                       const std::vector<std::string>& limits, Table& summary, List& warnings);
