@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 import shutil
 import warnings
 from pathlib import Path
@@ -55,6 +56,57 @@ def test_the_validation_tells_the_error_on_fresh_points(kind):
     expected = math.hypot(error_of(result, wave), 0.03)
     assert result.summary["validation"]["y"]["rmse"] == pytest.approx(expected, rel=0.3)
     assert result.summary["warnings"] == []
+
+
+def scores(pairs, about):
+    actual, predicted = np.array(pairs["actual"]), np.array(pairs["predicted"])
+    error = np.mean((predicted - actual) ** 2)
+    return {"r2": 1 - error / np.mean((actual - about) ** 2), "rmse": math.sqrt(error)}
+
+
+def drawn(folder):
+    """What the report's "Predicted against actual" reads."""
+    page = Path(folder, "report.html").read_text()
+    data = json.loads(re.search('id="data">(.*?)</script>', page)[1])
+    return data["summary"].get("held_out"), data["figures"].get("held_out")
+
+
+@pytest.mark.parametrize("kind", ["gp", "pce", "nn"])
+def test_the_report_draws_the_predictions_that_the_validation_scores(kind):
+    def model(x):
+        return peak(x) | {
+            "x": 100 * TIME[:5] + peak(x)["y"] * np.cos(9 * x["a"] * TIME[:5]),
+            "c": 1,
+        }
+
+    result = cf.surrogate(model, SQUARE, kind=kind, trials=20, out="out", **QUIET)
+    cli("report", "out")
+    pairs, refitted = drawn("out")
+    assert pairs == result.summary["held_out"] and list(pairs) == ["y", "x"] and refitted is None
+    y, x = (np.array([trial.outputs[name] for trial in result.trials]) for name in "yx")
+    assert pairs["y"]["actual"] == y.tolist()
+    assert pairs["x"]["actual"] == pytest.approx((x - x.mean(axis=0)).ravel())
+    assert scores(pairs["y"], y.mean()) == pytest.approx(result.summary["validation"]["y"])
+    assert scores(pairs["x"], 0) == pytest.approx(result.summary["validation"]["x"])
+
+
+def test_many_held_out_values_are_sampled(fit):
+    pairs = fit.summary["held_out"]["x"]
+    assert (pairs["count"], len(pairs["actual"]), len(pairs["predicted"])) == (40 * 41, 400, 400)
+    histories = np.array([trial.outputs["x"] for trial in fit.trials])
+    # A quarter of the values, from every trial, fix their RMS to a few percent.
+    assert np.std(pairs["actual"]) == pytest.approx(histories.var(axis=0).mean() ** 0.5, rel=0.1)
+
+
+def test_the_report_of_a_study_that_stored_no_held_out_values_fits_again():
+    shutil.copytree(ROOT / "tests/fixtures/format-1/surrogate", "out")
+    cli("report", "out")
+    stored, refitted = drawn("out")
+    numbers = {name: pairs for name, pairs in refitted.items() if not pairs["array"]}
+    assert stored is None and numbers
+    for name, pairs in numbers.items():
+        r2 = scores(pairs, np.mean(pairs["actual"]))["r2"]
+        assert r2 == pytest.approx(summary()["validation"][name]["r2"], abs=1e-3)
 
 
 def test_histories_and_constants_are_predicted(fit):

@@ -41,6 +41,8 @@ Response::Response(const Domain& domain, const Matrix& points, const Observation
   const Matrix sizes = errors * shapes.transpose();
   Matrix rest = errors;
 
+  if (options.validate) held_out_sizes_.resize(values.rows(), shapes.rows());
+
   Rows kept;
   for (Index k = 0, misses = 0; k < shapes.rows() && misses < 3; ++k) {
     FitOptions own = options;
@@ -54,7 +56,9 @@ Response::Response(const Domain& domain, const Matrix& points, const Observation
     kept.push_back(k);
     sizes_.push_back(fit.model);
     rest -= sizes.col(k) * shapes.row(k);
-    if (options.validate) errors -= fit.held_out * shapes.row(k);
+    if (!options.validate) continue;
+    errors -= fit.held_out * shapes.row(k);
+    held_out_sizes_.col(std::ssize(kept) - 1) = fit.held_out;
   }
   shapes_ = pick(shapes, kept);
   rest_ = rest.array().square().colwise().mean().sqrt();
@@ -87,6 +91,10 @@ Matrix Response::predict(const Matrix& points) const {
   Matrix values = mean_.transpose().replicate(points.rows(), 1);
   for (Index k = 0; const auto& size : sizes_) values += size->predict(points) * shapes_.row(k++);
   return values;
+}
+
+double Response::held_out(Index row, Index entry) const {
+  return mean_[entry] + held_out_sizes_.row(row).head(shapes_.rows()).dot(shapes_.col(entry));
 }
 
 Matrix Response::deviation(const Matrix& points) const {

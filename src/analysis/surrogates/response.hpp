@@ -32,6 +32,8 @@ class Response {
   [[nodiscard]] Matrix deviation(const Matrix& points) const;
   /// From a fit that was validated: the mean square of each row's held-out errors.
   [[nodiscard]] const Vector& squared_errors() const { return squared_errors_; }
+  /// Likewise: one of the observed values, as it was predicted when its row was held out.
+  [[nodiscard]] double held_out(Index row, Index entry) const;
 
  private:
   bool array_ = false;
@@ -40,6 +42,7 @@ class Response {
   std::vector<std::shared_ptr<const Regression>> sizes_;
   Vector rest_;  // The deviation of what the shapes leave out.
   Vector squared_errors_;
+  Matrix held_out_sizes_;  // A column for each shape.
 };
 
 }  // namespace chronofleet::detail

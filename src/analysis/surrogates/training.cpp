@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <atomic>
 #include <cmath>
 #include <future>
@@ -10,11 +11,15 @@
 #include "analysis/surrogates/coverage.hpp"
 #include "analysis/surrogates/observations.hpp"
 #include "core/names.hpp"
+#include "core/random.hpp"
 
 namespace chronofleet::detail {
 namespace {
 
 constexpr double poor_r2 = 0.9;
+// These bound the summary's size.
+constexpr Index most_pairs_of_one = 400;
+constexpr Index most_pairs = 20'000;
 
 void in_parallel(std::size_t count, std::size_t threads,
                  const std::function<void(std::size_t)>& task) {
@@ -36,6 +41,31 @@ Table score(const Response& response, const Matrix& values, const Vector& shares
   const double variance = shares.dot(centred.array().square().rowwise().mean().matrix());
   const double error = shares.dot(response.squared_errors());
   return {{"r2", 1 - error / variance}, {"rmse", std::sqrt(error)}};
+}
+
+// Up to `most` of the values that `score` compares. An array's are about its mean history too,
+// whose own rise and fall would make any fit look good.
+Table held_out_pairs(const Response& response, const Matrix& values, const Vector& shares,
+                     Index most) {
+  const Index shown = std::min(values.size(), most);
+  Random random(0, 0);
+  List actual;
+  List predicted;
+  for (Index i = 0; i < shown; ++i) {
+    // One from each stretch. An even stride could meet the same entry of every row.
+    const Index first = i * values.size() / shown;
+    const auto length = static_cast<std::uint64_t>((i + 1) * values.size() / shown - first);
+    const Index place = first + static_cast<Index>(random.below(length));
+    const Index row = place / values.cols();
+    const Index entry = place % values.cols();
+    const double origin = response.array() ? shares.dot(values.col(entry)) : 0;
+    actual.emplace_back(values(row, entry) - origin);
+    predicted.emplace_back(response.held_out(row, entry) - origin);
+  }
+  return {{"array", response.array()},
+          {"count", values.size()},
+          {"actual", std::move(actual)},
+          {"predicted", std::move(predicted)}};
 }
 
 void warn_of_poor_fits(const Table& validation, SurrogateKind kind,
@@ -69,8 +99,8 @@ void warn_of_few_values(const Domain& domain, const Matrix& points,
 
 }  // namespace
 
-Surrogate train_surrogate(SurrogateInputs inputs, const std::vector<Example>& examples,
-                          const TrainingOptions& options, std::vector<std::string>& warnings) {
+Training train_surrogate(SurrogateInputs inputs, const std::vector<Example>& examples,
+                         const TrainingOptions& options, std::vector<std::string>& warnings) {
   Surrogate surrogate{std::move(inputs)};
   const Domain& domain = surrogate.inputs.domain();
   Matrix points(std::ssize(examples), std::ssize(domain.axes()));
@@ -97,16 +127,22 @@ Surrogate train_surrogate(SurrogateInputs inputs, const std::vector<Example>& ex
       fit.groups.push_back(groups[static_cast<std::size_t>(row)]);
     responses[i] = Response(domain, pick(points, own.rows), own, fit);
   });
+  Table held_out;
   for (std::size_t i = 0; const auto& [name, own] : observed) {
     Response& response = responses[i++];
-    const Vector weights = shares(own.rows);
+    Vector weights = shares(own.rows);
+    weights /= weights.sum();
     if (name != "time" || !response.constant())
-      surrogate.validation.set(name, score(response, own.values, weights / weights.sum()));
+      surrogate.validation.set(name, score(response, own.values, weights));
+    if (!response.constant()) {
+      const Index most = std::min(most_pairs_of_one, most_pairs / std::ssize(names));
+      held_out.set(name, held_out_pairs(response, own.values, weights, most));
+    }
     surrogate.outputs.set(name, std::move(response));
   }
   warn_of_poor_fits(surrogate.validation, options.fit.kind, warnings);
   warn_of_few_values(domain, points, warnings);
-  return surrogate;
+  return {std::move(surrogate), std::move(held_out)};
 }
 
 }  // namespace chronofleet::detail

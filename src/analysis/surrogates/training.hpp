@@ -15,11 +15,17 @@ struct TrainingOptions {
   std::size_t threads = 1;
 };
 
+struct Training {
+  /// Its `kind` and `units` are the caller's to fill in.
+  Surrogate surrogate;
+  /// The summary's "held_out": the predictions that the validation scores, or a sample of them.
+  Table held_out{};
+};
+
 /// Fits and validates each output. `warnings` gets a sentence for each thing to know of the result.
-/// The surrogate's `kind` and `units` are the caller's to fill in. Needs two examples.
-[[nodiscard]] Surrogate train_surrogate(SurrogateInputs inputs,
-                                        const std::vector<Example>& examples,
-                                        const TrainingOptions& options,
-                                        std::vector<std::string>& warnings);
+/// Needs two examples.
+[[nodiscard]] Training train_surrogate(SurrogateInputs inputs, const std::vector<Example>& examples,
+                                       const TrainingOptions& options,
+                                       std::vector<std::string>& warnings);
 
 }  // namespace chronofleet::detail

@@ -64,23 +64,25 @@ function sobolSection() {
 }
 
 function surrogateSection() {
-  const all = figures.predictions ?? [];
+  const all = Object.entries(summary.held_out ?? figures.held_out ?? {});
   if (!all.length) return;
-  const panel = ({ output, array, actual, predicted, error }) => {
-    const r2 = summary.validation[output]?.r2;
+  const panel = ([output, { array, actual, predicted }]) => {
+    const { r2, rmse } = entry(summary.validation, output) ?? {};
     const ends = extent(actual);
+    const less = array ? " − mean history" : "";
     return {
-      title: `${output}${array ? " (array)" : ""}: R² ${r2?.toFixed(4) ?? "?"}`,
-      traces: [curve(ends, ends, "", { color: GREY, width: 1 }), dots(actual, predicted, "", { size: 5 }, { error_y: errorBars(error) })],
-      x: axis(`actual ${withUnit("output", output)}`),
-      y: axis("predicted"),
+      title: `${clipped(output, 16)}: R² ${r2?.toFixed(4) ?? "?"}, RMSE ${rmse?.toPrecision(2) ?? "?"}`,
+      traces: [curve(ends, ends, "", { color: GREY, width: 1 }), dots(actual, predicted, "", { size: 5 })],
+      x: axis(`actual ${withUnit("output", output)}${less}`),
+      y: axis(`predicted${less}`),
     };
   };
   const parent = section("Predicted against actual");
   parent.append(note(
-    "The surrogate was trained on these trials, so judge it by the bars: each is how far it missed that trial when it was not shown it.",
-    all.some(({ array }) => array) && "For an array, each trial shows one entry, and the RMS miss of them all.",
-    all.some(({ examples, actual }) => examples > actual.length) && "A sample of the trials is shown.",
+    "Each trial is predicted by a fit that was not shown it. R² and RMSE come from these predictions.",
+    (options.adaptive || options.data) && "After a search or adaptive sampling, crowded trials count for less in them.",
+    all.some(([, { array }]) => array) && "For an array, a dot is one entry of one trial.",
+    all.some(([, pairs]) => pairs.count > pairs.actual.length) && "Where there are many, a sample is shown.",
   ));
-  pagedFigure(parent, all, ({ output }) => output, panel, 6, { height: 250, gap: [92, 80] });
+  pagedFigure(parent, all, ([output]) => output, panel, 6, { height: 250, gap: [92, 80] });
 }

@@ -1,11 +1,11 @@
 #include <fmt/format.h>
 
 #include "analysis/surrogates/training.hpp"
+#include "core/json.hpp"
 #include "core/names.hpp"
 #include "exec/cores.hpp"
 #include "study/examples.hpp"
 #include "study/fields.hpp"
-#include "study/report/figures.hpp"
 #include "study/workflow.hpp"
 #include "study/workflows/surrogate_sampling.hpp"
 
@@ -101,6 +101,7 @@ class SurrogateStudy final : public Workflow {
     summary.set("kind", name_of(options_.kind));
     summary.set("trained_on", trained.count);
     summary.set("validation", trained.surrogate ? trained.surrogate->validation : Table());
+    summary.set("held_out", trained.held_out);
     warnings.insert(warnings.end(), trained.warnings.begin(), trained.warnings.end());
     if (hurried && trained.surrogate)
       warnings.emplace_back("This is a quick fit. The study makes a closer one when it ends.");
@@ -111,16 +112,17 @@ class SurrogateStudy final : public Workflow {
     return trained_->surrogate ? trained_->surrogate->text() : "";
   }
 
-  [[nodiscard]] Table figures(const StoreReader& /*store*/) const override {
-    if (!trained_) trained_.emplace(train(false));
-    if (!trained_->surrogate) return {};
-    std::vector<std::string> told;
-    return {{"predictions", prediction_figures(*trained_->surrogate, gather(told))}};
+  // Only a summary from an earlier version lacks them, and needs the fit again.
+  [[nodiscard]] Table figures(const StoreReader& store) const override {
+    const std::optional<std::string> summary = store.meta("summary");
+    if (!summary || parse_json(*summary).table().contains("held_out")) return {};
+    return {{"held_out", train(false).held_out}};
   }
 
  private:
   struct Trained {
     std::optional<Surrogate> surrogate{};
+    Table held_out{};
     std::int64_t count = 0;
     std::vector<std::string> warnings{};
   };
@@ -168,7 +170,7 @@ class SurrogateStudy final : public Workflow {
         .crowded = options_.adaptive || (plan_.examples && plan_.examples->crowded),
         .twins = plan_.examples != nullptr,
         .threads = static_cast<std::size_t>(std::clamp(usable_cores(), 1.0, 8.0))};
-    Surrogate surrogate = train_surrogate(
+    auto [surrogate, held_out] = train_surrogate(
         SurrogateInputs(study.parameters, study.constraints, defaults_of(plan_.model), examples),
         examples, options, trained.warnings);
     surrogate.kind = name_of(options_.kind);
@@ -177,6 +179,7 @@ class SurrogateStudy final : public Workflow {
         surrogate.units.set(output.name, output.unit);
     }
     if (surrogate.outputs.empty()) return trained;
+    trained.held_out = std::move(held_out);
     trained.count = std::ssize(examples);
     trained.surrogate.emplace(std::move(surrogate));
     return trained;
