@@ -16,12 +16,36 @@ static_assert(std::endian::native == std::endian::little,
 // With the commit itself, a trial is on disk within 50 ms of its end.
 constexpr std::chrono::milliseconds grouping{25};
 constexpr std::size_t most_queued_bytes = std::size_t{32} << 20U;
+// A slow disk holds up only a study that queues this many rows in the time of one commit.
+constexpr std::size_t many_rows = 1024;
+
+// These are rough sizes in memory.
+std::size_t size_of(const Value& value);
+
+std::size_t size_of(const Table& table) {
+  std::size_t bytes = 0;
+  for (const auto& [name, value] : table)
+    bytes += sizeof(std::string) + name.size() + size_of(value);
+  return bytes;
+}
+
+std::size_t size_of(const Value& value) {
+  std::size_t bytes = sizeof(Value);
+  if (value.is_text()) bytes += value.text().size();
+  if (value.is_table()) bytes += size_of(value.table());
+  if (value.is_list()) {
+    for (const Value& item : value.list()) bytes += size_of(item);
+  }
+  return bytes;
+}
 
 std::size_t size_of(const Row& row) {
-  std::size_t bytes = 1024 + row.trial.log.size() + 128 * row.trial.reports.size();
-  for (const auto& entry : row.trial.outputs) {
-    if (const auto* array = std::get_if<std::vector<double>>(&entry.value))
-      bytes += array->size() * sizeof(double);
+  const TrialRecord& trial = row.trial;
+  std::size_t bytes = sizeof(Row) + size_of(trial.params) + size_of(row.note) + trial.error.size() +
+                      trial.log.size() + 128 * trial.reports.size();
+  for (const auto& entry : trial.outputs) {
+    const auto* array = std::get_if<std::vector<double>>(&entry.value);
+    bytes += sizeof(entry) + (array != nullptr ? array->size() * sizeof(double) : 0);
   }
   return bytes;
 }
@@ -145,11 +169,22 @@ StoreWriter::~StoreWriter() {
   database_.attempt("PRAGMA journal_mode = DELETE");
 }
 
+// A group that went on growing during a slow commit would make the next one slower still.
+bool StoreWriter::group_is_full() const {
+  return queue_bytes_ >= most_queued_bytes ||
+         (queue_.size() >= many_rows &&
+          std::chrono::steady_clock::now() >= first_queued_ + grouping);
+}
+
 void StoreWriter::put(std::vector<Row> rows) {
   std::unique_lock lock(mutex_);
-  changed_.wait(lock, [this] { return failure_ || queue_bytes_ < most_queued_bytes; });
+  if (group_is_full()) {
+    changed_.notify_all();
+    changed_.wait(lock, [this] { return failure_ || queue_.empty(); });
+  }
   if (failure_) std::rethrow_exception(failure_);
   const bool was_empty = queue_.empty();
+  if (was_empty) first_queued_ = std::chrono::steady_clock::now();
   for (Row& row : rows) {
     queue_bytes_ += size_of(row);
     queue_.push_back(std::move(row));
@@ -177,14 +212,14 @@ void StoreWriter::work() {
   std::unique_lock lock(mutex_);
   while (true) {
     changed_.wait(lock, [this] { return closing_ || durable_ < queued_; });
-    changed_.wait_for(lock, grouping,
-                      [this] { return closing_ || urgent_ || queue_bytes_ >= most_queued_bytes; });
+    changed_.wait_for(lock, grouping, [this] { return closing_ || urgent_ || group_is_full(); });
     if (durable_ == queued_) return;
     const std::uint64_t included = queued_;
     {
       const std::vector<Row> rows = std::exchange(queue_, {});
       queue_bytes_ = 0;
       lock.unlock();
+      changed_.notify_all();
       try {
         commit(rows);
       } catch (...) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <condition_variable>
 #include <exception>
 #include <mutex>
@@ -26,7 +27,7 @@ class StoreWriter {
   ~StoreWriter();
 
   /// Queues rows that reach the disk together. A pending row for a trial that has ended moves the
-  /// ended attempt aside. Blocks only if the disk is far behind.
+  /// ended attempt aside. Blocks only while a full group waits for the commit before it.
   void put(std::vector<Row> rows);
   /// Calls of `put` so far, and how many of them are on disk.
   [[nodiscard]] std::uint64_t queued() const { return queued_; }
@@ -37,6 +38,7 @@ class StoreWriter {
   void finish(const std::string& stop_reason, double seconds, const std::string& summary);
 
  private:
+  [[nodiscard]] bool group_is_full() const;
   void work();
   void commit(const std::vector<Row>& rows);
 
@@ -48,6 +50,7 @@ class StoreWriter {
   std::condition_variable changed_;
   std::vector<Row> queue_;
   std::size_t queue_bytes_ = 0;
+  std::chrono::steady_clock::time_point first_queued_;
   std::uint64_t queued_ = 0;
   std::uint64_t durable_ = 0;
   bool urgent_ = false;

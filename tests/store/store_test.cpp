@@ -1,6 +1,9 @@
 #include <gtest/gtest.h>
 #include <unistd.h>
 
+#include <atomic>
+#include <future>
+
 #include "store/folder.hpp"
 #include "store/reader.hpp"
 #include "store/writer.hpp"
@@ -59,6 +62,53 @@ TEST_F(Store, ARetryKeepsTheEarlierAttempt) {
   Statement earlier(database, "SELECT error FROM earlier_attempts");
   ASSERT_TRUE(earlier.next());
   EXPECT_EQ(earlier.text(0), "slow");
+}
+
+// Puts rows, a millisecond apart in tens, while another connection keeps any from being committed.
+// Gives the count that had been taken when they stopped going in.
+std::int64_t taken_while_stalled(const fs::path& folder, std::int64_t rows, const Config& params) {
+  StoreWriter writer(folder, {}, {});
+  const Database other = open_store(folder);
+  other.execute("BEGIN IMMEDIATE");
+  std::atomic<std::int64_t> taken = 0;
+  auto putting = std::async(std::launch::async, [&] {
+    for (; taken < rows; ++taken) {
+      writer.put({{.trial = {.number = taken, .params = params}}});
+      if (taken % 10 == 0) std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    }
+  });
+  for (std::int64_t before = -1; std::exchange(before, taken) != taken || taken == 0;)
+    putting.wait_for(std::chrono::milliseconds(500));
+  const std::int64_t stalled = taken;
+  other.execute("ROLLBACK");
+  putting.get();
+  writer.flush();
+  EXPECT_TRUE(StoreReader(folder).row(rows - 1));
+  return stalled;
+}
+
+TEST_F(Store, AStalledDiskHoldsUpAFloodOfTrials) {
+  // One group in the commit, and one waiting.
+  EXPECT_LE(taken_while_stalled(folder, 3000, {}), 2 * 1024);
+}
+
+TEST_F(Store, AStalledDiskHoldsUpTrialsWithLargeParameters) {
+  const List mesh((8U << 20U) / sizeof(Value), Value(0));  // A quarter of a group.
+  EXPECT_LE(taken_while_stalled(folder, 10, {{"mesh", mesh}}), 2 * 4);
+}
+
+TEST_F(Store, AStalledDiskDoesNotHoldUpAFewHundredTrials) {
+  StoreWriter writer(folder, {}, {});
+  const Database other = open_store(folder);
+  other.execute("BEGIN IMMEDIATE");
+  for (std::int64_t number = 0; number < 1000; ++number) {
+    writer.put({{.trial = {.number = number}}});
+    if (number % 200 == 0) std::this_thread::sleep_for(std::chrono::milliseconds(30));
+  }
+  EXPECT_EQ(writer.durable(), 0);
+  other.execute("ROLLBACK");
+  writer.flush();
+  EXPECT_EQ(writer.durable(), 1000);
 }
 
 TEST_F(Store, HasOneWriter) {
