@@ -201,6 +201,73 @@ def test_failures_and_poor_fits_are_said():
         result.predict({"a": 0.95, "b": 0.5})
 
 
+def test_an_output_that_only_some_trials_return_is_warned_of_wherever_it_is_used():
+    def model(x):
+        return wave(x) | ({"slip": x["b"]} if x["a"] < 0.75 else {})
+
+    result = cf.surrogate(model, SQUARE, kind="pce", trials=20, **QUIET)
+    assert warned(result, "'slip' is fitted to the 15 of 20")
+    words = "'slip' was missing from 25% of the surrogate's training trials"
+    with pytest.warns(UserWarning, match=words) as caught:
+        result.predict({"a": [0.5, 0.9], "b": 0.5})
+    assert len(caught) == 1
+    assert words in cli("eval", f"surrogate:{result.dir}", "a=0.9", "b=0.5").stderr
+    assert warned(cf.doe(result, SQUARE, trials=2, **QUIET), words)
+
+
+@pytest.fixture(scope="module")
+def pushed(tmp_path_factory):
+    def model(x):
+        return {"y": x["m"] + np.dot(x["force"]([0.05, 0.15, 0.25]), [1, 10, 100])}
+
+    space = {"m": cf.uniform(0, 1), "force": cf.piecewise(0, 1, knots=3, duration=0.3)}
+    out = tmp_path_factory.mktemp("pushed")
+    return cf.surrogate(model, space, kind="pce", trials=30, out=out, **QUIET)
+
+
+def force(profile="piecewise", times=(0, 0.1, 0.2)):
+    return cf.Profile(profile=profile, times=list(times), values=[0.1, 0.2, 0.3][: len(times)])
+
+
+@pytest.mark.parametrize(
+    ("params", "expected"),
+    [
+        ({"force": force()}, 32.6),
+        ({"force": [0.1, 0.2, 0.3]}, 32.6),
+        ({"force[0]": 0.1, "force[1]": 0.2, "force[2]": 0.3}, 32.6),
+        ({"force[2]": [0.4, 0.5], "force": force()}, [42.6, 52.6]),
+        ({"force": np.array([[0.1, 0.2, 0.3], [0.2, 0.2, 0.3]])}, [32.6, 32.7]),
+        ({"force": [force(), force()]}, [32.6, 32.6]),
+    ],
+)
+def test_a_profile_is_given_whole_or_by_its_knots(pushed, params, expected):
+    assert pushed.predict({"m": 0.5} | params)["y"] == pytest.approx(np.array(expected))
+
+
+def test_the_table_of_trials_is_taken_as_it_is(pushed):
+    frame = pushed.to_pandas()
+    inputs = frame[["m", "force[0]", "force[1]", "force[2]"]]
+    assert pushed.predict(inputs)["y"] == pytest.approx(frame["y"].to_numpy())
+
+
+@pytest.mark.parametrize(
+    ("params", "words"),
+    [
+        ({"force": force("spline")}, "force: .* trained on piecewise profiles with knots at"),
+        ({"force": force(times=[0, 1, 2])}, "force: .* a list of 3 numbers"),
+        ({"force": force(times=[0, 0.1])}, "force: .* a list of 3 numbers"),
+        ({"force": [0.1, 0.2]}, "force: .* a list of 3 numbers"),
+        ({"force": 0.1}, "force: the surrogate cannot take 0.1"),
+        ({"force[0]": 0.1, "force[2]": 0.3}, r"force\[1\]: the surrogate needs this knot"),
+        ({"force": force(), "force[3]": 0}, "no such knot. They are numbered from 0 to 2"),
+        ({"force": force(), "force[1]": math.nan}, r"force\[1\]: .* finite number"),
+    ],
+)
+def test_a_profile_of_another_shape_is_told_the_right_one(pushed, params, words):
+    with pytest.raises(cf.InputError, match=words):
+        pushed.predict({"m": 0.5} | params)
+
+
 def test_with_no_complete_trial_there_is_no_answer():
     result = cf.surrogate(lambda _: {"y": math.nan}, SQUARE, trials=4, **QUIET)
     assert result.summary["validation"] == {}

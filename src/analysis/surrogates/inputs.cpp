@@ -6,8 +6,10 @@
 #include <cmath>
 
 #include "analysis/surrogates/matrices.hpp"
+#include "analysis/surrogates/profiles.hpp"
 #include "analysis/surrogates/spaces.hpp"
 #include "core/json.hpp"
+#include "core/knots.hpp"
 #include "core/names.hpp"
 #include "numerics/sobol.hpp"
 
@@ -124,6 +126,7 @@ Table SurrogateInputs::to_table() const {
 bool SurrogateInputs::takes(const std::string& name, const Value& value) const {
   const Distribution* distribution = space_.find(name);
   if (distribution == nullptr) return false;
+  if (is_profile(*distribution) && is_list_of_knots(value)) return true;
   if (distribution->kind != Distribution::Kind::fixed)
     return coordinates_of(name, *distribution, {value}).has_value();
   return value.is_list() == distribution->arguments.at(0).is_list();
@@ -151,11 +154,20 @@ std::string SurrogateInputs::range_warning(std::size_t axis) const {
 Config SurrogateInputs::completed(const Config& given) const {
   Config config = defaults_;
   for (const auto& [name, value] : given) {
-    if (!config.contains(name)) {
-      throw InputError(name, fmt::format("the surrogate has no such parameter. {}",
-                                         suggest(name, config.names())));
+    if (config.contains(name)) {
+      config.set(name, value);
+    } else if (std::ranges::count(domain_.axes(), name, &Axis::name) == 0) {
+      const Distribution* owner = space_.find(profile_name(name));
+      throw InputError(
+          name, owner != nullptr && is_profile(*owner)
+                    ? fmt::format("the surrogate has no such knot. They are numbered from 0 to {}.",
+                                  owner->knots.value() - 1)
+                    : "the surrogate has no such parameter. " + suggest(name, config.names()));
     }
-    config.set(name, value);
+  }
+  for (const auto& [name, distribution] : space_) {
+    if (is_profile(distribution))
+      config.set(name, given_profile(name, distribution, given, defaults_.at(name)));
   }
   return config;
 }

@@ -34,7 +34,8 @@ class SurrogateInputs {
   [[nodiscard]] const Domain& domain() const { return domain_; }
   /// Every parameter, with its default, or null if it must be given.
   [[nodiscard]] const Table& defaults() const { return defaults_; }
-  /// True if this is a value that the parameter can have, in its range or not.
+  /// True if this is a value that the parameter can have, in its range or not. A list of numbers
+  /// counts for a profile: `locate` checks its length.
   [[nodiscard]] bool takes(const std::string& name, const Value& value) const;
   /// Adds to `warnings` a sentence for each way in which it is outside the training range, unless
   /// that is there already. Throws InputError if a parameter is unknown, missing or unusable.

@@ -18,6 +18,9 @@ Surrogate from_table(const Table& table) {
   for (const auto& [name, unit] : table.at("units").table()) surrogate.units.set(name, unit.text());
   for (const auto& [name, output] : table.at("outputs").table())
     surrogate.outputs.set(name, Response(surrogate.inputs.domain(), output.table()));
+  if (const Value* partial = table.find("partial")) {
+    for (const auto& [name, share] : partial->table()) surrogate.partial.set(name, share.number());
+  }
   return surrogate;
 }
 
@@ -52,6 +55,7 @@ std::string Surrogate::text() const {
               {"kind", kind},
               {"validation", validation},
               {"units", units}};
+  if (!partial.empty()) table.set("partial", to_table(partial));
   for (const auto& [key, value] : inputs.to_table()) table.set(key, value);
   Table fits;
   for (const auto& [name, output] : outputs) fits.set(name, output.to_table());
@@ -73,6 +77,13 @@ Surrogate::Predictions Surrogate::predict(const std::vector<Config>& configs,
   for (const auto& [name, output] : outputs) {
     predictions.values.set(name, output.predict(points));
     if (deviations) predictions.deviations.set(name, output.deviation(points));
+  }
+  for (const auto& [name, share] : partial) {
+    predictions.warnings.push_back(
+        fmt::format("'{}' was missing from {:.3g}% of the surrogate's training trials. Where the "
+                    "model does not "
+                    "return it, the surrogate's value means nothing.",
+                    name, 100 * (1 - share)));
   }
   return predictions;
 }

@@ -17,6 +17,8 @@ struct Surrogate {
   Table validation{};
   /// By output, for those that have one.
   Table units{};
+  /// By output, for those that only some of the trials returned: the share that did.
+  Named<double> partial{};
 
   /// `file` is for errors. Throws InputError if the text is damaged, or from a newer version.
   [[nodiscard]] static Surrogate parse(std::string_view text, const std::string& file);
@@ -26,7 +28,8 @@ struct Surrogate {
     /// A row for each config.
     Named<Matrix> values{};
     Named<Matrix> deviations{};
-    /// A sentence for each way in which some config is outside the training range.
+    /// A sentence for each way in which some config is outside the training range, and for each
+    /// partial output.
     std::vector<std::string> warnings{};
   };
   /// Throws InputError for a config that it cannot take, or if the kind has no deviations.

@@ -138,6 +138,10 @@ Training train_surrogate(SurrogateInputs inputs, const std::vector<Example>& exa
       const Index most = std::min(most_pairs_of_one, most_pairs / std::ssize(names));
       held_out.set(name, held_out_pairs(response, own.values, weights, most));
     }
+    if (own.rows.size() < examples.size()) {
+      surrogate.partial.set(
+          name, static_cast<double>(own.rows.size()) / static_cast<double>(examples.size()));
+    }
     surrogate.outputs.set(name, std::move(response));
   }
   warn_of_poor_fits(surrogate.validation, options.fit.kind, warnings);
