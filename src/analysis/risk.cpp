@@ -8,6 +8,8 @@
 #include <numeric>
 #include <optional>
 
+#include "analysis/quantile.hpp"
+
 namespace chronofleet::detail {
 namespace {
 
@@ -21,14 +23,6 @@ std::optional<double> share_in(std::string_view name, std::string_view prefix) {
       digits.find_first_not_of("0123456789") != std::string::npos)
     return std::nullopt;
   return std::stod(digits) / (digits.size() > 2 ? 1000 : 100);
-}
-
-// Each value stands in the middle of its share, as stratified samples do.
-double percentile(const std::vector<double>& sorted, double share) {
-  const auto count = static_cast<double>(sorted.size());
-  const double place = std::clamp(share * count - 0.5, 0.0, count - 1);
-  return std::lerp(sorted[static_cast<std::size_t>(place)],
-                   sorted[static_cast<std::size_t>(std::ceil(place))], place - std::floor(place));
 }
 
 // The mean of the worst `tail` of the values.
@@ -46,9 +40,9 @@ std::optional<double> statistic(const std::string& name, const std::vector<doubl
   const auto count = static_cast<double>(sorted.size());
   const double mean = std::accumulate(sorted.begin(), sorted.end(), 0.0) / count;
   if (name == "mean") return mean;
-  if (name == "median") return percentile(sorted, 0.5);
+  if (name == "median") return sample_quantile(sorted, 0.5);
   if (name == "worst") return sign > 0 ? sorted.back() : sorted.front();
-  if (const auto share = share_in(name, "p")) return percentile(sorted, *share);
+  if (const auto share = share_in(name, "p")) return sample_quantile(sorted, *share);
   if (const auto share = share_in(name, "cvar")) return tail_mean(sorted, 1 - *share, sign);
   if (name != "std") return std::nullopt;
   double squares = 0;
@@ -89,7 +83,7 @@ std::pair<double, double> RiskMetric::interval(const std::vector<double>& values
   }
   if (measured.empty()) return {std::nan(""), std::nan("")};
   std::ranges::sort(measured);
-  return {percentile(measured, 0.025), percentile(measured, 0.975)};
+  return {sample_quantile(measured, 0.025), sample_quantile(measured, 0.975)};
 }
 
 bool RiskMetric::rewards_scatter() const {

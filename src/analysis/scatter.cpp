@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "analysis/quantile.hpp"
+
 namespace chronofleet::detail {
 namespace {
 
@@ -164,12 +166,8 @@ double Scatter::cautious_half_width() const {
 }
 
 double Scatter::quantile_value(double probability) const {
-  if (controls_used_ == 0) {
-    const double place = probability * real(count_ - 1);
-    const auto below = static_cast<std::size_t>(place);
-    return std::lerp(atoms_[below].value, atoms_[std::min(below + 1, count_ - 1)].value,
-                     place - real(below));
-  }
+  if (controls_used_ == 0)
+    return sample_quantile(std::views::transform(atoms_, &Atom::value), probability);
   // Negative weights make the distribution function dip. This inverts it as if it were sorted
   // (Chernozhukov, Fernández-Val and Galichon, 2010).
   const double wanted = probability * total(Shape::step);

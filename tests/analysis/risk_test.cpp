@@ -5,6 +5,7 @@
 #include <chronofleet/error.hpp>
 #include <cmath>
 
+#include "analysis/scatter.hpp"
 #include "analysis/weighted.hpp"
 
 namespace chronofleet::detail {
@@ -29,6 +30,15 @@ TEST(RiskMetric, MatchesTheNormalDistribution) {
   EXPECT_NEAR(measure("cvar95", 1), 2.0627, 2e-3);
   EXPECT_NEAR(measure("cvar95", -1), -2.0627, 2e-3);
   EXPECT_EQ(measure("worst", -1), values.front());
+}
+
+TEST(RiskMetric, HasTheQuantilesOfUq) {
+  const std::vector<double> values = standard_normal(13);
+  const Scatter scatter({LevelValues(values.begin(), values.end())}, false);
+  for (const int percent : {1, 5, 25, 50, 90, 99}) {
+    EXPECT_EQ(RiskMetric("", "p" + std::to_string(percent), 1).measure(values),
+              scatter.quantile_value(percent / 100.0));
+  }
 }
 
 TEST(RiskMetric, KnowsTheCautiousSide) {

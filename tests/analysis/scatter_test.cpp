@@ -115,7 +115,7 @@ TEST(Scatter, PlainSamplesGiveTheTextbookValues) {
   EXPECT_DOUBLE_EQ(scatter.mean().value, 3);
   EXPECT_NEAR(scatter.mean().high, 3 + 2.776445 * std::sqrt(0.5), 1e-6);  // t for 4 degrees.
   EXPECT_DOUBLE_EQ(scatter.deviation().value, std::sqrt(2.5));
-  EXPECT_DOUBLE_EQ(scatter.quantile(0.9).value, 4.6);
+  EXPECT_DOUBLE_EQ(scatter.quantile(0.75).value, 4.25);  // 4 stands at 70%, and 5 at 90%.
   EXPECT_EQ(scatter.quantile(0.9).high, HUGE_VAL);
   EXPECT_NEAR(scatter.chance_at_most(9).low, std::pow(0.025, 0.2), 1e-12);
   EXPECT_NEAR(scatter.chance_at_most(0).high, 1 - std::pow(0.025, 0.2), 1e-12);

@@ -46,7 +46,7 @@ def test_the_answer_for_a_square_before_and_after_extension(design):
     values = [trial["outputs"]["y"] for trial in trials()]
     y = after["stats"]["y"]
     assert (y["mean"], y["std"], y["quantiles"]["0.05"]) == pytest.approx(
-        (np.mean(values), np.std(values, ddof=1), np.quantile(values, 0.05))
+        (np.mean(values), np.std(values, ddof=1), np.quantile(values, 0.05, method="hazen"))
     )
     # Independent points would give 2 * 1.96 * 0.298 / 20 = 0.058.
     assert np.ptp(y["mean_ci"]) < (0.065 if design == "random" else 0.02)
@@ -144,6 +144,13 @@ def test_most_runs_are_cheap_and_the_answer_is_for_the_highest_level(design):
 
     part = uq(stepped, PLANE, trials=150, out="part", **options | {"workers": 2})
     assert stored(cf.resume(part.dir, trials=400, progress=False)) == stored(result)
+
+
+def test_a_precision_with_only_arrays_says_that_more_trials_would_not_help():
+    found = uq(lambda config: {"y": [config["x"], 1]}, PLANE, precision=0.5, trials=70).summary
+    assert (found["stop_reason"], found["bands"]["y"]["count"]) == ("finished", [70, 70])
+    (warning,) = found["warnings"]
+    assert "'precision' has no effect" in warning and "resume" not in warning.lower()
 
 
 def test_a_level_that_misleads_or_fails_is_given_up():

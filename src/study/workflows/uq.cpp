@@ -91,7 +91,7 @@ class Uq final : public Workflow {
     const std::int64_t round = round_start(number);
     if (std::cmp_less(sample_.first_open(), round)) return std::nullopt;
     if (number == round && number >= first_stop && precision_.wanted() &&
-        precision_.unmet(sample_, true).empty())
+        precision_.applies(sample_) && precision_.unmet(sample_, true).empty())
       return std::nullopt;
     if (!fidelity_) return Candidate{domain_.config(points_(number))};
     if (round != planned_round_) shares_ = shares_after(planned_round_ = round);
@@ -133,9 +133,15 @@ class Uq final : public Workflow {
     summarise_sample(sample_, quantiles_, options_.limits, summary, warnings);
     if (fidelity_) summarise_levels(summary, warnings);
     summary.set("bands", summarise_bands(store, sample_, quantiles_));
-    if (!precision_.wanted() || !objective_.any_complete() ||
-        std::cmp_less(sample_.first_open(), budget_))
+    if (!precision_.wanted() || !objective_.any_complete()) return;
+    if (!precision_.applies(sample_)) {
+      warnings.emplace_back(
+          "'precision' has no effect, as it judges single numbers and limits, and the model "
+          "returns "
+          "no single number. Return one, such as a history's peak, or set 'trials' instead.");
       return;
+    }
+    if (std::cmp_less(sample_.first_open(), budget_)) return;
     if (const std::vector<std::string> wide = precision_.unmet(sample_, false); !wide.empty()) {
       warnings.emplace_back(fmt::format(
           "The trials ran out before the precision was reached for {:.300}. Resume with more.",

@@ -61,10 +61,13 @@ bool UqPrecision::is_narrow(const std::string& output, const Scatter& scatter,
   return half <= share_ * std::fmax(std::abs(mean.value), scatter.deviation().value);
 }
 
+bool UqPrecision::applies(const UqSample& sample) const {
+  return !limits_.empty() || !sample.outputs().empty();
+}
+
 std::vector<std::string> UqPrecision::unmet(const UqSample& sample, bool cautious) const {
   std::vector<std::string> wide;
   const std::vector<std::string> names = share_ > 0 ? sample.outputs() : outputs();
-  if (share_ > 0 && names.empty() && limits_.empty()) wide.emplace_back("any single number");
   for (const std::string& name : names) {
     if (!is_narrow(name, sample.scatter(name), cautious)) wide.push_back(name);
   }

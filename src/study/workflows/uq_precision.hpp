@@ -19,6 +19,8 @@ class UqPrecision {
   [[nodiscard]] std::vector<std::string> outputs() const;
   /// Throws InputError if it names something that is neither among these nor a limit.
   void check_names(const std::vector<std::string>& outputs) const;
+  /// False if the trials have given no single number, and there is no limit, for it to be about.
+  [[nodiscard]] bool applies(const UqSample& sample) const;
   /// The outputs and limits whose intervals are still too wide. To stop on them, be `cautious`.
   [[nodiscard]] std::vector<std::string> unmet(const UqSample& sample, bool cautious) const;
 
