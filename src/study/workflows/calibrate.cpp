@@ -68,11 +68,13 @@ class Calibrate final : public Workflow {
     return candidate;
   }
   void started(const Config& config, const Table& note) override {
+    weighing_.reset();
     if (groups_.started(config)) sampler_.started(domain_.point(config), note);
   }
   void assess(TrialRecord& trial) override { likelihood_.assess(groups_, trial); }
 
   void ended(const TrialRecord& trial) override {
+    weighing_.reset();
     const std::optional log_likelihood = likelihood_.ended(groups_, trial);
     if (!log_likelihood) return;
     const std::int64_t point = groups_.point(trial.number);
@@ -107,7 +109,7 @@ class Calibrate final : public Workflow {
       group.find(name)->emplace_back(std::move(chain));
     };
     for (const std::vector<Index>& chain :
-         Posterior(domain_, sampler_.points(), sampler_.weigh().weights).draw(random)) {
+         Posterior(domain_, sampler_.points(), weigh().weights).draw(random)) {
       const auto of_each = [&chain](const std::function<Value(std::size_t)>& read) {
         List values;
         for (const Index point : chain) values.push_back(read(static_cast<std::size_t>(point)));
@@ -140,8 +142,13 @@ class Calibrate final : public Workflow {
       likelihood_.experiments()->prepare(groups_.member(number), candidate);
   }
 
+  [[nodiscard]] const PosteriorSampler::Weighing& weigh() const {
+    if (!weighing_) weighing_ = sampler_.weigh();
+    return *weighing_;
+  }
+
   void describe(const StoreReader& store, Table& summary, List& warnings) const {
-    const PosteriorSampler::Weighing weighing = sampler_.weigh();
+    const PosteriorSampler::Weighing& weighing = weigh();
     const Posterior posterior(domain_, sampler_.points(), weighing.weights);
     summary.set("posterior", posterior.marginals());
     summary.set("correlation", posterior.correlations());
@@ -205,6 +212,8 @@ class Calibrate final : public Workflow {
   std::uint64_t seed_;
   Likelihood likelihood_;
   PosteriorSampler sampler_;
+  // The summary and the answer both need it, and it takes every round's density at every point.
+  mutable std::optional<PosteriorSampler::Weighing> weighing_;
   // Its negative log-likelihood, and the point.
   std::optional<std::pair<double, std::int64_t>> likeliest_;
   bool none_feasible_ = false;

@@ -7,6 +7,7 @@
 #include "study/examples.hpp"
 #include "study/fields.hpp"
 #include "study/workflow.hpp"
+#include "study/workflows/failing.hpp"
 #include "study/workflows/surrogate_sampling.hpp"
 
 namespace chronofleet::detail {
@@ -78,9 +79,8 @@ class SurrogateStudy final : public Workflow {
       check_outputs(options_.outputs, trial.outputs.names());
     }
     for (const std::string& name : options_.outputs) {
-      if (trial.outputs.contains(name)) continue;
-      trial.status = Status::failed;
-      trial.error = fmt::format("output '{}' is missing", name);
+      if (!trial.outputs.contains(name))
+        fail_trial(trial, fmt::format("output '{}' is missing", name));
     }
   }
 

@@ -3,17 +3,10 @@
 #include "analysis/surrogates/observations.hpp"
 #include "analysis/surrogates/spaces.hpp"
 #include "search/points.hpp"
+#include "study/workflows/extensions.hpp"
 
 namespace chronofleet::detail {
 namespace {
-
-// A study that is extended keeps its points, and gains a hypercube of its own.
-std::vector<std::int64_t> block_ends(const std::vector<Run>& runs, std::int64_t budget) {
-  std::vector<std::int64_t> ends{0};
-  for (const Run& run : runs) ends.push_back(std::max(run.budget, ends.back()));
-  ends.push_back(std::max(budget, ends.back()));
-  return ends;
-}
 
 // The counts of trials at which the errors are worked out anew. They are fixed, so that a resumed
 // study has the same.
@@ -34,7 +27,7 @@ SurrogateSampling::SurrogateSampling(const Plan& plan, const Domain& domain, std
   if (budget == 0) return;
   const bool sobol = options_.adaptive && domain.dimensions() > 0;
   design_ = sobol ? sobol_design(domain, seed_)
-                  : latin_hypercube(domain, seed_, block_ends(runs, budget));
+                  : latin_hypercube(domain, seed_, ends_of_runs(runs, budget));
   for (std::size_t i = 0; plan.examples && i < plan.examples->examples.size(); ++i) {
     const Example& example = plan.examples->examples[i];
     const bool fits = std::ranges::all_of(plan.study.parameters, [&](const auto& parameter) {
