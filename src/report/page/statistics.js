@@ -67,11 +67,11 @@ function surrogateSection() {
   const all = Object.entries(summary.held_out ?? figures.held_out ?? {});
   if (!all.length) return;
   const panel = ([output, { array, actual, predicted }]) => {
-    const { r2, rmse } = entry(summary.validation, output) ?? {};
+    const r2 = entry(summary.validation, output)?.r2;
     const ends = extent(actual);
     const less = array ? " − mean history" : "";
     return {
-      title: `${clipped(output, 16)}: R² ${r2?.toFixed(4) ?? "?"}, RMSE ${rmse?.toPrecision(2) ?? "?"}`,
+      title: `${clipped(output, 28)}: R² ${r2?.toFixed(4) ?? "?"}`,
       traces: [curve(ends, ends, "", { color: GREY, width: 1 }), dots(actual, predicted, "", { size: 5 })],
       x: axis(`actual ${withUnit("output", output)}${less}`),
       y: axis(`predicted${less}`),
@@ -79,7 +79,7 @@ function surrogateSection() {
   };
   const parent = section("Predicted against actual");
   parent.append(note(
-    "Each trial is predicted by a fit that was not shown it. R² and RMSE come from these predictions.",
+    "Each trial is predicted by a fit that was not shown it. R² and the RMS error come from these predictions.",
     (options.adaptive || options.data) && "After a search or adaptive sampling, crowded trials count for less in them.",
     all.some(([, { array }]) => array) && "For an array, a dot is one entry of one trial.",
     all.some(([, pairs]) => pairs.count > pairs.actual.length) && "Where there are many, a sample is shown.",
