@@ -11,6 +11,8 @@ namespace chronofleet::detail {
 inline constexpr std::size_t most_names = 10'000;
 /// Of one choice or grid.
 inline constexpr std::size_t most_listed_values = 10'000;
+/// Of a data file or a list of cases, blank ones included.
+inline constexpr std::size_t most_cells = 20'000'000;
 /// Over all the outputs of one trial: 400 MB.
 inline constexpr std::size_t most_output_numbers = 50'000'000;
 

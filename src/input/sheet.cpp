@@ -9,6 +9,7 @@
 #include <unordered_map>
 #include <utility>
 
+#include "core/limits.hpp"
 #include "core/names.hpp"
 #include "input/sheet_layout.hpp"
 #include "input/text_file.hpp"
@@ -68,6 +69,10 @@ class Builder {
     sheet_.file = std::move(file);
     const std::optional<char> delimiter = take_sep_line(text);
     const std::size_t line = delimiter ? 2 : 1;
+    if (delimiter && (static_cast<unsigned char>(*delimiter) > '~' || *delimiter == '"')) {
+      refuse(1,
+             "this cannot be the delimiter. Separate the cells with commas, semicolons or tabs.");
+    }
     layout_ = find_layout(text, line, delimiter);
     RowReader reader(text, layout_.delimiter, line);
     read_header(reader);
@@ -196,6 +201,12 @@ class Builder {
     check_width(row);
     const std::size_t index = sheet_.lines.size();
     sheet_.lines.push_back(row.line);
+    widest_ = std::max({widest_, row.width, layout_.header->width});
+    if (sheet_.lines.size() * widest_ > most_cells) {
+      refuse(row.line, fmt::format("the table has over {} million cells. Keep only the rows and "
+                                   "columns you need.",
+                                   most_cells / 1'000'000));
+    }
     for (std::size_t j = row.first; j < row.width; ++j) {
       Field& field = row.fields[j];
       if (field.kind == Kind::blank) continue;
@@ -280,6 +291,7 @@ class Builder {
   Layout layout_;
   std::vector<Evidence> evidence_;
   std::size_t capacity_ = 0;
+  std::size_t widest_ = 0;
 };
 
 }  // namespace
