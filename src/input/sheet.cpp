@@ -12,6 +12,7 @@
 #include "core/limits.hpp"
 #include "core/names.hpp"
 #include "input/sheet_layout.hpp"
+#include "input/sheet_numbers.hpp"
 #include "input/text_file.hpp"
 
 namespace chronofleet::detail {
@@ -50,18 +51,12 @@ bool counts_rows(const std::vector<Cell>& cells) {
   return true;
 }
 
-// What the cells of a column, or of a whole file, show about its numbers.
-struct Evidence {
-  std::size_t numbers = 0;
-  std::size_t words = 0;
-  bool point = false;
-  bool comma = false;
-  /// Rows with a number such as "1,234", whose value depends on the decimal mark.
-  std::vector<std::size_t> undecided;
-  std::vector<std::size_t> missing_marks;
-
-  [[nodiscard]] bool numeric() const { return numbers >= words; }
-};
+// "s,N" can only be units, while "L,A", "-,-" and "s,1" could be a case.
+bool surely_units(const Row& row) {
+  return row.count(Kind::number) == 0 && std::ranges::any_of(row.fields, [](const Field& field) {
+           return field.kind == Kind::word && !is_capital(field.text);
+         });
+}
 
 class Builder {
  public:
@@ -77,7 +72,7 @@ class Builder {
     RowReader reader(text, layout_.delimiter, line);
     read_header(reader);
     read_rows(reader, static_cast<std::size_t>(std::ranges::count(text, '\n')));
-    settle_numbers();
+    settle_numbers(sheet_, evidence_, layout_.delimiter);
     settle_names();
   }
 
@@ -94,7 +89,33 @@ class Builder {
       refuse(row.line,
              "a quote is not closed. End the cell with a quote, and double any quote inside it.");
     }
+    if (row.width > most_names && !row.remark()) refuse_width(row);
     return true;
+  }
+
+  [[noreturn]] void refuse_width(const Row& row) const {
+    refuse(row.line, fmt::format("there are too many columns; the limit is {}. Keep only those you "
+                                 "need, and write each series down a column.",
+                                 most_names));
+  }
+
+  // Keeps a line that fits the table, so that a reader who knows what to expect can judge it.
+  void set_aside(const Row& row) {
+    constexpr std::size_t most_asides = 40;
+    const Row& header = *layout_.header;
+    const Row bare = row.hashed() ? row.unhashed(layout_.delimiter) : row;
+    // A spreadsheet pads a row whose last cells are empty, but it pads notes too.
+    const bool padded = row.line > header.line && !row.after_gap && !row.hashed() &&
+                        bare.width < header.width && bare.fields.size() >= header.width;
+    if (bare.width != header.width && !padded) return;
+    std::vector<Aside>& asides = sheet_.asides;
+    if (asides.size() >= most_asides) {
+      if (asides.front().line >= header.line) return;
+      asides.erase(asides.begin());
+    }
+    Aside& aside = asides.emplace_back(Aside{
+        row.line, row.hashed() || (row.line < header.line && layout_.is_prose(row, header)), {}});
+    for (const Field& field : bare.fields) aside.cells.push_back(field.text);
   }
 
   void read_header(RowReader& reader) {
@@ -107,11 +128,16 @@ class Builder {
              "there is no header. Put a row of column names above the data; a name cannot be a "
              "number.");
     }
-    while (row.line < layout_.header->line && next(reader, row)) {
-    }
+    if (layout_.header->width > most_names) refuse_width(*layout_.header);
+    do {
+      set_aside(row);
+    } while (row.line < layout_.header->line && next(reader, row));
     sheet_.header_line = layout_.header->line;
     for (const Field& field : layout_.header->fields) {
-      auto [name, unit] = split_heading(field.text);
+      std::string_view text = field.text;
+      // numpy.savetxt leaves a header "a, b" above cells with spaces between them.
+      if (is_spaces(layout_.delimiter) && text.ends_with(',')) text.remove_suffix(1);
+      auto [name, unit] = split_heading(text);
       if (name.empty()) name = std::exchange(unit, "");
       if (name.starts_with("Unnamed: ")) name.clear();  // An index that pandas saved twice.
       sheet_.columns.push_back({std::move(name), std::move(unit), {}});
@@ -133,7 +159,10 @@ class Builder {
       if (row.hashed()) unhashed = row.unhashed(layout_.delimiter);
       const Row& bare = unhashed ? *unhashed : row;
       if (sheet_.lines.empty() && notes.empty() && !units && layout_.is_units(bare)) {
-        add_units(bare);
+        // In "% MPa" the sign is a unit.
+        const bool percent = row.raw.starts_with('%') && bare.width < layout_.header->width;
+        add_units(percent ? row : bare);
+        if (!surely_units(bare)) set_aside(row);
         units = bare;
         continue;
       }
@@ -146,6 +175,7 @@ class Builder {
       if (std::exchange(after_header, false) && units && same_text(bare, *units)) continue;
       switch (layout_.role(row, set_off)) {
         case Role::comment:
+          if (sheet_.lines.empty() && notes.empty()) set_aside(row);
           break;
         case Role::unclear:
           refuse(row.line,
@@ -162,6 +192,7 @@ class Builder {
           set_off = false;
       }
     }
+    for (const Row& note : notes) set_aside(note);
     if (total && sheet_.lines.size() > 1) {
       refuse(sheet_.lines.back(),
              "the last row looks like a total. Delete it, or give it another label if it is data.");
@@ -211,13 +242,7 @@ class Builder {
       Field& field = row.fields[j];
       if (field.kind == Kind::blank) continue;
       const auto& [point, comma] = field.readings;
-      Evidence& evidence = evidence_[j];
-      evidence.numbers += field.kind == Kind::number;
-      evidence.words += field.kind == Kind::word;
-      evidence.point = evidence.point || (point && !comma);
-      evidence.comma = evidence.comma || (comma && !point);
-      if (point && comma && *point != *comma) evidence.undecided.push_back(index);
-      if (field.kind == Kind::missing_mark) evidence.missing_marks.push_back(index);
+      evidence_[j].add(field, index);
       sheet_.columns[j].cells.reserve(capacity_);
       pad(sheet_.columns[j], index);
       sheet_.columns[j].cells.push_back({std::move(field.text), point ? point : comma, false});
@@ -228,46 +253,10 @@ class Builder {
     if (column.cells.size() < size) column.cells.resize(size, {"", std::nullopt, true});
   }
 
-  void settle_numbers() {
-    Evidence file;
-    for (const Evidence& evidence : evidence_) {
-      file.point = file.point || (evidence.numeric() && evidence.point);
-      file.comma = file.comma || (evidence.numeric() && evidence.comma);
-    }
-    for (std::size_t j = 0; j < evidence_.size(); ++j) {
-      const Evidence& own = evidence_[j];
-      std::vector<Cell>& cells = sheet_.columns[j].cells;
-      for (const std::size_t i : own.missing_marks) {
-        // "none" is also a common label.
-        const bool label =
-            !own.numeric() || (own.numbers == 0 && lower_case(cells[i].text) == "none");
-        cells[i].missing = !label || cells[i].text.empty();
-      }
-      for (const std::size_t i : own.undecided) {
-        cells[i].number = decide(cells[i].text, own.point || own.comma ? own : file);
-        if (cells[i].number || !own.numeric()) continue;
-        const Readings readings = read_number(cells[i].text);
-        refuse(sheet_.lines[i],
-               fmt::format("'{}' may mean {} or {}. Write it without a thousands separator, or "
-                           "with a fourth decimal.",
-                           cells[i].text, *readings.point, *readings.comma));
-      }
-    }
-  }
-
-  [[nodiscard]] std::optional<double> decide(std::string_view text, const Evidence& seen) const {
-    const Readings readings = read_number(text);
-    const bool dotted = has_any(text, ".");
-    if (dotted && layout_.delimiter == ',') return readings.point;
-    if (seen.point != seen.comma) return seen.point ? readings.point : readings.comma;
-    // Semicolons are the habit of places that write a thousand as 1.000.
-    if (dotted && !seen.comma && layout_.delimiter != ';') return readings.point;
-    return std::nullopt;
-  }
-
   void settle_names() {
     std::vector<Column> kept;
     std::unordered_map<std::string, std::size_t> places;
+    std::vector<std::size_t> kept_places;
     for (std::size_t j = 0; j < sheet_.columns.size(); ++j) {
       Column& column = sheet_.columns[j];
       if (column.name.empty() && column.cells.empty()) continue;
@@ -282,6 +271,14 @@ class Builder {
                            place->second + 1, j + 1, column.name));
       }
       kept.push_back(std::move(column));
+      kept_places.push_back(j);
+    }
+    for (Aside& aside : sheet_.asides) {
+      aside.cells.resize(sheet_.columns.size());
+      std::vector<std::string> cells;
+      cells.reserve(kept.size());
+      for (const std::size_t j : kept_places) cells.push_back(std::move(aside.cells[j]));
+      aside.cells = std::move(cells);
     }
     if (kept.empty()) refuse(sheet_.header_line, "no column has a name. Name each one.");
     sheet_.columns = std::move(kept);

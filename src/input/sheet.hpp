@@ -26,6 +26,15 @@ struct Column {
   std::vector<Cell> cells;
 };
 
+/// A line that fits the table, but is not among its rows.
+struct Aside {
+  std::size_t line = 0;
+  /// A comment or a sentence. It may name the columns, but it is not data.
+  bool remark = false;
+  /// One for each column.
+  std::vector<std::string> cells;
+};
+
 /// A table of text as people and their programs save it.
 struct Sheet {
   /// The file's name, for messages.
@@ -34,6 +43,8 @@ struct Sheet {
   /// The line on which each row starts.
   std::vector<std::size_t> lines;
   std::vector<Column> columns;
+  /// In order: the header, and the nearest lines that may be the header or a row after all.
+  std::vector<Aside> asides;
 };
 
 /// Throws InputError, as "FILE:LINE: cause. Remedy.", unless there is a header and a row.

@@ -73,7 +73,8 @@ bool is_unit_word(std::string_view word) {
   constexpr std::string_view others =
       " % ° °c °f c degc deg degree degrees radians rpm rev sec secs second seconds msec min"
       " minutes h hr hours t in ft lb lbf lbs psi ksi mph kph meter meters metre metres newton"
-      " newtons percent count unit units unitless ";
+      " newtons percent count unit units unitless volt volts ampere watt watts pascal kelvin"
+      " celsius hertz ustrain microstrain µε με sek ";
   if (is_listed(word, symbols) || is_listed(lower_case(word), others)) return true;
   return take(word, {"G", "M", "k", "c", "m", "u", "\u00B5", "\u03BC", "n"}) &&
          is_listed(word, symbols);
@@ -111,11 +112,19 @@ Readings read_number(std::string_view text) {
 
 bool is_missing_mark(std::string_view text) {
   constexpr std::string_view marks = " nan -nan na n/a n.a. #n/a <na> null none - -- – — ? . ";
-  return text.size() <= 4 && is_listed(lower_case(text), marks);
+  // Spreadsheets translate "#N/A".
+  constexpr std::string_view translated =
+      " #NV #N/B #N/D #N/D! #I/T #SAKNAS! #PUUTTUU! #YOK #HIÁNYZIK #NENÍ_K_DISPOZICI #Н/Д #Δ/Υ ";
+  return (text.size() <= 4 && is_listed(lower_case(text), marks)) ||
+         (text.starts_with('#') && is_listed(text, translated));
 }
 
 bool is_unit(std::string_view text) {
   if (const Heading heading = split_heading(text); heading.name.empty()) return !text.empty();
+  // "12 kg" is a value.
+  if (!text.empty() && is_digit(text.front()) && !text.starts_with("1/") &&
+      !text.starts_with("10^"))
+    return false;
   bool found = false;
   std::string word;
   while (true) {
@@ -132,6 +141,18 @@ bool is_unit(std::string_view text) {
     word.clear();
     if (last) return found;
   }
+}
+
+std::optional<Heading> split_unit_suffix(std::string_view name) {
+  // These more often tell two sensors or two statistics apart, or scale a length.
+  constexpr std::string_view doubtful = " A L l c C h H t T in min count ";
+  for (std::size_t i = 1; i < name.size(); ++i) {
+    std::string_view unit = name.substr(i);
+    if (!take(unit, {" in ", " / ", ", ", "/", "_", " "})) continue;
+    if (!unit.empty() && is_unit(unit) && !is_listed(unit, doubtful))
+      return Heading{std::string(name.substr(0, i)), std::string(unit)};
+  }
+  return std::nullopt;
 }
 
 Heading split_heading(std::string_view text) {

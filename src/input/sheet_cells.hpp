@@ -20,6 +20,10 @@ struct Heading {
 
 [[nodiscard]] inline bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
+[[nodiscard]] inline bool is_capital(std::string_view text) {
+  return text.size() == 1 && text[0] >= 'A' && text[0] <= 'Z';
+}
+
 [[nodiscard]] inline bool has_any(std::string_view text, std::string_view characters) {
   return text.find_first_of(characters) != std::string_view::npos;
 }
@@ -34,6 +38,9 @@ struct Heading {
 
 /// Anything in brackets, or a product of common units such as "kg/m^3".
 [[nodiscard]] bool is_unit(std::string_view text);
+
+/// Of "force/N", "force_N", "force, N" or "force in N", any of which may also be just a name.
+[[nodiscard]] std::optional<Heading> split_unit_suffix(std::string_view name);
 
 /// "force (N)" has both parts, "[N]" only a unit and "position[0]" only a name.
 [[nodiscard]] Heading split_heading(std::string_view text);

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 #include <span>
+#include <utility>
 
 #include "core/names.hpp"
 
@@ -67,26 +69,39 @@ void tally(Layout& layout, const Row& row, int sign) {
   }
 }
 
+bool repeats_a_name(const Row& row) {
+  std::set<std::string_view> names;
+  return std::ranges::any_of(row.fields, [&names](const Field& field) {
+    return field.kind == Kind::word && !names.insert(field.text).second;
+  });
+}
+
 // Whether the rows above `row` are titles. A row of words may be data, so one sign is too few.
-bool displaces(const Layout& layout, const Row& row, std::size_t width, bool only_sentences) {
+// `parted` says that a gap or a line of one cell lies just above it.
+bool displaces(const Layout& layout, const Row& row, std::size_t width, bool parted,
+               bool only_sentences) {
   const Row& above = *layout.header;
-  const bool misfit = layout.delimiter == any_spaces ? above.width != width && row.width == width
-                                                     : above.width < width && row.width >= width;
+  const bool spaces = layout.delimiter == any_spaces;
+  const bool misfit = spaces ? above.width != width && row.width == width
+                             : above.width < width && row.width >= width;
   if (above.lone() && above.width < width && row.width > above.width) return true;
   if (!misfit && (row.width < width || (!row.after_gap && layout.is_units(row)))) return false;
   const std::size_t named = layout.in_numeric(row, Kind::word);
-  const bool prose = has_any(first_name(above), " :") || layout.delimiter == any_spaces;
-  if (misfit) return named > 0 || row.after_gap || prose;
-  if (row.after_gap && only_sentences) return true;
-  const bool no_labels = named == row.count(Kind::word);
-  return named > 0 && row.after_gap + prose + no_labels >= 2;
+  const bool wordy = spaces || has_any(first_name(above), " :");
+  if (misfit) return named > 0 || row.after_gap || wordy;
+  const bool title =
+      spaces || (width == 1 && wordy) || layout.is_prose(above, row) || repeats_a_name(above);
+  if (row.after_gap && only_sentences && title) return true;
+  const bool no_labels = named + (row.width - width) >= row.count(Kind::word);
+  return named > 0 && (parted ? no_labels || wordy || title : no_labels && title);
 }
 
 // Whether the last comment that fits the table is its header, as numpy.savetxt writes it.
 bool comment_is_header(const Layout& layout, const Row& comment, std::size_t width) {
   if (!layout.header) return true;
   const Row& plain = *layout.header;
-  if (plain.line < comment.line) return plain.width < width && plain.lone();
+  if (plain.line < comment.line)
+    return (plain.width < width && plain.lone()) || layout.is_prose(plain, comment);
   if (std::ranges::any_of(layout.balance, [](int balance) { return balance > 0; })) {
     return layout.in_numeric(plain, Kind::word) == 0;
   }
@@ -99,24 +114,25 @@ Layout find_header(Rows rows, char delimiter) {
   const std::size_t width = usual_width(rows);
   std::optional<Row> comment;
   bool only_sentences = true;
+  bool after_lone = false;
   for (const Row& row : rows) {
     if (is_comment(row)) {
       // In "#,name,mass" the '#' names a column.
       const bool named = !is_spaces(delimiter) && row.fields[0].text == "#" && row.width == width;
       Row bare = named ? row : row.unhashed(delimiter);
-      if (bare.width == width && could_be_header(bare) && !(comment && layout.is_units(bare))) {
-        comment = std::move(bare);
-      }
+      const bool gloss = comment && (layout.is_units(bare) || layout.is_prose(bare, *comment));
+      if (bare.width == width && could_be_header(bare) && !gloss) comment = std::move(bare);
       continue;
     }
     tally(layout, row, -1);
+    const bool parted = std::exchange(after_lone, width > 1 && row.lone()) || row.after_gap;
     if (could_be_header(row)) {
-      if (!layout.header || displaces(layout, row, width, only_sentences)) layout.header = row;
+      if (!layout.header || displaces(layout, row, width, parted, only_sentences))
+        layout.header = row;
     } else if (row.width >= width && !row.hashed() && row.count(Kind::number) > 0) {
       // A setting such as "Rate:,100" may stand above the header. Data may not.
       const bool headed = layout.header && layout.header->width >= width;
-      const bool prose =
-          is_sentence(first_name(row)) || (delimiter == any_spaces && row.width > width);
+      const bool prose = is_sentence(first_name(row)) || row.width > width;
       const bool setting = row.fields[row.first].kind == Kind::word &&
                            (layout.numeric(row.first) || (prose && !headed));
       if (!setting) break;
@@ -161,11 +177,9 @@ std::size_t score(const Layout& layout, Rows rows) {
   std::size_t total = 0;
   std::size_t below = 0;
   std::size_t with_numbers = 0;
-  bool all_fit = true;
   for (const Row& row : rows) {
     if (row.line == header.line || row.remark()) continue;
     const bool fits = fits_under(header, row, layout.delimiter);
-    all_fit = all_fit && fits;
     if (row.line < header.line) continue;
     ++below;
     if (row.width > 1) {
@@ -178,8 +192,8 @@ std::size_t score(const Layout& layout, Rows rows) {
     }
   }
   const bool numbers = 2 * with_numbers >= below || (with_numbers > 0 && layout.numeric(0));
-  // Labels have spaces too, so without numbers every line must agree.
-  return layout.delimiter == any_spaces && !numbers && !all_fit ? 0 : total;
+  // Labels have spaces too, so only numbers show that single spaces part cells.
+  return layout.delimiter == any_spaces && !numbers ? 0 : total;
 }
 
 }  // namespace
@@ -190,20 +204,37 @@ std::size_t Layout::in_numeric(const Row& row, Kind kind, std::size_t from) cons
   return count;
 }
 
+bool Layout::is_prose(const Row& row, const Row& other) const {
+  const auto spaced = [this](const Row& each) {
+    return has_any({&delimiter, 1}, ",;") &&
+           each.raw.find(std::string{delimiter, ' '}) != std::string_view::npos;
+  };
+  return (spaced(row) && !spaced(other)) ||
+         (has_any(first_name(row), ":") && !has_any(first_name(other), ":"));
+}
+
 bool Layout::is_units(const Row& row) const {
   std::size_t known = 0;
   std::size_t unknown = 0;
+  std::size_t letters = 0;
   for (std::size_t j = 0; j < row.width; ++j) {
     const Field& field = row.fields[j];
-    if (field.kind == Kind::number) return false;
+    // "1" is the unit of a ratio.
+    if (field.kind == Kind::number && field.text != "1") return false;
     if (field.kind != Kind::word) continue;
     if (numeric(j)) {
       ++(is_unit(field.text) ? known : unknown);
+      letters += is_capital(field.text);
     } else if (const std::string name = lower_case(split_heading(field.text).name);
                !name.empty() && name != "unit" && name != "units" && name != "text") {
       return false;  // A label, so this is a case.
     }
   }
+  // "L," is more likely a size than litres.
+  const std::size_t filled = known + unknown + in_numeric(row, Kind::missing_mark);
+  if (known == 1 && letters > 0 &&
+      std::cmp_less(filled, std::ranges::count_if(balance, [](int b) { return b > 0; })))
+    return false;
   const auto is_dash = [](const Field& field) {
     return field.kind == Kind::blank || field.text == "-";
   };
@@ -234,6 +265,8 @@ Role Layout::role(const Row& row, bool set_off) const {
   const bool split_prose = delimiter == any_spaces && row.count(Kind::word) > 1 &&
                            (row.width != header->width || (words && !labelled));
   if (numbers && !split_prose) return Role::data;
+  const bool cells = !row.lone() && row.width <= header->width && !is_spaces(delimiter);
+  if (!labelled && cells && !is_prose(row, *header)) return Role::data;
   const std::string_view text = delimiter == any_spaces ? row.raw : lead.text;
   const bool misfit = split_prose || (several && row.lone());
   if (!labelled) {

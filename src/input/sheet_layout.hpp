@@ -32,6 +32,8 @@ struct Layout {
   }
   /// How many fields of this kind `row` has in the columns of numbers from `from` on.
   [[nodiscard]] std::size_t in_numeric(const Row& row, Kind kind, std::size_t from = 0) const;
+  /// Whether `row` is punctuated as a sentence is, and `other` is not: "Rig 3, May" beside "a,b".
+  [[nodiscard]] bool is_prose(const Row& row, const Row& other) const;
   [[nodiscard]] bool is_units(const Row& row) const;
   /// Of a row below the header. `set_off` says that a gap parts it from the last row of data.
   [[nodiscard]] Role role(const Row& row, bool set_off) const;

@@ -2,13 +2,16 @@
 
 #include <algorithm>
 
+#include "core/limits.hpp"
+
 namespace chronofleet::detail::sheet_parts {
 namespace {
 
 constexpr std::size_t npos = std::string_view::npos;
 
 bool is_remark(std::string_view line) {
-  return line.starts_with("# ") || line.starts_with("##") || line == "#";
+  return has_any(line.substr(0, 1), "#%") &&
+         (line.size() == 1 || line[1] == ' ' || line[1] == line[0]);
 }
 
 // Such as "-----", or Markdown's "|---|---|" and code fences.
@@ -49,10 +52,16 @@ std::size_t Row::count(Kind kind) const {
   return static_cast<std::size_t>(std::ranges::count(fields, kind, &Field::kind));
 }
 
+bool Row::hashed() const {
+  // In "%,MPa" and "%<tab>MPa" the sign is a unit.
+  return raw.starts_with('#') || (raw.starts_with('%') && !has_any(raw.substr(1, 1), ",;|\t"));
+}
+
 bool Row::remark() const { return is_remark(raw); }
 
 Row Row::unhashed(char delimiter) const {
-  const std::string_view rest = trim(raw.substr(std::min(raw.find_first_not_of('#'), raw.size())));
+  const std::string_view rest =
+      trim(raw.substr(std::min(raw.find_first_not_of(raw.front()), raw.size())));
   Row row;
   RowReader(rest, delimiter, line).next(row);
   return row;
@@ -107,7 +116,10 @@ void RowReader::read_row(Row& row) {
       if (!quoted && !remark && (close == npos || has_any(inside, "\n"))) row.unclosed = true;
     }
     if (!quoted) end = field_end(text);
-    row.fields.push_back(make_field(quoted ? inside : text.substr(0, end), quoted));
+    Field field = make_field(quoted ? inside : text.substr(0, end), quoted);
+    // One field beyond the limit stands for them all.
+    if (row.fields.size() <= most_names) row.fields.emplace_back();
+    if (field.kind != Kind::blank) row.fields.back() = std::move(field);
     // In a single column, programs write "" to tell a missing value from a blank line.
     if (delimiter_ == no_delimiter && line == "\"\"") row.fields.back().kind = Kind::missing_mark;
     if (row.fields.back().kind != Kind::blank) {

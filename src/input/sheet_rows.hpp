@@ -44,7 +44,8 @@ struct Row {
   [[nodiscard]] std::size_t count(Kind kind) const;
   /// Has only one field that is not blank.
   [[nodiscard]] bool lone() const { return first + 1 == width; }
-  [[nodiscard]] bool hashed() const { return raw.starts_with('#'); }
+  /// Starts with '#', or with the '%' that MATLAB and COMSOL use for it.
+  [[nodiscard]] bool hashed() const;
   /// Starts with "# " or "##", which labels such as "#3" do not.
   [[nodiscard]] bool remark() const;
   /// The same row without its leading '#'.

@@ -64,7 +64,8 @@ TEST_F(ReadSheet, FindsTheDelimiter) {
                        });
   EXPECT_EQ(show("soil type   mass\nsoft clay   1\n"), "soil type: 'soft clay'; mass: 1");
   EXPECT_EQ(show("soil\tcase name\nsoft\trun 1\n"), "soil: 'soft'; case name: 'run 1'");
-  EXPECT_EQ(show("soil tire\nclay rigid\n"), "soil: 'clay'; tire: 'rigid'");
+  EXPECT_EQ(show("soil  tire\nclay  rigid\n"), "soil: 'clay'; tire: 'rigid'");
+  EXPECT_EQ(show("soil type\ndry sand\nwet clay\n"), "soil type: 'dry sand' 'wet clay'");
 }
 
 TEST_F(ReadSheet, SkipsWhatSurroundsTheTable) {
@@ -79,6 +80,15 @@ TEST_F(ReadSheet, SkipsWhatSurroundsTheTable) {
                            "# a,\"b\ntime,force\n0,1.5\n# 0.2,9\n#pause\n0.5,-2\n",
                            "# from the rig\n# time force\n0 1.5\n0.5 -2\n",
                            "#time,force\n0,1.5\n0.5,-2\n",
+                           "# time, force\n0 1.5\n0.5 -2\n",
+                           "%time,force\n0,1.5\n0.5,-2\n",
+                           "% Rig 3\n% time force\n 0 1.5\n 0.5 -2\n",
+                           "% Model,rig.mph\n% time,force\n0,1.5\n0.5,-2\n",
+                           "Rig 3, Monday\n# time,force\n0,1.5\n0.5,-2\n",
+                           "# time,force\n# rig 3, north\n0,1.5\n0.5,-2\n",
+                           "Channel,Channel\ntime,force\n0,1.5\n0.5,-2\n",
+                           "LOG,R7,1234,v2\ntime,force\n0,1.5\n0.5,-2\n",
+                           "Date\tMay\nStep\t0.5\n**End**\t\ntime\tforce\n0\t1.5\n0.5\t-2\n",
                            "time,force\n0,1.5\n\ntime,force\n0.5,-2\n",
                            "time,force\n0,1.5\n0.5,-2\n\nSource: rig B, May, 2024\nEnd\n",
                            "```csv\ntime,force\n0,1.5\n0.5,-2\n```\n",
@@ -112,6 +122,11 @@ TEST_F(ReadSheet, ReadsUnits) {
               "time,force\n[s],(kN)\n0,2\n", "time (s) force (kN)\n0 2\n",
               "# time force\n# s kN\n0 2\n", "time (s),\"force\n(kN)\"\n0,2\n"});
   EXPECT_EQ(show("name,rho\n,kg/m³\na,2\n"), "name: 'a'; rho[kg/m³]: 2");
+  EXPECT_EQ(show("t,u,v\nsecond,Volt,Volt\n0,1,2\n"), "t[second]: 0; u[Volt]: 1; v[Volt]: 2");
+  EXPECT_EQ(show("t,u,v\ns,1,1\n0,1,2\n1,3,4\n"), "t[s]: 0 1; u: 1 3; v: 2 4");
+  EXPECT_EQ(show("t,u\n0 s,1 m\n1,2\n"), "t: '0 s' 1; u: '1 m' 2");
+  EXPECT_EQ(show("u,v\n%,MPa\n1,2\n"), "u[%]: 1; v[MPa]: 2");
+  EXPECT_EQ(show("u v\n% MPa\n1 2\n"), "u[%]: 1; v[MPa]: 2");
   EXPECT_EQ(show("x[0],x[1]\n1,2\n"), "x[0]: 1; x[1]: 2");
 }
 
@@ -122,12 +137,16 @@ TEST_F(ReadSheet, ReadsNumbersAsWritten) {
   EXPECT_EQ(show("x,y\n\"1,234.5\",\"1,250\"\n"), "x: 1234.5; y: 1250");
   EXPECT_EQ(show("x;y\n0,125;1,250\n"), "x: 0.125; y: 1.25");
   EXPECT_EQ(show("x,y\n1.250,2\n"), "x: 1.25; y: 2");
+  EXPECT_EQ(show("x\ty\n1.500\t950\n0\t2\n"), "x: 1.5 0; y: 950 2");
+  EXPECT_EQ(show("x\n1.125\n950\n"), "x: 1.125 950");
+  EXPECT_EQ(show("x\ty\n1.500\t0.5\n950\t2\n"), "x: 1.5 950; y: 0.5 2");
   EXPECT_EQ(show("x\n1\ninf\n1e999\n0x10\n1.2.3\n"), "x: 1 'inf' '1e999' '0x10' '1.2.3'");
 }
 
 TEST_F(ReadSheet, MarksAreMissingOnlyAmongNumbers) {
   EXPECT_EQ(show("name,x,y\nNA,1,2\nb,NaN,#N/A\nc,,3\nd\n"),
             "name: 'NA' 'b' 'c' 'd'; x: 1 _ _ _; y: 2 _ 3 _");
+  EXPECT_EQ(show("x;y\n#NV;1\n2;#N/D\n3;#Н/Д\n"), "x: _ 2 3; y: 1 _ _");
   EXPECT_EQ(show("x,damper\n1,none\n"), "x: 1; damper: 'none'");
 }
 
@@ -157,6 +176,36 @@ TEST_F(ReadSheet, KeepsWhatMayBeData) {
   EXPECT_EQ(show("#,x\n1,5\n"), "#: 1; x: 5");
 }
 
+TEST_F(ReadSheet, KeepsRowsOfWordsAtEitherEnd) {
+  expect_all("x: 1 2 'max load'; y: 'a' 'b' 'c'",
+             {"x,y\n1,a\n2,b\nmax load,c\n", "x,y\n1,a\n2,b\n\nmax load,c\n",
+              "x, y\n1, a\n2, b\nmax load, c\n"});
+  EXPECT_EQ(show("time step,x\nauto,any\n1,3\n2,4\n"), "time step: 'auto' 1 2; x: 'any' 3 4");
+  EXPECT_EQ(show("type of soil,y\n\nsand,a\nclay,b\n"), "type of soil: 'sand' 'clay'; y: 'a' 'b'");
+  EXPECT_EQ(show("size,x\nL,\n1,3\n2,4\n"), "size: 'L' 1 2; x: _ 3 4");
+  EXPECT_EQ(show("size,x\nL,1\n1,3\n2,4\n"), "size: 'L' 1 2; x: 1 3 4");
+}
+
+TEST_F(ReadSheet, SetsAsideWhatFitsTheTable) {
+  const Sheet sheet = read(
+      "Title\nRig 3, May, Ann\n# ,c,d\n,a,b\n,L,A\n0,1,2\n# pause\n1,3,4\n\nBy Ann, May, rig B\n");
+  std::vector<std::string> asides;
+  for (const auto& [line, remark, cells] : sheet.asides)
+    asides.push_back(fmt::format("{} {} {}|{}", line, remark, cells.at(0), cells.at(1)));
+  EXPECT_THAT(asides, ElementsAre("2 true May|Ann", "3 true c|d", "4 false a|b", "5 false L|A",
+                                  "10 false May|rig B"));
+}
+
+TEST_F(ReadSheet, RefusesATableBeyondTheLimits) {
+  std::string header = "x0";
+  for (int j = 1; j < 10'000; ++j) header += fmt::format(",x{}", j);
+  EXPECT_EQ(read(header + std::string(7000, ',') + "\n1,2\n").columns.size(), 10'000);
+  EXPECT_THAT(show(header + ",,,y\n1,2\n"), HasSubstr(":1: there are too many columns"));
+  std::string rows;
+  for (int i = 0; i < 2001; ++i) rows += "\n1,2";
+  EXPECT_THAT(show(header + rows), HasSubstr(":2002: the table has over 20 million cells"));
+}
+
 TEST_F(ReadSheet, RefusesWhatIsBrokenOrAmbiguous) {
   const std::initializer_list<std::pair<const char*, const char*>> cases{
       {"\n", ":1: the file is empty"},
@@ -172,6 +221,8 @@ TEST_F(ReadSheet, RefusesWhatIsBrokenOrAmbiguous) {
       {"a,b\n\"x,1\n\"y\",2\n", ":2: a quote is not closed"},
       {"a\tb\n1,234\t2\n", ":2: '1,234' may mean 1234 or 1.234"},
       {"a;b\n1.234;2\n", ":2: '1.234' may mean 1.234 or 1234"},
+      {"a\tb\nx\t1.500\ny\t950\n", ":2: '1.500' may mean 1.5 or 1500"},
+      {"sep=§\na§b\n1§2\n", ":1: this cannot be the delimiter"},
       {"name,x\na,1\n# b,2\n", ":3: this line may be a comment"},
       {"name,x\na,1\nb,2\nTotal,3\n", ":4: the last row looks like a total"},
   };
