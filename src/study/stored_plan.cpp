@@ -1,8 +1,11 @@
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "core/json.hpp"
 #include "study/examples.hpp"
 #include "study/plan.hpp"
+#include "study/stored_sheet.hpp"
 #include "study/study_table.hpp"
 
 namespace chronofleet::detail {
@@ -10,42 +13,16 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// A cell is [text, number], with a null text if it is missing and a null number if it has none.
-Table write_sheet(const Sheet& sheet) {
-  List columns;
-  for (const Column& column : sheet.columns) {
-    List cells;
-    for (const Cell& cell : column.cells) {
-      cells.emplace_back(
-          List{cell.missing ? Value() : cell.text, cell.number ? *cell.number : Value()});
-    }
-    columns.emplace_back(
-        Table{{"name", column.name}, {"unit", column.unit}, {"cells", std::move(cells)}});
+// SQLite holds no value of 1e9 bytes.
+std::string storable(const Table& sheets) {
+  constexpr std::size_t most_megabytes = 900;
+  std::string text = to_json(sheets);
+  if (text.size() > most_megabytes << 20U) {
+    throw InputError(
+        fmt::format("the data take over {} MB to store. Keep only the rows and columns you need.",
+                    most_megabytes));
   }
-  return {{"file", sheet.file},
-          {"header_line", sheet.header_line},
-          {"lines", List(sheet.lines.begin(), sheet.lines.end())},
-          {"columns", std::move(columns)}};
-}
-
-Sheet read_stored_sheet(const Table& table) {
-  Sheet sheet;
-  sheet.file = table.at("file").text();
-  sheet.header_line = static_cast<std::size_t>(table.at("header_line").integer());
-  for (const Value& line : table.at("lines").list())
-    sheet.lines.push_back(static_cast<std::size_t>(line.integer()));
-  for (const Value& stored : table.at("columns").list()) {
-    Column& column = sheet.columns.emplace_back(
-        Column{stored.table().at("name").text(), stored.table().at("unit").text(), {}});
-    for (const Value& cell : stored.table().at("cells").list()) {
-      const Value& text = cell.list().at(0);
-      const Value& number = cell.list().at(1);
-      column.cells.push_back({text.is_null() ? "" : text.text(),
-                              number.is_null() ? std::nullopt : std::optional(number.number()),
-                              text.is_null()});
-    }
-  }
-  return sheet;
+  return text;
 }
 
 Table write_model_info(const ModelInfo& model) {
@@ -99,10 +76,10 @@ Named<std::string> to_meta(const Plan& plan, const fs::path& folder) {
                           {"origin", to_json(origin)},
                           {"model", to_json(write_model_info(plan.model))}};
   if (!study.model.pickle.empty()) meta.set("pickle", study.model.pickle);
-  if (plan.sheet) meta.set("sheet", to_json(write_sheet(*plan.sheet)));
+  if (plan.sheet) meta.set("sheet", storable(write_sheet(*plan.sheet)));
   Table sheets;
   for (const auto& [file, sheet] : plan.sheets) sheets.set(file, write_sheet(sheet));
-  if (!sheets.empty()) meta.set("sheets", to_json(sheets));
+  if (!sheets.empty()) meta.set("sheets", storable(sheets));
   if (plan.examples) meta.set("examples", write_examples(*plan.examples));
   return meta;
 }
