@@ -13,11 +13,12 @@ namespace {
 
 using Array = std::vector<double>;
 
-Array at_measured_times(const Target& target, const Array& times, const Array& values) {
+Array at_measured_times(const Target& target, const std::string& clock, const Array& times,
+                        const Array& values) {
   if (times.size() != values.size() || times.empty()) {
     throw Mismatch(
-        fmt::format("output '{}' has {} values and output 'time' has {}. Return one for each time.",
-                    target.name, values.size(), times.size()));
+        fmt::format("output '{}' has {} values and output '{}' has {}. Return one for each time.",
+                    target.name, values.size(), clock, times.size()));
   }
   if (!std::ranges::is_sorted(times))
     throw Mismatch("output 'time' goes backwards. Return it in order.");
@@ -51,11 +52,10 @@ Array predictions(const Target& target, const Outputs& outputs) {
     return Array(target.values.size(), *number);
   }
   const auto& array = std::get<Array>(*output);
-  if (const auto* times = std::get_if<Array>(outputs.find("time"));
-      times != nullptr && !target.times.empty()) {
-    return at_measured_times(target, *times, array);
-  }
-  if (array.size() != target.length) {
+  if (const std::string clock = target.times.empty() ? "" : clock_of(outputs); !clock.empty())
+    return at_measured_times(target, clock, std::get<Array>(outputs.at(clock)), array);
+  const bool spread = target.spread_length > 0 && array.size() == target.spread_length;
+  if (array.size() != target.length && !spread) {
     throw Mismatch(fmt::format(
         "output '{}' has {} values, but its target has {}. Make them equal, or give both "
         "the model and the data a 'time'.",
@@ -63,7 +63,8 @@ Array predictions(const Target& target, const Outputs& outputs) {
   }
   Array picked;
   picked.reserve(target.positions.size());
-  for (const std::size_t position : target.positions) picked.push_back(array[position]);
+  for (const std::size_t position : spread ? target.spread_positions : target.positions)
+    picked.push_back(array[position]);
   return picked;
 }
 

@@ -20,6 +20,9 @@ struct Target {
   std::size_t length = 0;
   /// Empty if there is only one.
   std::string experiment{};
+  /// The positions if a file's blank lines are gaps, for an array of `spread_length`.
+  std::vector<std::size_t> spread_positions{};
+  std::size_t spread_length = 0;
 
   /// For messages.
   [[nodiscard]] std::string label() const {
@@ -34,7 +37,7 @@ class Mismatch : public std::runtime_error {
 };
 
 /// Appends (output - value) / sigma for each value. An array is interpolated linearly along the
-/// output "time", never beyond it. A single number is compared with every value. Throws Mismatch.
+/// model's times, never beyond it. A single number is compared with every value. Throws Mismatch.
 void append_residuals(const Target& target, const Outputs& outputs, std::vector<double>& residuals);
 
 }  // namespace chronofleet::detail

@@ -2,7 +2,34 @@
 
 #include <algorithm>
 
+#include "core/names.hpp"
+
 namespace chronofleet::detail {
+
+bool is_time_name(std::string_view name) {
+  constexpr std::string_view names =
+      " time times t elapsed elapsedtime timeelapsed testtime simtime simulationtime relativetime"
+      " seconds zeit temps tiempo tempo tijd tid czas Время время 时间 時間 ";
+  std::string plain = lower_case(name);
+  // Only seconds, as nothing is converted.
+  for (const std::string_view unit : {"(s)", "[s]", "/s", "_s", "_sec", "_seconds"}) {
+    if (plain.ends_with(unit)) plain.resize(plain.size() - unit.size());
+  }
+  std::erase_if(plain, [](char c) { return c == ' ' || c == '_' || c == '-'; });
+  return names.find(" " + plain + " ") != std::string_view::npos;
+}
+
+std::string clock_of(const Outputs& outputs) {
+  if (std::get_if<Series>(outputs.find("time")) != nullptr) return "time";
+  for (const auto& [name, output] : outputs) {
+    const auto* times = std::get_if<Series>(&output);
+    // These two are temperatures.
+    if (times != nullptr && name != "T" && name != "temps" && is_time_name(name) &&
+        std::ranges::is_sorted(*times))
+      return name;
+  }
+  return "";
+}
 
 const Series* times_of(const Outputs& outputs, const Series& values) {
   const auto* times = std::get_if<Series>(outputs.find("time"));

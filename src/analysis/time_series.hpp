@@ -2,11 +2,20 @@
 
 #include <chronofleet/model.hpp>
 #include <cmath>
+#include <string>
+#include <string_view>
 #include <vector>
 
 namespace chronofleet::detail {
 
 using Series = std::vector<double>;
+
+/// True for "time", "t", "Zeit", "Elapsed Time (s)" and the others that docs/data-files.md lists.
+[[nodiscard]] bool is_time_name(std::string_view name);
+
+/// The name of the array that holds a model's times: "time", or else one that ascends and has a
+/// name for time. Empty if there is none.
+[[nodiscard]] std::string clock_of(const Outputs& outputs);
 
 /// The output "time", if it ascends and has one for each of these values. Otherwise null.
 [[nodiscard]] const Series* times_of(const Outputs& outputs, const Series& values);

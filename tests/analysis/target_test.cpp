@@ -21,6 +21,13 @@ TEST(Target, InterpolatesButNeverExtrapolates) {
   EXPECT_THROW(residuals({.name = "y", .values = {1}, .times = {3.01}}, outputs), Mismatch);
 }
 
+TEST(Target, TakesAnotherNameForTheModelsTime) {
+  const Target target{.name = "y", .values = {0}, .times = {1}, .positions = {0}, .length = 1};
+  EXPECT_EQ(residuals(target, {{"t", Array{0, 2}}, {"y", Array{0, 10}}}), Array{5});
+  EXPECT_THROW(residuals(target, {{"T", Array{0, 2}}, {"y", Array{0, 10}}}), Mismatch);
+  EXPECT_THROW(residuals(target, {{"t", Array{2, 0}}, {"y", Array{0, 10}}}), Mismatch);
+}
+
 TEST(Target, WithoutTimesMatchesByPositionAroundGaps) {
   const Target target{.name = "y", .values = {1, 1}, .positions = {0, 2}, .length = 3};
   EXPECT_EQ(residuals(target, {{"y", Array{5, 6, 7}}}), (Array{4, 6}));

@@ -34,6 +34,16 @@ FORMS = {
     "blank rows": text(row="{},{}\n,\n").encode(),
     "gaps": (CLEAN + "3.5,\n3.6,NaN\n").encode(),
     "extra columns": text("operator,time,y,temperature", "A,{},{},20").encode(),
+    "a title as wide as the table": ("Rig,Load cell\n" + CLEAN).encode(),
+    "a title above a hash": text("Drop test\n# time y", "{} {}").encode(),
+    "a comment below a hash": text("# time y\n# first run", "{} {}").encode(),
+    "a table of settings": ("rate,gain\n4,1\n\n" + CLEAN).encode(),
+    "a logger's headings": text(
+        '"LOG","R7","1234","a","b"\n"STAMP","time","y"\n"TS","s","m"\n"","Smp","Avg"',
+        '"2024-03-01 10:00",{},{}',
+    ).encode(),
+    "a signature": (CLEAN + "Operator,Ann\n").encode(),
+    "units after the names": text("Zeit, s;y/m", "{};{}").encode(),
     "all at once": (
         "Prüfstand\r\n" + text("Time [s];Y [m];Note", "{};{};ok\r").replace(".", ",")
     ).encode("utf-16"),

@@ -8,6 +8,7 @@
 #include "core/knots.hpp"
 #include "core/names.hpp"
 #include "study/workflow.hpp"
+#include "study/workflows/case_warnings.hpp"
 #include "study/workflows/units.hpp"
 
 namespace chronofleet::detail {
@@ -22,7 +23,7 @@ bool looks_like_a_code(const Cell& cell) {
 
 bool is_quantity(const Cell& cell) { return cell.number && !looks_like_a_code(cell); }
 
-Content content_of(const Column& column) {
+Content content_of(const ColumnView& column) {
   const auto every = [&column](auto test) {
     return std::ranges::all_of(column.cells,
                                [&](const Cell& cell) { return cell.missing || test(cell); });
@@ -63,15 +64,19 @@ class CaseReader {
     }
   }
 
-  Cases from_sheet(const Sheet& sheet) {
+  Cases from_sheet(const Sheet& whole) {
+    const SheetView sheet = view_of(
+        whole, [this](const std::string& name) { return match_heading(name, known_).has_value(); });
+    cases_.warnings = layout_warnings(whole, sheet);
+    const std::vector<std::string> present = cases_names(sheet);
     cases_.configs.resize(sheet.lines.size());
     std::vector<std::string> numeric_labels;
-    for (const Column& column : sheet.columns) {
+    for (const ColumnView& column : sheet.columns) {
       if (read_profile_column(sheet, column)) continue;
       const std::string name = match_heading(column.name, known_).value_or(column.name);
       Content content = content_of(column);
       if (content != Content::text)
-        refuse_slip(name, fmt::format("{}:{}", sheet.file, sheet.header_line), cases_names(sheet));
+        refuse_slip(name, fmt::format("{}:{}", sheet.file, sheet.header_line), present);
       const ParameterInfo* declared = find_declared(name);
       if (declared == nullptr && !plan_.model.parameters.empty()) {
         if (content == Content::numbers || content == Content::whole_numbers)
@@ -91,8 +96,10 @@ class CaseReader {
         const Cell& cell = column.cells[row];
         if (cell.missing) continue;
         if (content == Content::numbers && !cell.number) {
-          throw InputError(fmt::format("{}:{}: '{}' in column '{}' is not a number. Correct it.",
-                                       sheet.file, sheet.lines[row], cell.text, column.name));
+          throw InputError(fmt::format(
+              "{}:{}: '{}' in column '{}' is not a number. {}", sheet.file, sheet.lines[row],
+              cell.text, column.name,
+              row == 0 ? "Correct it, or put it in brackets if it is a unit." : "Correct it."));
         }
         cases_.configs[row].set(name, value_of(cell, content));
       }
@@ -132,7 +139,7 @@ class CaseReader {
   }
 
   // One knot, or a whole profile as JSON.
-  bool read_profile_column(const Sheet& sheet, const Column& column) {
+  bool read_profile_column(const SheetView& sheet, const ColumnView& column) {
     const std::string_view owner = profile_name(column.name);
     if (!is_knot(knot_name(owner.empty() ? column.name : owner, 0))) return false;
     for (std::size_t row = 0; row < column.cells.size(); ++row) {
@@ -169,10 +176,10 @@ class CaseReader {
     }
   }
 
-  [[nodiscard]] std::vector<std::string> cases_names(const Sheet& sheet) const {
+  [[nodiscard]] std::vector<std::string> cases_names(const SheetView& sheet) const {
     std::vector<std::string> names;
     names.reserve(sheet.columns.size());
-    for (const Column& column : sheet.columns)
+    for (const ColumnView& column : sheet.columns)
       names.push_back(match_heading(column.name, known_).value_or(column.name));
     return names;
   }
@@ -182,7 +189,7 @@ class CaseReader {
     return found != plan_.model.parameters.end() ? &*found : nullptr;
   }
 
-  [[nodiscard]] bool needs_number(const std::string& name, const Column& column) const {
+  [[nodiscard]] bool needs_number(const std::string& name, const ColumnView& column) const {
     if (const ParameterInfo* declared = find_declared(name)) return declared->fallback.is_number();
     const Distribution* listed = plan_.study.parameters.find(name);
     if (listed != nullptr) return std::ranges::all_of(listed->arguments, &Value::is_number);

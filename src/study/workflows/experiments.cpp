@@ -4,6 +4,7 @@
 
 #include <cmath>
 #include <numeric>
+#include <utility>
 
 #include "core/json.hpp"
 #include "core/names.hpp"
@@ -26,7 +27,8 @@ Experiments::Experiments(const Plan& plan, const Experiment& own,
   for (const Experiment& experiment : listed)
     add(fmt::format("{}.experiments.{}", key_, tests_.size()), experiment, own.sigma);
 
-  const std::vector<std::string> declared = declared_outputs(plan.model);
+  Returned declared{declared_outputs(plan.model)};
+  if (std::ranges::count(declared.names, "time") > 0) declared.clock = "time";
   for (Test& test : tests_) {
     check_conditions(test);
     check_targets(test.measured);
@@ -34,10 +36,11 @@ Experiments::Experiments(const Plan& plan, const Experiment& own,
       throw InputError(test.measured.key,
                        "only some experiments have a sigma. Give each one, or one for them all.");
     }
+    if (!can_bind_early(test.measured, declared)) continue;
     if (const auto error =
-            declared.empty() ? std::nullopt : missing_target(test.measured, declared, false))
+            declared.names.empty() ? std::nullopt : missing_target(test.measured, declared, false))
       throw InputError(*error);
-    if (!declared.empty() || test.measured.sheet == nullptr) bind(test, declared);
+    bind(test, declared);
   }
 }
 
@@ -76,8 +79,8 @@ void Experiments::prepare(std::size_t index, Candidate& candidate) const {
 }
 
 // Which of a file's columns are outputs is known only once the model has returned some.
-void Experiments::bind(Test& test, const std::vector<std::string>& outputs) {
-  Targets bound = bind_targets(test.measured, plan_.model, outputs);
+void Experiments::bind(Test& test, const Returned& returned) {
+  Targets bound = bind_targets(test.measured, plan_.model, returned);
   test.targets = std::move(bound.targets);
   for (Target& target : test.targets) target.experiment = test.name;
   warnings_.insert(warnings_.end(), bound.warnings.begin(), bound.warnings.end());
@@ -125,11 +128,12 @@ void Experiments::assess(std::size_t index, TrialRecord& trial) {
   }
   // A model may leave an output out of some runs, so only an evident slip stops the study at once.
   if (!test.any_complete) {
-    const std::vector<std::string> names = trial.outputs.names();
-    if (const auto slip = missing_target(measured, names, true)) throw InputError(*slip);
-    if (const auto missing = missing_target(measured, names, false))
+    const Returned returned = returned_by(trial.outputs);
+    if (const auto slip = missing_target(measured, returned, true)) throw InputError(*slip);
+    if (const auto missing = missing_target(measured, returned, false))
       return fail(missing->what(), missing);
-    if (test.targets.empty()) bind(test, names);
+    if (measured.sheet != nullptr) check_spare_columns(*measured.sheet, trial.outputs);
+    if (test.targets.empty()) bind(test, returned);
   }
   try {
     Residuals own = residuals(index, trial.outputs);
@@ -154,8 +158,12 @@ std::optional<Experiments::Residuals> Experiments::ended(const Groups& groups,
   const std::size_t index = groups.member(trial.number);
   Residuals own;
   if (trial.objective) {
-    tests_[index].any_complete = true;
-    if (tests_[index].targets.empty()) bind(tests_[index], trial.outputs.names());
+    Test& test = tests_[index];
+    if (test.targets.empty()) bind(test, returned_by(trial.outputs));
+    if (!std::exchange(test.any_complete, true)) {
+      for (std::string& warning : matching_warnings(test.measured, test.targets, trial.outputs))
+        warnings_.push_back(std::move(warning));
+    }
     try {
       own = residuals(index, trial.outputs);
     } catch (const Mismatch&) {

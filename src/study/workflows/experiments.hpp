@@ -58,7 +58,7 @@ class Experiments {
 
   void add(const std::string& key, const Experiment& experiment, const Value& shared_sigma);
   void check_conditions(const Test& test) const;
-  void bind(Test& test, const std::vector<std::string>& outputs);
+  void bind(Test& test, const Returned& returned);
   void check_noise() const;
 
   const Plan& plan_;
