@@ -1,9 +1,9 @@
 """The workflows. Each takes the options of its table in a study file, and those of [run]."""
 
-import os
 from collections.abc import Mapping
 from typing import Any, Unpack
 
+from ._frames import as_cases, with_tables_as_targets
 from ._options import (
     CalibrateOptions,
     DoeOptions,
@@ -30,9 +30,8 @@ def doe(
         cf.doe(simulate, {"speed": cf.uniform(1, 3)}, design="lhs", trials=20).to_pandas()
     """
     given: dict[str, Any] = dict(options)
-    cases: Any = given.get("cases")
-    if hasattr(cases, "columns"):
-        given["cases"] = [row.dropna().to_dict() for _, row in cases.astype(object).iterrows()]
+    if hasattr(given.get("cases"), "columns"):
+        given["cases"] = as_cases(given["cases"])
     return start("doe", model, {} if parameters is None else parameters, given)
 
 
@@ -46,7 +45,7 @@ def estimate(
 
         cf.estimate(simulate, {"k": cf.uniform(1, 9)}, data="test.csv", sigma=0.01, trials=50)
     """
-    return start("estimate", model, parameters, _with_tables_as_targets(options))
+    return start("estimate", model, parameters, with_tables_as_targets(options))
 
 
 def optimize(
@@ -111,7 +110,7 @@ def calibrate(
 
         cf.calibrate(simulate, {"k": cf.uniform(1, 9)}, data="test.csv", sigma=0.01, trials=1000)
     """
-    return start("calibrate", model, parameters, _with_tables_as_targets(options))
+    return start("calibrate", model, parameters, with_tables_as_targets(options))
 
 
 def robust(model: Model, parameters: Mapping[str, Any], **options: Unpack[RobustOptions]) -> Result:
@@ -124,16 +123,3 @@ def robust(model: Model, parameters: Mapping[str, Any], **options: Unpack[Robust
                   objective="y", metric="p95", trials=1000)
     """
     return start("robust", model, parameters, dict(options))
-
-
-def _with_tables_as_targets(options: Mapping[str, Any]) -> dict[str, Any]:
-    """`data` may be a DataFrame or a dict, as well as a file."""
-    given = dict(options)
-    if not isinstance(given.get("data"), str | os.PathLike | None) and "targets" not in given:
-        given["targets"] = given.pop("data")
-    if isinstance(given.get("experiments"), list | tuple):
-        given["experiments"] = [
-            _with_tables_as_targets(one) if isinstance(one, Mapping) else one
-            for one in given["experiments"]
-        ]
-    return given

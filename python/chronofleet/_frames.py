@@ -1,0 +1,90 @@
+"""Measurements and cases that come as pandas objects, with what their index says."""
+
+import os
+from collections.abc import Mapping
+from typing import Any
+
+from ._native import InputError
+
+
+def as_cases(frame: Any) -> list[dict[str, Any]]:
+    """An index with a name is a column like any other."""
+    named = [name for name in frame.index.names if name is not None and name not in frame.columns]
+    frame = frame.reset_index(named) if named else frame
+    return [row.dropna().to_dict() for _, row in frame.astype(object).iterrows()]
+
+
+def with_tables_as_targets(options: Mapping[str, Any]) -> dict[str, Any]:
+    """`data` may be a DataFrame, a Series or a dict, as well as a file."""
+    given = dict(options)
+    if not isinstance(given.get("data"), str | os.PathLike | None) and "targets" not in given:
+        given["targets"] = given.pop("data")
+    if "targets" in given:
+        given["targets"] = _as_targets(given["targets"])
+    if _is_by_name(given.get("sigma")):
+        given["sigma"] = given["sigma"].to_dict()
+    if isinstance(given.get("experiments"), list | tuple):
+        given["experiments"] = [
+            with_tables_as_targets(one) if isinstance(one, Mapping) else one
+            for one in given["experiments"]
+        ]
+    return given
+
+
+def _is_series(value: Any) -> bool:
+    return hasattr(value, "to_frame") and hasattr(value, "index")
+
+
+def _is_by_name(value: Any) -> bool:
+    return _is_series(value) and all(isinstance(name, str) for name in value.index)
+
+
+def _as_targets(table: Any) -> Any:
+    if _is_by_name(table):
+        return table.to_dict()
+    if _is_series(table):
+        if not isinstance(table.name, str):
+            raise InputError(
+                "data: the Series has no name. Name it as the output that it measures."
+            )
+        table = table.to_frame()
+    if hasattr(table, "columns") and hasattr(table, "index"):
+        return _columns(table)
+    if not isinstance(table, Mapping) or "time" in table:
+        return table
+    timed = {name: one for name, one in table.items() if _is_series(one) and _times(one.index)}
+    if not timed:
+        return table
+    import pandas
+
+    # Where the indexes differ, each series has gaps at the others' times.
+    return {**table, **_columns(pandas.concat(timed, axis=1, sort=False))}
+
+
+def _columns(frame: Any) -> dict[Any, Any]:
+    columns = {name: _in_seconds(frame[name]) for name in frame.columns}
+    if any(str(name).lower() in ("time", "t") for name in columns):
+        return columns
+    return _times(frame.index) | columns
+
+
+def _times(index: Any) -> dict[str, Any]:
+    """The index as a column, unless it only counts or labels the rows."""
+    kind = index.dtype.kind
+    name = index.name if isinstance(index.name, str) and kind not in "mM" else None
+    if kind in "mMf":
+        return {name or "time": _in_seconds(index)}
+    if kind not in "iu" or name is None:
+        return {}
+    counts = bool((index[1:] - index[:-1] == 1).all())
+    return {} if counts and name.lower() != "t" and "time" not in name.lower() else {name: index}
+
+
+def _in_seconds(values: Any) -> Any:
+    """Dates count from the earliest."""
+    kind = getattr(getattr(values, "dtype", None), "kind", "")
+    if kind not in ("m", "M"):
+        return values
+    import pandas
+
+    return (values - values.min() if kind == "M" else values) / pandas.Timedelta(seconds=1)

@@ -1,0 +1,168 @@
+"""A table is laid against the model as it was meant, or the user is told."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import chronofleet as cf
+from harness import CURVE, PROBE, cli, run, trials, write_study
+
+# As many as the model has, but over half its span: matched by position, the slope comes out as 0.5.
+TIMES = np.linspace(0, 1, 11)
+
+
+def fit(data, clock="time", **options):
+    if isinstance(data, str):
+        Path("data.csv").write_text(data)
+        data = "data.csv"
+
+    def simulate(config):
+        time = np.linspace(0, 2, 11)
+        return {clock: time, "x": config["a"] * time, "peak": config["a"]}
+
+    options = {"sigma": 0.01, "trials": 10, "workers": 1, "progress": False} | options
+    result = cf.estimate(simulate, {"a": cf.uniform(0.1, 5)}, data=data, **options)
+    return pytest.approx(result.best.params["a"], rel=1e-4), " ".join(result.summary["warnings"])
+
+
+def csv(header, *columns):
+    return "\n".join([header, *(",".join(map(str, row)) for row in zip(*columns, strict=True))])
+
+
+@pytest.mark.parametrize("name", ["Zeit", "Elapsed Time (s)", "%time", "t/s"])
+def test_a_file_may_have_another_name_for_time(name):
+    assert fit(csv(f"{name},x", TIMES, TIMES)) == (1, "")
+
+
+@pytest.mark.parametrize(("column", "clock"), [("time", "t"), ("t", "time"), ("Time", "Time")])
+def test_a_frame_or_the_model_may_too(column, clock):
+    assert fit(pd.DataFrame({column: TIMES, "x": TIMES}), clock) == (1, "")
+
+
+def test_times_that_cannot_be_used_or_may_be_a_target_get_a_warning():
+    assert "matched by position" in fit({"time": TIMES, "x": TIMES}, "abscissa")[1]
+    assert "'times' is taken for its time" in fit(csv("times,x", TIMES, TIMES), "times")[1]
+
+
+def test_a_single_number_named_t_is_still_fitted():
+    space = {"a": cf.uniform(0, 5)}
+    targets = {"t": [1, 3], "y": [2, 2]}
+    result = cf.estimate(lambda c: {"t": c["a"], "y": 2}, space, targets=targets, sigma=1, trials=8)
+    assert result.best.params["a"] == pytest.approx(2)
+
+
+@pytest.mark.parametrize("stamps", [TIMES, [f"10:00:{i:02}" for i in range(11)]])
+def test_a_spare_column_that_rises_as_times_do_is_refused(stamps):
+    with pytest.raises(cf.InputError, match=r"data.csv:1: .* 'stamp' rises as times do"):
+        fit(csv("n,stamp,x", range(11), stamps, TIMES))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        csv("sample,x", range(1, 12), 2 * TIMES),
+        csv("wear,stamp,x", TIMES**2, (2 * TIMES).round(2), 2 * TIMES),
+        csv("warmth,peak", TIMES, [1] * 11),
+    ],
+    ids=["counter", "the model's times", "no history"],
+)
+def test_other_spare_columns_are_not(text):
+    assert fit(text)[0] == 1
+
+
+SERIES = pd.Series(TIMES, index=pd.Index(TIMES, name="time"), name="x")
+SPANS = pd.to_timedelta(TIMES, unit="s")
+FRAMES = {
+    "frame": SERIES.to_frame(),
+    "series": SERIES,
+    "unnamed index": SERIES.rename_axis(None),
+    "dict of series": {"x": SERIES, "peak": 1},
+    "time spans": SERIES.set_axis(SPANS),
+    "dates": SERIES.set_axis(pd.Timestamp("2024-03-01") + SPANS),
+    "counter": pd.DataFrame({"run": [1, 2], "peak": [0.9, 1.1]}).set_index("run"),
+}
+
+
+@pytest.mark.parametrize("form", FRAMES)
+def test_an_index_of_times_is_kept(form):
+    assert fit(FRAMES[form])[0] == 1
+
+
+def test_an_index_of_names_is_kept():
+    assert fit(pd.Series({"peak": 3}), sigma=pd.Series({"peak": 0.1}))[0] == 3
+    cases = pd.DataFrame({"n": [4, 7], "x": [1, 2]}).set_index("n")
+    result = cf.doe(lambda c: c["n"] * c["x"], cases=cases, workers=1)
+    assert [trial.outputs["value"] for trial in result.trials] == [4, 14]
+
+
+def test_a_blank_line_in_one_column_is_a_gap_if_the_model_has_a_value_there():
+    values = [f"{x:.1f}" for x in 2 * TIMES]
+    assert fit(csv("x", [*values[:4], "", *values[5:]])) == (1, "")
+    slope, warning = fit(csv("x", [*values[:4], "", *values[4:]]))
+    assert slope == 1
+    assert "data.csv:6: this line has no value" in warning
+
+
+def test_a_unit_after_a_name_is_not_taken_for_a_second_sensor():
+    slope, warning = fit("peak_L,peak_N,peak_kN\n9,2,0.002\n")
+    assert slope == 2
+    assert "no output for 'peak_L' and 'peak_kN'" in warning
+    assert "'time_ms' is in ms" in fit(csv("time_ms,x", TIMES, TIMES))[1]
+
+
+@pytest.mark.parametrize(
+    ("text", "error"),
+    [
+        ("run,last\na,1\nb,3\nMean,2\nStd dev,1\n", "data.csv:4: the row 'Mean'"),
+        ("run,last\n1,1\n2,3\nMax.,3\n", "data.csv:4: the row 'Max.'"),
+        # A title is not the header for naming one output.
+        ("The last\nstrain load\n1 2\n", "data.csv:2: the model does not return 'strain'"),
+        ("last\noops\n1\n2\n", "data.csv:2: 'oops'"),
+        ("time,y\n0 s,1 m\n1,2\n2,3\n", "data.csv:2: '0 s'"),
+    ],
+)
+def test_what_may_not_be_a_measurement_is_refused(text, error):
+    Path("data.csv").write_text(text)
+    space = {"shape": "line", "a": {"uniform": [0, 5]}, "b": 1}
+    study = write_study(CURVE, space, estimate={"data": "data.csv"})
+    assert error in cli("run", study, expect=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("text", "count", "warning"),
+    [
+        ("Cases\nRig 3, May\nu,v\nkg,N\n1,2\n# more to come\n3,4\n\nMade by the lab\n", 2, ""),
+        ("My cases,v2\nsoil,tyre\nsand,soft\n", 1, ""),
+        ("# soil tyre\n# first go\n1 2\n", 1, ""),
+        ("u,v\n1,a\n2,b\nmax load,c\n", 3, "mixes numbers with text"),
+        ("u,v\n1,a\n2,b\nmax load, c\n", 2, ":4: 'max load, c' is left out"),
+        ("u,v\n1,a\n2,b\nmax load,\n", 2, ":4: 'max load, ' is left out"),
+        ("u,v\nL,A\n1,2\n3,4\n", 2, ":2: 'L, A' is left out"),
+        ("u v\nauto any\n1 2\n3 4\n", 2, ":1: this line is taken for a title"),
+        ("soil tyre\nsand soft\n", 1, ":1: 'soil tyre' is read as one column"),
+        ("run,u\na,1\nb,3\nAverage,2\n", 3, ":4: the row 'Average' runs as a case"),
+        ("run,u\nlight,1\nusual,2\nmax,3\n", 3, ""),
+    ],
+)
+def test_no_case_is_lost_in_silence(text, count, warning):
+    Path("cases.csv").write_text(text)
+    fixed = {"soil": "clay", "tyre": "hard"}
+    warnings = run(PROBE, fixed, "--workers", 1, doe={"cases": "cases.csv"})["warnings"]
+    assert len(trials()) == count
+    assert [warning in each for each in warnings] == ([True] if warning else [])
+
+
+def test_the_store_gives_a_file_back_as_it_was_read():
+    Path("cases.csv").write_text('u;v;note\n1,5;1e3;"a\n= ?"\n;007;=\n1.234,5;NaN;\nmax load;;\n')
+    study = write_study(PROBE, {}, doe={"cases": "cases.csv"})
+    cli("run", study, "--out", "parts", "--trials", 1)
+    Path("cases.csv").unlink()
+    cli("resume", "parts", "--trials", 3)
+    assert [trial["params"] for trial in trials("parts")] == [
+        {"u": 1.5, "v": "1e3", "note": "a\n= ?"},
+        {"v": "007", "note": "="},
+        {"u": 1234.5},
+    ]
+    assert "'max load, , ' is left out" in cli("status", "parts").stdout
