@@ -16,7 +16,9 @@ static_assert(std::endian::native == std::endian::little,
 // With the commit itself, a trial is on disk within 50 ms of its end.
 constexpr std::chrono::milliseconds grouping{25};
 constexpr std::size_t most_queued_bytes = std::size_t{32} << 20U;
-// A slow disk holds up only a study that queues this many rows in the time of one commit.
+// A group takes no more rows once it is this old and has this many, so that a slow disk holds up
+// only a flood of trials.
+constexpr std::chrono::milliseconds longest_group{50};
 constexpr std::size_t many_rows = 1024;
 
 // These are rough sizes in memory.
@@ -173,7 +175,7 @@ StoreWriter::~StoreWriter() {
 bool StoreWriter::group_is_full() const {
   return queue_bytes_ >= most_queued_bytes ||
          (queue_.size() >= many_rows &&
-          std::chrono::steady_clock::now() >= first_queued_ + grouping);
+          std::chrono::steady_clock::now() >= first_queued_ + longest_group);
 }
 
 void StoreWriter::put(std::vector<Row> rows) {
