@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from typing import Any, Protocol
 
 from .. import _native
-from .columns import Rows
 from .host import Host, Infos
 from .options import Stepping
+from .rows import Rows
 from .sources import Description
 
 

@@ -8,8 +8,8 @@ import numpy as np
 
 from .. import _native
 from .._native import InputError
-from .columns import Rows
 from .options import Stepping, whole
+from .rows import Rows
 from .runners import GymnasiumRunner, TaskRunner
 from .sources import open_source
 

@@ -12,7 +12,7 @@ import numpy as np
 from .. import _native
 from .._native import InputError
 from .._profile import with_profiles
-from .columns import Rows
+from .rows import Rows
 from .task import Task
 
 

@@ -15,8 +15,8 @@ from numpy.typing import NDArray
 
 from .. import _native
 from .._native import InputError
-from .columns import Rows
 from .host import Infos
+from .rows import Rows
 from .server import Recipe
 from .sources import Description
 

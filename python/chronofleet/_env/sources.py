@@ -14,7 +14,7 @@ from .._native import InputError
 from .._plain import plain
 from .._profile import with_profiles
 from . import native
-from .columns import Format, Rows
+from .rows import Format, Rows
 from .runners import GymnasiumRunner, TaskRunner
 from .task import Task
 
