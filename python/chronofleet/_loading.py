@@ -26,6 +26,8 @@ class Loaded(NamedTuple):
     pieces: dict[str, Any]
     files: list[str]
     fingerprints: dict[str, str]
+    module: ModuleType | None = None
+    """That of a `python:` model."""
 
 
 in_progress = False
@@ -37,7 +39,8 @@ def load(file: str, name: str, parcel: bytes) -> Loaded:
     try:
         named = _from_file(file, name) if file else Loaded({}, [], {})
         packed = _unpack(pickle.loads(parcel)) if parcel else Loaded({}, [], {})
-        return Loaded(packed.pieces | named.pieces, named.files + packed.files, packed.fingerprints)
+        pieces, files = packed.pieces | named.pieces, named.files + packed.files
+        return Loaded(pieces, files, packed.fingerprints, named.module)
     finally:
         in_progress = False
 
@@ -69,7 +72,11 @@ def _from_file(file: str, name: str) -> Loaded:
         module = importlib.import_module(file)
     else:
         nearby = [str(Path(file).with_name(other.name)) for other in path.parent.glob("*.py")]
-        raise InputError(f"there is no file {path}. {_native.suggest(file, nearby)}")
+        raise InputError(
+            f"there is no file {path}. {_native.suggest(file, nearby) + ' ' if nearby else ''}"
+            "Correct the name, or put the file there. If it has moved since the study began: "
+            f'cf.resume(dir, model="python:FILE:{name}", accept_model_change=True).'
+        )
     try:
         function = reduce(getattr, name.split("."), module)
     except AttributeError:
@@ -78,9 +85,10 @@ def _from_file(file: str, name: str) -> Loaded:
             for key, value in vars(module).items()
             if getattr(value, "__module__", "") == module.__name__
         ]
-        raise InputError(f"{file} has no function '{name}'. {_native.suggest(name, own)}") from None
+        hint = _native.suggest(name, own) if own else f"Define {name}(config) at its top level."
+        raise InputError(f"{file} has no function '{name}'. {hint}") from None
     source = Path(module.__file__ or path)
-    return Loaded({"model": function}, own_sources([source]), {})
+    return Loaded({"model": function}, own_sources([source]), {}, module)
 
 
 def _unpack(parcel: "Parcel") -> Loaded:

@@ -3,17 +3,17 @@
 import contextlib
 import copy
 import faulthandler
-import inspect
 import os
 import sys
 import traceback
 from collections.abc import Callable
 from typing import Any
 
-from . import _loading, _native, _outputs
+from . import _loading, _native, _outputs, _signature
 from ._env import native
 from ._native import InputError
 from ._plain import label_of, restore
+from ._seeding import Seeding
 from ._trial import Pruned, Reject, Trial
 
 
@@ -28,45 +28,17 @@ def _explain(error: BaseException) -> str:
     return text.encode(errors="replace").decode()
 
 
-def _takes_trial(function: Callable[..., Any]) -> Callable[[dict[str, Any], Trial], Any]:
-    """Adapts `function(config)` and `function(config, trial)` alike."""
-    if not callable(function):
-        raise InputError(f"{function!r:.80} is not a function.")
-    try:
-        signature = inspect.signature(function, follow_wrapped=False)
-        if any(p.kind is p.VAR_POSITIONAL for p in signature.parameters.values()):
-            signature = inspect.signature(function)
-    except ValueError:
-        return lambda config, _: function(config)
-
-    def accepts(*positional: None, **named: None) -> bool:
-        try:
-            signature.bind(*positional, **named)
-        except TypeError:
-            return False
-        return True
-
-    if "trial" in signature.parameters and accepts(None, trial=None):
-        return lambda config, trial: function(config, trial=trial)
-    if accepts(None):
-        return lambda config, _: function(config)
-    if accepts(None, None):
-        return function
-    raise InputError(
-        f"the function takes {signature}, but must take (config) or (config, trial), "
-        "where config is a dict of the parameters."
-    )
-
-
 class _Model:
-    def __init__(self, pieces: dict[str, Any]) -> None:
-        self._function = _takes_trial(pieces["model"])
+    def __init__(self, pieces: dict[str, Any], seeding: Seeding) -> None:
+        self._function = _signature.takes_trial(pieces["model"])
+        self._seeding = seeding
         self._pieces = pieces
 
     def __call__(self, config: dict[str, Any], trial: _native.Trial) -> tuple[str, Any]:
         return _guarded(lambda: self._run(config, trial))
 
     def _run(self, config: dict[str, Any], trial: _native.Trial) -> dict[str, float | bytes]:
+        self._seeding.begin_trial(trial.seed())
         # Copies, or what one trial does to an array would reach the next.
         restored = restore(config, self._pieces.get("stand_ins", {}))
         config = {
@@ -76,28 +48,28 @@ class _Model:
         if derived := self._pieces.get("derived"):
             _derive(config, derived, trial)
         objective = self._pieces.get("objective")
-        returned = self._function(config, Trial(trial, objective))
+        try:
+            returned = self._function(config, Trial(trial, objective))
+        except TypeError as error:
+            if hint := _signature.hint_for(error, self._pieces["model"], config):
+                error.add_note(hint)
+            raise
         if objective:
             return _outputs.scored(returned, objective(returned))
         return _outputs.convert(returned)
 
 
-def _scorer(objective: Callable[[Any], Any]) -> Callable[[dict[str, Any]], tuple[str, Any]]:
+def _scorer(objective: Callable[[Any], Any], seeding: Seeding) -> Callable[..., tuple[str, Any]]:
     """For a model that the engine runs itself."""
 
-    def score(outputs: dict[str, Any]) -> dict[str, float | bytes]:
+    def score(outputs: dict[str, Any], seed: int | None) -> dict[str, float | bytes]:
+        seeding.begin_trial(int.from_bytes(os.urandom(3)) if seed is None else seed)
         return _outputs.scored(outputs, objective(outputs))
 
-    return lambda outputs: _guarded(lambda: score(_outputs.with_arrays(outputs)))
+    return lambda outputs, seed=None: _guarded(lambda: score(_outputs.with_arrays(outputs), seed))
 
 
 def _derive(config: dict[str, Any], derived: dict[str, Any], trial: _native.Trial) -> None:
-    import random
-
-    import numpy
-
-    random.seed(trial.seed())
-    numpy.random.seed(trial.seed())
     for name, function in derived.items():
         config[name] = function(dict(config))
     trial.derive({name: label_of(config[name]) for name in derived})
@@ -124,9 +96,14 @@ def _flush() -> None:
 
 def _load(file: str, name: str, parcel: bytes) -> tuple[Any, list[str], dict[str, str]]:
     try:
+        seeding = Seeding()
         loaded = _loading.load(file, name, parcel)
+        if loaded.module:
+            seeding.take_up(loaded.module)
         pieces = loaded.pieces
-        call = _Model(pieces) if "model" in pieces else _scorer(pieces["objective"])
+        call = (
+            _Model(pieces, seeding) if "model" in pieces else _scorer(pieces["objective"], seeding)
+        )
         plugins, versions = native.fingerprint()
         return call, loaded.files + plugins, loaded.fingerprints | versions
     except InputError:

@@ -1,0 +1,165 @@
+"""What pickle takes along with an object: its code, its variables and its contents."""
+
+import dis
+import functools
+import sys
+from collections.abc import Iterator, Set
+from importlib.machinery import PathFinder
+from importlib.util import resolve_name
+from types import CodeType, FunctionType, MethodType, ModuleType
+from typing import Any
+
+CACHED = type(functools.cache(len))
+# SWIG's handle, and what Python itself keeps on a class.
+_BOOKKEEPING = {
+    "this",
+    "_abc_impl",
+    "__dict__",
+    "__weakref__",
+    "__doc__",
+    "__firstlineno__",
+    "__slotnames__",
+}
+
+
+def importable(name: str | None) -> bool:
+    """False for a script, a notebook, a module loaded by hand, and one that is still running."""
+    module = sys.modules.get(name or "")
+    spec = getattr(module, "__spec__", None)
+    if module is None or name == "__main__" or getattr(spec, "_initializing", False):
+        return False
+    return _on_path(module.__name__.partition(".")[0], tuple(sys.path))
+
+
+@functools.cache
+def _on_path(package: str, path: tuple[str, ...]) -> bool:
+    # pytest's own finder is not there in a worker.
+    others: list[Any] = [
+        finder for finder in sys.meta_path if "pytest" not in type(finder).__module__
+    ]
+    return any(finder.find_spec(package, None) for finder in [PathFinder, *others])
+
+
+def by_value(item: Any) -> bool:
+    if not isinstance(item, FunctionType | type | CACHED):
+        return False
+    named: Any = item
+    found: Any = sys.modules.get(named.__module__)
+    for part in named.__qualname__.split("."):
+        found = getattr(found, part, None)
+    return named.__module__ != "builtins" and (
+        found is not item or not importable(named.__module__)
+    )
+
+
+def steps_of(code: CodeType) -> Iterator[dis.Instruction]:
+    for step in dis.get_instructions(code):
+        if isinstance(step.argval, CodeType):
+            yield from steps_of(step.argval)
+        elif step.opname not in ("NOP", "EXTENDED_ARG"):
+            yield step
+
+
+def lazy_imports(function: FunctionType) -> Iterator[str]:
+    steps = list(steps_of(function.__code__))
+    for level, names, step in zip(steps, steps[1:], steps[2:], strict=False):
+        if step.opname == "IMPORT_NAME":
+            package = function.__globals__.get("__package__")
+            module = (
+                resolve_name("." * level.argval + step.argval, package) if package else step.argval
+            )
+            yield from (module, *(f"{module}.{name}" for name in names.argval or ()))
+
+
+def _variables(function: FunctionType) -> Iterator[tuple[str, Any]]:
+    code = function.__code__
+    for name in dict.fromkeys(
+        step.argval for step in steps_of(code) if step.opname in ("LOAD_GLOBAL", "LOAD_NAME")
+    ):
+        if name in function.__globals__:
+            yield name, function.__globals__[name]
+    for name, cell in zip(code.co_freevars, function.__closure__ or (), strict=True):
+        try:
+            yield name, cell.cell_contents
+        except ValueError:  # Not assigned yet.
+            continue
+    yield from zip(
+        reversed(code.co_varnames[: code.co_argcount]),
+        reversed(function.__defaults__ or ()),
+        strict=False,
+    )
+    yield from (function.__kwdefaults__ or {}).items()
+
+
+def parts_of(item: Any, path: str) -> list[tuple[str, Any]]:
+    """What is pickled with the item, each named as the user would write it."""
+    if isinstance(item, FunctionType | CACHED | type) and not by_value(item):
+        return []
+    if isinstance(item, FunctionType):
+        return list(_variables(item))
+    if isinstance(item, MethodType):
+        return [("self", item.__self__), (path, item.__func__)]
+    if isinstance(item, functools.partial):
+        return [(path, item.func), (f"{path}.args", item.args), *item.keywords.items()]
+    if isinstance(item, staticmethod | classmethod | property):
+        return [(path, item.fget if isinstance(item, property) else item.__func__)]
+    if isinstance(item, dict):
+        return [(f"{path}[{key!r}]", value) for key, value in item.items()]
+    if isinstance(item, list | tuple):
+        return [(f"{path}[{index}]", value) for index, value in enumerate(item)]
+    if isinstance(item, ModuleType):
+        return []
+    own = getattr(item, "__dict__", {}).items()
+    kinds = item.__bases__ if isinstance(item, type) else [type(item)]
+    return [(f"{path}.{name}", value) for name, value in own if name not in _BOOKKEEPING] + [
+        (path, kind) for kind in kinds if by_value(kind)
+    ]
+
+
+def global_generator(item: Any) -> ModuleType | None:
+    """The module whose global generator it is. `from random import gauss` brings one along, and so
+    does a SciPy distribution."""
+    if type(item).__name__ not in ("Random", "RandomState"):
+        return None
+    modules = (sys.modules[name] for name in ("random", "numpy.random") if name in sys.modules)
+    return next((module for module in modules if module.uniform.__self__ is item), None)
+
+
+def contents_of(item: Any) -> list[Any]:
+    """As `parts_of`, but of an instance what pickle takes, which may not be in its `__dict__`."""
+    if global_generator(item):
+        return []
+    if type(item).__module__ != "builtins" and not isinstance(
+        item, type | CACHED | ModuleType | Set
+    ):
+        try:
+            reduced = item.__reduce_ex__(4)
+            return (
+                [reduced]
+                if isinstance(reduced, str)
+                else [*reduced[1:3], *(list(rest or ()) for rest in reduced[3:5])]
+            )
+        except Exception:  # Pickling it will say so, if it matters.
+            return [part for _, part in parts_of(item, "")]
+    return [part for _, part in parts_of(item, "")]
+
+
+def essence_of(item: Any) -> bytes:
+    """The item without its contents, free of line numbers, addresses and the order of sets."""
+    if isinstance(item, bytes | bytearray):
+        return bytes(item)
+    if isinstance(item, int | float | complex | str | range | slice | None):
+        return repr(item).encode(errors="replace")
+    if isinstance(item, FunctionType) and by_value(item):
+        return b";".join(
+            step.opname.encode() + essence_of(step.argval) for step in steps_of(item.__code__)
+        )
+    if isinstance(item, FunctionType | type | ModuleType) or type(item) is type(len):
+        return str(item.__name__).encode()
+    if isinstance(item, Set):
+        return b",".join(sorted(map(essence_of, item)))
+    return (
+        b",".join(map(essence_of, item))
+        if isinstance(item, dict | tuple)
+        else type(item).__name__.encode()
+    )

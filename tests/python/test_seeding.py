@@ -1,0 +1,134 @@
+"""A trial's random numbers come from its seed, whichever worker runs it."""
+
+import random
+import sys
+import warnings
+from pathlib import Path
+from random import gauss
+
+import numpy as np
+import pytest
+from numpy.random import normal
+from scipy import stats
+
+import chronofleet as cf
+from harness import cli, evaluate
+
+SPACE = {"a": cf.uniform(0, 1)}
+NOISE = """
+import random
+import numpy as np
+TERRAIN = random.random() + np.random.rand()
+random.seed(0)
+np.random.seed(0)
+rng, twin = np.random.default_rng(0), np.random.default_rng(0)
+legacy, plain = np.random.RandomState(0), random.Random(0)
+FIRST = rng.random()
+
+def simulate(config):
+    drawn = {"python": random.random(), "numpy": np.random.rand(), "rng": rng.random(),
+             "twin": twin.random(), "legacy": legacy.rand(), "plain": plain.random()}
+    print(drawn)
+    return drawn | {"terrain": TERRAIN, "first": FIRST}
+"""
+
+
+def outputs(model, trials=3, **options):
+    """Those of one worker, after checking that a new worker for each trial gives the same."""
+    one, each = (
+        cf.doe(model, SPACE, trials=trials, workers=1, recycle_after=after, **options).trials
+        for after in (None, 1)
+    )
+    assert [trial.error for trial in one] == [None] * trials
+    assert [trial.outputs for trial in one] == [trial.outputs for trial in each]
+    return one
+
+
+@pytest.mark.parametrize("late", [False, True])
+def test_generators_at_the_top_of_a_file_follow_the_trial(late, monkeypatch, tmp_path):
+    def imports_late(config):
+        before = random.random()
+        import noise
+
+        return noise.simulate(config) | {"before": before}
+
+    Path("noise.py").write_text(NOISE)
+    monkeypatch.syspath_prepend(tmp_path)
+    trials = outputs(imports_late if late else "python:noise.py:simulate")
+    assert len({trial.outputs.pop("terrain") for trial in trials}) == 1
+    assert {trial.outputs.pop("first") for trial in trials} == {np.random.default_rng(0).random()}
+    drawn = [value for trial in trials for value in trial.outputs.values()]
+    assert len(set(drawn)) == len(drawn)
+    assert trials[2].outputs["numpy"] == np.random.RandomState(trials[2].seed).rand()
+
+
+def test_replay_eval_and_another_seed():
+    Path("noise.py").write_text(NOISE)
+    model = "python:noise.py:simulate"
+    first, _, last = cf.doe(model, SPACE, trials=3, workers=1, out="out").trials
+    assert evaluate(model) == first.outputs
+    assert repr(last.outputs["rng"]) in (replay := cli("replay", "out", 2)).stdout + replay.stderr
+    assert cf.doe(model, seed=1).trials[0].outputs["rng"] != first.outputs["rng"]
+
+
+def test_libraries_are_seeded_when_imported_and_never_imported_for_it():
+    def simulate(config, trial):
+        if trial.number == 0:
+            return {"loaded": len({"numpy", "torch"} & sys.modules.keys())}
+        import numpy
+        import torch
+
+        return {"numpy": numpy.random.rand(), "torch": torch.rand(1).item()}
+
+    import torch
+
+    none, *others = cf.doe(simulate, SPACE, trials=3, workers=1).trials
+    assert none.outputs == {"loaded": 0}
+    for trial in others:
+        assert trial.outputs == {
+            "numpy": np.random.RandomState(trial.seed).rand(),
+            "torch": torch.rand(1, generator=torch.Generator().manual_seed(trial.seed)).item(),
+        }
+
+
+def test_a_script_that_holds_a_global_generator_gets_the_workers_and_can_be_rerun():
+    wind = stats.uniform()
+
+    def simulate(config):
+        return {"gauss": gauss(0, 1), "normal": normal(), "wind": wind.rvs()}
+
+    with warnings.catch_warnings(action="error"):
+        cf.doe(simulate, SPACE, design="sobol", trials=1, out="out")
+    simulate({})  # Moves this process's generators on, which is no change to the model.
+    result = cf.doe(simulate, SPACE, design="sobol", trials=2, out="out", resume=True)
+    for trial in result.trials:
+        numpy = np.random.RandomState(trial.seed)
+        assert trial.outputs == {
+            "gauss": random.Random(trial.seed).gauss(0, 1),
+            "normal": numpy.normal(),
+            "wind": numpy.rand(),
+        }
+
+
+def test_processes_that_a_model_forks_do_not_share_a_seed():
+    Path("forks.py").write_text(
+        "import multiprocessing\n"
+        "def draw(_):\n"
+        "    import numpy\n"
+        "    return numpy.random.rand()\n"
+        "def simulate(config):\n"
+        "    with multiprocessing.get_context('fork').Pool(1, maxtasksperchild=1) as pool:\n"
+        "        return {'y': pool.map(draw, range(2), 1)}\n"
+    )
+    assert len(set(cf.doe("python:forks.py:simulate").trials[0].outputs["y"])) == 2
+
+
+def test_a_random_objective_of_a_built_in_model_does_not_repeat_in_each_worker():
+    result = cf.optimize(
+        "lander",
+        {"duration": 0.01, "speed": cf.uniform(1, 2)},
+        objective=lambda outputs: random.random(),
+        trials=2,
+        recycle_after=1,
+    )
+    assert len({trial.objective for trial in result.trials}) == 2
