@@ -12,7 +12,7 @@ from ._env.make import make_env, make_vec
 from ._env.mpc import MPC
 from ._env.registration import register_when_imported as _register_when_imported
 from ._env.task import Task
-from ._native import InputError, StoreError
+from ._native import InputError, ModelChangedError, StoreError
 from ._profile import Profile
 from ._result import Best, ParetoTrial, Result, TrialRecord, load
 from ._space import (
@@ -39,6 +39,7 @@ __all__ = [
     "Best",
     "Distribution",
     "InputError",
+    "ModelChangedError",
     "ParetoTrial",
     "Profile",
     "Reject",

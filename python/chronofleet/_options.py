@@ -84,8 +84,8 @@ class EstimateOptions(FitOptions, total=False):
     rule: Literal["ls", "mle", "map"]
     search: Any
     """Either auto, which is gauss-newton, or any that `optimize` takes."""
-    start: Sequence[Mapping[str, Any]]
-    """Parameters to try first."""
+    start: Any
+    """Parameters to try first: a dict, a list of dicts or a DataFrame."""
 
 
 class SearchOptions(StudyOptions, total=False):
@@ -97,8 +97,8 @@ class SearchOptions(StudyOptions, total=False):
     search: Any
     """One of auto, random, grid, gp, tpe, cmaes and bohb; an Optuna sampler or study; or a Ray
     Tune searcher."""
-    start: Sequence[Mapping[str, Any]]
-    """Parameters to try first."""
+    start: Any
+    """Parameters to try first: a dict, a list of dicts or a DataFrame."""
 
 
 class OptimizeOptions(SearchOptions, total=False):

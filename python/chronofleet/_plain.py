@@ -8,6 +8,7 @@ from typing import Any
 
 from ._native import InputError
 from ._profile import Profile, with_profiles
+from ._remedies import refuse_as_fixed
 from ._space import Derived, Distribution
 
 # By parameter: each stored value that stands for an object, with that object.
@@ -83,6 +84,8 @@ def plain_parameters(
     for name, given in parameters.items():
         if isinstance(given, Derived):
             given = None  # Until the worker has computed it.
+        elif not isinstance(given, Distribution):
+            refuse_as_fixed(given, f"{key}.{name}")
         law = given if isinstance(given, Distribution) else Distribution("fixed", (given,))
         values = list(law.arguments)
         if (

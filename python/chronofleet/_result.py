@@ -7,7 +7,7 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, overload
 
-from . import _native, _posterior, _surrogate
+from . import _native, _paths, _posterior, _surrogate
 from ._outputs import with_arrays
 from ._plain import StandIns, restore
 
@@ -171,6 +171,10 @@ class Result:
         return load, (self.dir,)
 
 
-def load(dir: str | PathLike[str]) -> Result:
+def folder_named(study: str | PathLike[str] | Result) -> str:
+    return _paths.expanded(study.dir if isinstance(study, Result) else study, "dir")
+
+
+def load(dir: str | PathLike[str] | Result) -> Result:
     """Reads a study, finished or still running, and runs none of its code."""
-    return Result(_native.load(dir))
+    return Result(_native.load(folder_named(dir)))

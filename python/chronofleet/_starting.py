@@ -1,23 +1,24 @@
 """Starts and resumes studies: Python's arguments as a study file's table, for the engine."""
 
 import contextlib
-import os
 import shutil
 import sys
 import warnings
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Unpack
 
-from . import _loading, _native, _outside
+from . import _loading, _native, _outside, _paths
 from ._options import File, Model, RunOptions
 from ._plain import as_stored, plain, plain_cases, plain_parameters
-from ._result import Result, TrialRecord
+from ._remedies import in_python_terms
+from ._result import Result, TrialRecord, folder_named
+from ._signature import refuse_parameters_as_arguments
 from ._space import Derived
 
 
 def resume(
-    dir: File,
+    dir: File | Result,
     *,
     trials: int | None = None,
     retry: str | Sequence[str] = (),
@@ -37,6 +38,7 @@ def resume(
     used an Optuna or Ray Tune searcher needs one again, as `search`.
     """
     _refuse_while_loading()
+    dir = folder_named(dir)
     run: dict[str, Any] = dict(options) | ({} if trials is None else {"trials": trials})
     request = _hooks(progress, run.pop("_ended", None), dir)
     stored = _native.stored_study(dir)
@@ -56,13 +58,13 @@ def resume(
             )
     request |= {
         "dir": dir,
-        "model": plain(_model_name(model or (stored["model"] if pieces else None)), "model"),
+        "model": _model_name(stored["model"] if model is None and pieces else model),
         "pickle": _pack(pieces, pickle) if pieces else pickle,
         "searcher": None if search is None else _outside.adapt(search, stored),
         "metric": _measuring(metric or piece_of(pickle, "metric")),
         "retry": _statuses(retry),
         "accept_model_change": bool(accept_model_change),
-        "run": plain(_on_joined_ray(run), "run"),
+        "run": _paths.in_options(plain(_on_joined_ray(run), "run")),
     }
     if accept_model_change and pickle and not pieces:
         warnings.warn(
@@ -70,14 +72,16 @@ def resume(
             "To use an edited function, give it as `model`.",
             stacklevel=2,
         )
-    return Result(_native.resume(request), piece_of(pickle, "stand_ins"))
+    with in_python_terms():
+        return Result(_native.resume(request), piece_of(pickle, "stand_ins"))
 
 
 def start(
     workflow: str, model: Model | None, parameters: Mapping[str, Any], options: dict[str, Any]
 ) -> Result:
     _refuse_while_loading()
-    out = os.fspath(options.pop("out", None) or "")
+    out = options.pop("out", None)
+    out = "" if out is None else _paths.expanded(out, "out")
     request = _hooks(options.pop("progress", True), options.pop("_ended", None), out)
     request |= {"out": out, "retry": _statuses(options.pop("retry", ()))}
     request |= {key: bool(options.pop(key, False)) for key in ("resume", "accept_model_change")}
@@ -88,6 +92,8 @@ def start(
             options["uncertain"], objects=callable(model), key="uncertain"
         )
         stand_ins |= more
+    if callable(model):
+        refuse_parameters_as_arguments(model, [*table, *(options.get("uncertain") or ())])
     cases = options.get("cases")
     if (
         callable(model)
@@ -107,11 +113,8 @@ def start(
     if callable(options.get("metric")):
         pieces["metric"], options["metric"] = options["metric"], "function"
     request["metric"] = options.pop("_measure", None) or _measuring(pieces.get("metric"))
-    if starts := options.get("start"):
-        options["start"] = [
-            as_stored(point, stand_ins)
-            for point in ([starts] if isinstance(starts, Mapping) else starts)
-        ]
+    if options.get("start") is not None:
+        options["start"] = [as_stored(point, stand_ins) for point in _points(options["start"])]
     pieces = {key: piece for key, piece in pieces.items() if callable(piece) or piece}
     request["pickle"] = _pack(pieces) if pieces else b""
 
@@ -124,11 +127,27 @@ def start(
     study["run"] = _on_joined_ray(study["run"])
     study[workflow] = options
     study = {key: plain(value, key) for key, value in study.items()}
+    study |= {key: _paths.in_options(study[key]) for key in ("run", workflow)}
     request |= {
         "study": study,
         "searcher": None if outside is None else _outside.adapt(outside, study),
     }
-    return Result(_native.run(request), stand_ins)
+    with in_python_terms():
+        return Result(_native.run(request), stand_ins)
+
+
+def _points(given: Any) -> list[Mapping[str, Any]]:
+    """From a dict or a Series, several of those, or the rows of a DataFrame."""
+    if hasattr(given, "columns") and hasattr(given, "to_dict"):
+        given = given.to_dict("records")
+    several = isinstance(given, list | tuple) or (hasattr(given, "flat") and given.ndim == 1)
+    points = list(given) if several else [given]
+    if not all(hasattr(point, "items") for point in points):
+        raise _native.InputError(
+            f"start: {given!r:.80} does not name its parameters. "
+            'Give a list of dicts, such as [{"k": 4.0}], or a DataFrame.'
+        )
+    return [dict(point.items()) for point in points]
 
 
 def _measuring(metric: Any) -> Callable[[list[float], list[int]], float] | None:
@@ -148,8 +167,11 @@ def _on_joined_ray(run: dict[str, Any]) -> dict[str, Any]:
     return run | {"ray": joined_address() or "auto"}
 
 
-def _statuses(retry: str | Sequence[str]) -> list[str]:
-    return [name.strip() for name in (retry.split(",") if isinstance(retry, str) else retry)]
+def _statuses(retry: Any) -> list[str]:
+    names = retry.split(",") if isinstance(retry, str) else () if retry is None else retry
+    if not isinstance(names, Iterable):
+        raise _native.InputError(f'retry: expected statuses, such as "failed", not {retry!r:.80}.')
+    return [str(name).strip() for name in names]
 
 
 def folder_of(result: Result) -> str:
@@ -162,7 +184,7 @@ def _model_name(model: Model | None) -> Any:
     if isinstance(model, Result):
         return f"surrogate:{folder_of(model)}"
     if not callable(model):
-        return model
+        return _paths.in_model(plain(model, "model"))
     inner = getattr(model, "func", model)
     return f"callable:{getattr(inner, '__qualname__', type(inner).__qualname__)}"
 

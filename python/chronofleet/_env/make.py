@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal
 
 from .._native import InputError
+from .._paths import in_model
 from .options import Stepping, whole
 from .parameters import Given, tables_of
 from .task import Task
@@ -71,7 +72,7 @@ def make_vec(
     tables = tables_of(parameters, whole("num_envs", num_envs))
     stepping = Stepping(control_step, substeps, action_repeat, max_episode_steps, render_mode)
     placement = Placement(backend, workers, cpus, ray, gpus, resources, exclude)
-    return VectorEnv(placement.start(task, stepping, tables), tables, mode, action_repeat)
+    return VectorEnv(placement.start(in_model(task), stepping, tables), tables, mode, action_repeat)
 
 
 def make_env(

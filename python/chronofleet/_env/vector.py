@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 from .. import _native
 from .._native import InputError
 from .._profile import with_profiles
+from .._remedies import in_python_terms
 from .backends import Backend
 from .host import Infos
 from .infos import MeasureInfos, mask_of, put
@@ -233,7 +234,8 @@ class VectorEnv(gymnasium.vector.VectorEnv[Any, Any, NDArray[Any]]):
             for name in {name for table in tables for name in table}.difference(self._keywords):
                 hint = _native.suggest(name, self._keywords) if self._keywords else ""
                 raise InputError(f"parameters.{name}: the function has no such keyword. {hint}")
-        self._spaces = [_native.ParameterSpace(table, self._declared) for table in tables]
+        with in_python_terms():
+            self._spaces = [_native.ParameterSpace(table, self._declared) for table in tables]
         self._tables = tables
 
     @_in_turn

@@ -9,6 +9,7 @@ from .._env import native
 from .._env.make import Source, make_env
 from .._env.options import whole
 from .._native import InputError
+from .._paths import in_model
 from .._profile import with_profiles
 from .._trial import Trial
 
@@ -33,14 +34,14 @@ def policy_model(
     if not callable(policy):
         raise InputError(f"policy: it is {policy!r:.80}. Give a function of the observation.")
     if isinstance(task, str):
-        native.note_in_model(task)
+        native.note_in_model(in_model(task))
     options = {
         "control_step": control_step,
         "substeps": substeps,
         "action_repeat": action_repeat,
         "max_episode_steps": max_episode_steps,
     }
-    return _PolicyModel(task, policy, whole("episodes", episodes), options)
+    return _PolicyModel(in_model(task), policy, whole("episodes", episodes), options)
 
 
 policy_model.__module__ = __package__
