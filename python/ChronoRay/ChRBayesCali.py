@@ -1,6 +1,7 @@
 # ruff: noqa: N803, N999
 """Bayesian calibration: one call of `chronofleet.calibrate`."""
 
+import functools
 import math
 import random
 from collections.abc import Callable
@@ -14,7 +15,7 @@ from ._domains import LogNormal, Normal, Space
 from ._log import Log
 from ._messages import notice, show_help
 from ._placement import place
-from ._workflow import Workflow
+from ._workflow import Workflow, to_the_end
 
 
 class _Priors(ChR_Config.ChR_Distr):
@@ -125,7 +126,8 @@ class ChRBayesCali(Workflow):
             notice(text)
         # The original runs a chain in one process, and there are thousands of runs.
         del options["recycle_after"]
-        result = cf.calibrate(
+        study = functools.partial(
+            cf.calibrate,
             Simulation(self.simulate_fn, list(self.param_prior_space)),
             self.get_model(),
             misfit=self.objective_fn,
@@ -135,9 +137,7 @@ class ChRBayesCali(Workflow):
             progress=self.progressbar,
             **options,
         )
-        # chronofleet stops once if its first trials all fail alike, but this study goes on.
-        if result.summary["stop_reason"] == "failures":
-            result = cf.resume(result.dir, progress=self.progressbar, ray=options["ray"])
+        result = to_the_end(study)
         print(result, flush=True)
         log.write(str(result))
         return result

@@ -1,6 +1,7 @@
 # ruff: noqa: N803, N999
 """How many samples a dispersion needs: one call of `chronofleet.doe`."""
 
+import os
 import pickle
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -126,7 +127,7 @@ class ChRConvergeTest:
                     f"sample {trial.number} {trial.params} is {trial.status}. "
                     f"The runs are in {result.dir}.\n{trial.error}"
                 )
-        return [returned(trial) for trial in result.trials]
+        return [returned(trial.dir) for trial in result.trials]
 
     def _measure(self, outputs: list[Any]) -> Mapping[str, Any]:
         metrics = self.metrics_fn(outputs)
@@ -138,7 +139,8 @@ class ChRConvergeTest:
         self, outputs: list[Any], metrics: _settling.Metrics, settled: Mapping[str, int | None]
     ) -> dict[str, str]:
         endings = {"raw": "raw.pkl", "csv": "metrics.csv", "plot": "plot.png"}
-        files = {kind: f"{self.output_prefix}_{ending}" for kind, ending in endings.items()}
+        prefix = os.path.expanduser(str(self.output_prefix))
+        files = {kind: f"{prefix}_{ending}" for kind, ending in endings.items()}
         raw = Path(files["raw"])
         raw.parent.mkdir(parents=True, exist_ok=True)
         raw.write_bytes(

@@ -2,8 +2,10 @@
 """A function that survives its own crashes: each call is a study of one trial."""
 
 import functools
+import itertools
 import math
 import os
+import random
 import tempfile
 from collections.abc import Callable
 from typing import Any
@@ -13,6 +15,8 @@ import chronofleet as cf
 from . import _checks
 from ._messages import notice, show_help
 from ._returns import Returning, returned
+
+_calls = itertools.count()
 
 
 def _worst(mode: str) -> float:
@@ -30,6 +34,11 @@ def _passing_crashes(objective_fn: Callable[..., Any], mode: str) -> Callable[..
         return output if is_crash(output, mode) else objective_fn(output)
 
     return objective
+
+
+def _next_seed() -> int:
+    """Another for each call. It follows the caller's generator, without drawing from it."""
+    return hash((random.getstate()[1], next(_calls))) % 2**31
 
 
 def _threads() -> int:
@@ -88,12 +97,13 @@ class ChRCrashProtection:
                 Returning(self._function, [config]),
                 timeout=self.fn_timeout if self.fn_timeout and self.fn_timeout < 1e9 else None,
                 cpus=_threads(),
+                seed=_next_seed(),
                 out=out,
                 progress=False,
             ).trials
             print(trial.log, end="", flush=True)
             if trial.status == "complete":
-                return returned(trial)
+                return returned(trial.dir)
         if self.verbose:
             notice(f"{self.__name__}: {trial.status}: {trial.error}")
         return _worst(self.mode)

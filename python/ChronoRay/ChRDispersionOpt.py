@@ -1,7 +1,6 @@
 # ruff: noqa: N803, N999
 """Bayesian optimisation of a design over dispersed conditions: a call of `chronofleet.robust`."""
 
-import pickle
 import tempfile
 import time
 from collections.abc import Callable
@@ -17,26 +16,24 @@ from ._domains import Space
 from ._log import Log
 from ._messages import notice, show_help
 from ._placement import place
+from ._returns import returned, send
 from ._workflow import Workflow
 
 _CONDITION = "_condition"
-_OUTPUT = "output.pkl"
 
 
 @dataclass
 class _Sample:
-    """Runs a design under one condition. What it returns may be any object, so a file holds it."""
+    """Runs a design under one condition."""
 
     func: Callable[..., Any]
     names: list[str]
     conditions: list[dict[str, Any]]
 
     def __call__(self, config: dict[str, Any], trial: cf.Trial) -> dict[str, float]:
-        import cloudpickle
-
         index = config[_CONDITION]
         output = self.func({name: config[name] for name in self.names} | self.conditions[index])
-        (trial.dir / _OUTPUT).write_bytes(cloudpickle.dumps(output))
+        send(output, trial)
         return {"condition": index}
 
 
@@ -175,9 +172,9 @@ class _Scores:
         if len(trials) < self._size:
             return float("nan")
         ordered = [trial for _, trial in sorted(zip(conditions, trials, strict=True))]
-        files = [self._folder / "trials" / str(trial) / _OUTPUT for trial in ordered]
+        folders = [self._folder / "trials" / str(trial) for trial in ordered]
         try:
-            score = float(self._objective_fn([pickle.loads(file.read_bytes()) for file in files]))
+            score = float(self._objective_fn([returned(folder) for folder in folders]))
         except Exception as error:
             notice(f"objective_fn failed for design {trials[0] // self._size}: {error!r}")
             return float("nan")

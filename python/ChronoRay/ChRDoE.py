@@ -2,6 +2,7 @@
 """Designs of experiments: one call of `chronofleet.doe`."""
 
 import enum
+import functools
 import math
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -16,7 +17,7 @@ from ._domains import Space
 from ._log import Log
 from ._messages import notice, show_help
 from ._placement import Placement, place
-from ._workflow import Workflow
+from ._workflow import Workflow, to_the_end
 from .ChR_Config import ChR_Distr
 
 
@@ -156,11 +157,10 @@ class ChRDoE(Workflow, ChR_Distr):
             log.trial(trial, index)
 
         cases, objects = _cases([configs[index] for index in todo])
-        options["_ended"] = ended
-        result = cf.doe(DesignPoint(self.simulate_fn, objects), cases=cases, **options)
-        # chronofleet stops once if its first trials all fail alike, but this sweep goes on.
-        if result.summary["stop_reason"] == "failures":
-            result = cf.resume(result.dir, **options)
+        # A rerun numbers its trials from 0 again, and must not repeat their random numbers.
+        options |= {"cases": cases, "seed": len(files.finished), "_ended": ended}
+        model = DesignPoint(self.simulate_fn, objects)
+        result = to_the_end(functools.partial(cf.doe, model, **options))
         print(result, flush=True)
         log.write(str(result))
         return result

@@ -28,7 +28,8 @@ class ChRParamEst(SearchOfChoice):
     ChRParamEst(simulate_fn, est_rule, param_sample_space, target_sim_outputs, est_config=None,
                 total_trials=10, FLAG_log_to_file=False, FLAG_auto_run=True)
 
-    est_rule is ChRParamEst.EstRule.LS, the plain sum of squared errors. est_config is not read.
+    est_rule is ChRParamEst.EstRule.LS, the plain sum of squared errors, or MLE, which for Gaussian
+    noise of one size in all outputs is the same search. est_config is not read.
     It uses BAYESOPT, with 2 trials at once. To change that, pass FLAG_auto_run=False, call any of
     set_search_alg, set_search_alg_config, set_max_concurrent_trials, set_resources_per_trial and
     set_FLAG_log_to_file, then _build_chrono_ray() and run(). The answer is `.result.best`.
@@ -78,10 +79,10 @@ class ChRParamEst(SearchOfChoice):
         show_help(ChRParamEst)
 
     def _build(self) -> ChR_ChronoRay:
-        if self.est_rule is not ChRParamEst.EstRule.LS:
+        if self.est_rule not in (ChRParamEst.EstRule.LS, ChRParamEst.EstRule.MLE):
             raise NotImplementedError(
-                f"ChRParamEst has only EstRule.LS, not {self.est_rule.name}. "
-                'chronofleet.estimate has rule="mle" and rule="map".'
+                f"ChRParamEst has only EstRule.LS and MLE, not {self.est_rule.name}. "
+                'chronofleet.estimate has rule="map", and chronofleet.calibrate gives a posterior.'
             )
         self.objective_fn = SumOfSquares(self.target_sim_outputs)
         return super()._build()

@@ -3,6 +3,7 @@
 import csv
 import hashlib
 import json
+import os
 import re
 from datetime import datetime
 from pathlib import Path
@@ -43,6 +44,7 @@ def _end_last_line(file: Path) -> None:
 
 class DesignFiles:
     def __init__(self, prefix: str, names: list[str]) -> None:
+        prefix = os.path.expanduser(str(prefix))
         self.results = Path(f"{prefix}_results.csv").absolute()
         self.failures = Path(f"{prefix}_failures.jsonl").absolute()
         self.results.parent.mkdir(parents=True, exist_ok=True)

@@ -1,12 +1,24 @@
-"""Brings whatever a script's function returns back from its worker, as an array output."""
+"""Brings whatever a script's function returns back from its worker, in the trial's folder."""
 
 import pickle
-from array import array
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import chronofleet as cf
+
+_FILE = "output.pkl"
+
+
+def send(output: Any, trial: cf.Trial) -> None:
+    import cloudpickle
+
+    (trial.dir / _FILE).write_bytes(cloudpickle.dumps(output))
+
+
+def returned(trial_folder: Path) -> Any:
+    return pickle.loads((trial_folder / _FILE).read_bytes())
 
 
 @dataclass
@@ -16,14 +28,5 @@ class Returning:
     func: Callable[..., Any]
     configs: list[Any]
 
-    def __call__(self, config: dict[str, Any], trial: cf.Trial) -> dict[str, Any]:
-        import cloudpickle
-
-        data = cloudpickle.dumps(self.func(self.configs[trial.number]))
-        # Four bytes to a number, as eight might spell NaN. Pickle ignores the padding.
-        return {"pickle": array("I", data + bytes(-len(data) % 4))}
-
-
-def returned(trial: cf.TrialRecord) -> Any:
-    """Of a complete trial that this process has just run."""
-    return pickle.loads(trial.outputs["pickle"].astype("uint32").tobytes())
+    def __call__(self, config: dict[str, Any], trial: cf.Trial) -> None:
+        send(self.func(self.configs[trial.number]), trial)

@@ -12,6 +12,14 @@ from ._messages import describe
 from .ChR_Config import ChR_Distr
 
 
+def to_the_end(study: Callable[..., cf.Result], **first: Any) -> cf.Result:
+    """chronofleet stops once if its first trials all fail alike, but the original goes on."""
+    result = study(**first)
+    if result.summary["stop_reason"] == "failures":
+        return study(out=result.dir, resume=True)
+    return result
+
+
 class Workflow:
     ChR_Distr = ChR_Distr
 

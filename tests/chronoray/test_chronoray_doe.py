@@ -117,6 +117,17 @@ def test_sample_from_gives_the_same_values_on_a_rerun_and_leaves_the_generator_a
     assert ChRDoE(nothing, space, SOBOL, 2).result is None
 
 
+def test_a_rerun_with_more_points_draws_new_random_numbers(monkeypatch, tmp_path):
+    def draw(config):
+        with open("drawn", "a") as file:
+            print(random.random(), file=file)
+
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    for values in ([1, 2], [0, 1, 2, 3]):
+        ChRDoE(draw, {"a": ChR_Distr.choice(values)}, FACTORIAL, results_prefix="~/sweep")
+    assert len(set(lines_of("drawn"))) == len(rows("home/sweep")) == 4
+
+
 def test_another_space_adds_columns_to_the_results():
     ChRDoE(nothing, {"a": ChR_Distr.choice([1])}, FACTORIAL)
     ChRDoE(nothing, {"b": ChR_Distr.choice([2])}, FACTORIAL)

@@ -3,6 +3,7 @@
 import math
 import os
 import pickle
+import random
 import signal
 import time
 from pathlib import Path
@@ -106,6 +107,13 @@ def test_a_protected_function_returns_its_result_or_the_worst_score(capsys):
     assert not capsys.readouterr().err and not os.listdir()
     assert is_crash(math.inf) and is_crash(-math.inf, "max")
     assert not is_crash(-math.inf) and not is_crash(output)
+
+
+def test_each_protected_call_draws_other_numbers_and_leaves_the_callers_alone():
+    protected = ChRCrashProtection(lambda config: random.random())
+    state = random.getstate()
+    assert protected({}) != protected({})
+    assert random.getstate() == state
 
 
 def test_a_protected_function_works_inside_a_search_with_no_main_guard():

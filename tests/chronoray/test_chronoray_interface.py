@@ -82,8 +82,8 @@ def unbuilt():
         (TypeError, "a float", lambda: ChRParamEst(dict, LS, SPACE, {"y": 1})),
         (
             NotImplementedError,
-            "not MLE",
-            lambda: ChRParamEst(dict, ChRParamEst.EstRule.MLE, SPACE, {"y": 1.0}),
+            "not MAP",
+            lambda: ChRParamEst(dict, ChRParamEst.EstRule.MAP, SPACE, {"y": 1.0}),
         ),
         (TypeError, "sampling_design", lambda: ChRDoE(dict, SPACE, 1)),
         (ValueError, "needs a count", lambda: factorial(SPACE, None)),

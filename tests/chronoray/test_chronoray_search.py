@@ -97,6 +97,14 @@ def test_manual_estimation_sums_plain_squares_and_goes_on_after_bad_outputs():
     assert study.result.best.params == {"a": 3}
 
 
+def test_maximum_likelihood_is_the_search_of_least_squares():
+    squares, likelihood = (
+        ChRParamEst(hill, rule, LINE, {"height": 4.0}, total_trials=2).result.best
+        for rule in (LS, ChRParamEst.EstRule.MLE)
+    )
+    assert likelihood == squares
+
+
 def test_the_log_has_one_pair_of_lines_for_each_finished_trial_and_no_lookalikes():
     def simulate(config):
         print("objective: 7")
