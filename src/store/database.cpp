@@ -47,16 +47,20 @@ void Database::fail() const {
                     "recorded so far are safe. Free some space, and resume.",
                     file));
   }
-  if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB) {
-    throw InputError(
-        fmt::format("{} is damaged, cut short or no study at all ({}). Restore it from a copy.",
-                    file, sqlite3_errmsg(handle())));
-  }
+  if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB)
+    refuse_as_damaged(std::string(sqlite3_errmsg(handle())));
   throw StoreError(fmt::format(
       "{}: {}{}. {}", file, sqlite3_errmsg(handle()),
       system_code != 0 ? fmt::format(" ({})", std::strerror(system_code)) : "",
       code == SQLITE_BUSY ? "Close the program that has it open."
                           : "Check the folder's permissions and the disk's free space."));
+}
+
+void Database::refuse_as_damaged(std::string_view sign) const {
+  sqlite3_db_config(handle(), SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, nullptr);
+  throw InputError(
+      fmt::format("{} is damaged, cut short or no study at all ({:.200}). Restore it from a copy.",
+                  file_.string(), sign));
 }
 
 Statement::Statement(const Database& database, std::string_view sql)

@@ -27,6 +27,8 @@ class Database {
 
   [[nodiscard]] sqlite3* handle() const { return handle_.get(); }
   [[noreturn]] void fail() const;
+  /// Throws InputError, and sees to it that closing changes nothing in the file.
+  [[noreturn]] void refuse_as_damaged(std::string_view sign) const;
 
  private:
   std::filesystem::path file_;

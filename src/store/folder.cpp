@@ -24,11 +24,17 @@ struct flock whole_file(short type) {
 
 }  // namespace
 
+StoreError cannot_write(const std::filesystem::path& file, int cause) {
+  const bool full = cause == ENOSPC || cause == EDQUOT || cause == EFBIG;
+  return StoreError(fmt::format(
+      "cannot write {}: {}. What is stored is safe. {}, and try again.", file.string(),
+      std::strerror(cause), full ? "Free some space" : "Copy the study to a folder of your own"));
+}
+
 FolderLock::FolderLock(const std::filesystem::path& folder)
     : descriptor_(open((folder / file).c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666)) {
   if (descriptor_ < 0) {
-    throw StoreError(fmt::format("cannot write in {}: {}. Free some space, or use another folder.",
-                                 folder.string(), std::strerror(errno)));
+    throw cannot_write(folder / file, errno);
   }
   // A driver that was killed a moment ago may still be letting go.
   for (int tries = 0; tries < 25; ++tries) {
@@ -79,11 +85,9 @@ void replace_file(const std::filesystem::path& file, std::string_view content) {
   const std::filesystem::path draft = file.string() + ".new";
   if (!(std::ofstream(draft, std::ios::binary) << content << std::flush) ||
       rename(draft.c_str(), file.c_str()) != 0) {
-    const std::string cause = std::strerror(errno);
+    const int cause = errno;
     unlink(draft.c_str());
-    throw StoreError(
-        fmt::format("cannot write {}: {}. The trials are safe. Free some space, and resume.",
-                    file.string(), cause));
+    throw cannot_write(file, cause);
   }
 }
 

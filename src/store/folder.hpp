@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chronofleet/error.hpp>
 #include <filesystem>
 #include <string_view>
 
@@ -25,6 +26,9 @@ class FolderLock {
 /// False on a network file system, or on any that is not known to be local: SQLite's write-ahead
 /// log needs memory that all of its users share.
 [[nodiscard]] bool allows_write_ahead_log(const std::filesystem::path& folder);
+
+/// With the remedy that fits `cause`, an errno.
+[[nodiscard]] StoreError cannot_write(const std::filesystem::path& file, int cause);
 
 /// A reader sees the old file or the new one, never part of it. Throws StoreError.
 void replace_file(const std::filesystem::path& file, std::string_view content);

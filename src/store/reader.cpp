@@ -1,5 +1,7 @@
 #include "store/reader.hpp"
 
+#include <fmt/format.h>
+
 #include <cstring>
 
 #include "core/json.hpp"
@@ -38,7 +40,30 @@ Row read_row(const Statement& s) {
   return row;
 }
 
+[[noreturn]] void refuse_trial(const Database& database, const Statement& statement) {
+  database.refuse_as_damaged(fmt::format("trial {} cannot be read", statement.integer(0)));
+}
+
+Row read_sound_row(const Database& database, const Statement& statement) {
+  try {
+    return read_row(statement);
+  } catch (const std::bad_alloc&) {
+    throw;
+  } catch (const std::exception&) {
+    refuse_trial(database, statement);
+  }
+}
+
 }  // namespace
+
+void StoreReader::check_whole() const {
+  Statement check(database_, "PRAGMA quick_check(1)");
+  if (check.next() && check.bytes(0) != "ok") database_.refuse_as_damaged("a page cannot be read");
+  Statement rows(database_,
+                 "SELECT number FROM trials WHERE NOT (json_valid(params) AND json_valid(outputs) "
+                 "AND json_valid(note))");
+  if (rows.next()) refuse_trial(database_, rows);
+}
 
 std::optional<std::string> StoreReader::meta(std::string_view key) const {
   Statement select(database_, "SELECT value FROM meta WHERE key = ?");
@@ -68,7 +93,7 @@ std::vector<Row> StoreReader::read_rows(std::int64_t first, std::int64_t count, 
   std::size_t bytes = 0;
   std::vector<Row> rows;
   for (trials.with(first, count); bytes < most_bytes && trials.next();) {
-    TrialRecord& trial = rows.emplace_back(read_row(trials)).trial;
+    TrialRecord& trial = rows.emplace_back(read_sound_row(database_, trials)).trial;
     for (arrays_of.with(trial.number); arrays && arrays_of.next();) {
       const std::string_view data = arrays_of.bytes(1);
       std::vector<double> values(data.size() / sizeof(double));

@@ -13,6 +13,9 @@ class StoreReader {
  public:
   explicit StoreReader(const std::filesystem::path& folder) : database_(open_store(folder)) {}
 
+  /// Reads every page, which no other call does. Throws InputError.
+  void check_whole() const;
+
   [[nodiscard]] std::optional<std::string> meta(std::string_view key) const;
   [[nodiscard]] std::vector<Run> runs() const;
 

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <utility>
+
 namespace chronofleet::detail {
 namespace {
 
@@ -31,6 +33,20 @@ std::int64_t read_pragma(const Database& database, const std::string& name) {
   return statement.next() ? statement.integer(0) : 0;
 }
 
+// SQLite notices a page that is missing, but reads the missing end of the last one as zeros.
+void check_length(const Database& database, const std::filesystem::path& file) {
+  // It stays open, so that no writer changes the file meanwhile.
+  Statement bytes(database,
+                  "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size, "
+                  "(SELECT 1 FROM sqlite_schema)");
+  std::error_code no_log;
+  // The newest pages may be in the log alone.
+  if (!bytes.next() || (file_size(std::filesystem::path(file) += "-wal", no_log) > 0 && !no_log))
+    return;
+  if (const auto size = file_size(file); std::cmp_less(size, bytes.integer(0)))
+    database.refuse_as_damaged(fmt::format("it has {} of its {} bytes", size, bytes.integer(0)));
+}
+
 }  // namespace
 
 void create_schema(const Database& database) {
@@ -57,6 +73,7 @@ Database open_store(const std::filesystem::path& folder) {
         "Upgrade chronofleet.",
         file.string(), version, schema_version));
   }
+  check_length(database, std::filesystem::canonical(file));
   return database;
 }
 

@@ -45,6 +45,7 @@ class Session {
     }
     std::optional<StoreReader> store(folder_);
     const std::vector<Run> runs = store->runs();
+    if (!runs.empty()) store->check_whole();
     const auto preview = make_workflow(plan_, runs);
     check_budget(*store, preview->budget());
     preview->check_can_ask();
@@ -78,7 +79,7 @@ class Session {
     // The journal's mode can change only while no other connection is open.
     store.reset();
     StoreWriter writer(folder_,
-                       {.started = calendar_seconds(),
+                       {.started = started_,
                         .seconds = elapsed(),
                         .version = version(),
                         .budget = preview->budget(),
@@ -107,8 +108,7 @@ class Session {
   // A surrogate of stored trials, for which no model is loaded.
   Result run_without_trials(const std::vector<Run>& runs) {
     plan_.study.run.ray.clear();
-    StoreWriter writer(folder_,
-                       {.started = calendar_seconds(), .seconds = elapsed(), .version = version()},
+    StoreWriter writer(folder_, {.started = started_, .seconds = elapsed(), .version = version()},
                        to_meta(plan_, folder_), {});
     fs::remove(folder_ / summary_file);
     remove_report(folder_);
@@ -179,12 +179,18 @@ class Session {
     const std::int64_t budget = ledger.workflow->budget();
     const std::int64_t done = ledger.tally.ended();
     const RunOptions& run = plan_.study.run;
-    monitor_.message(
-        fmt::format("{} ({}): {}{} on {}{}, in {}", workflow_name(plan_.study),
-                    ledger.workflow->method(), done > 0 ? fmt::format("{} of ", budget - done) : "",
-                    counted(budget, "trial"), counted(static_cast<std::int64_t>(workers), "worker"),
-                    run.ray.empty() ? "" : " of Ray", short_path(folder_)));
+    monitor_.message(fmt::format(
+        "{} ({}): {}{} on {}{}, in {}", workflow_name(plan_.study), ledger.workflow->method(),
+        done > 0 ? fmt::format("the remaining {} of ", budget - done) : "",
+        counted(budget, "trial"), counted(static_cast<std::int64_t>(workers), "worker"),
+        run.ray.empty() ? "" : " of Ray", short_path(folder_)));
     if (run.ray.empty()) note_local_limits(wanted);
+    if (const auto& lines = plan_.study.source.lines;
+        lines.contains("parameters.seed") && !lines.contains("seed")) {
+      monitor_.message(
+          "'seed' is below [parameters], so it only goes to the model. The study's own seed "
+          "belongs at the top of the file.");
+    }
     if (useful_workers(*ledger.workflow) < wanted) {
       monitor_.message(fmt::format(
           "Not {} workers: the search learns from each round of trials, and needs enough rounds. "
@@ -212,6 +218,7 @@ class Session {
   const ResumeOptions& options_;
   const Monitor& monitor_;
   double start_ = steady_seconds();
+  double started_ = calendar_seconds();
   // Set once the run has ended and is to have a report.
   std::optional<Table> figures_;
 };

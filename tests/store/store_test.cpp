@@ -111,6 +111,19 @@ TEST_F(Store, AStalledDiskDoesNotHoldUpAFewHundredTrials) {
   EXPECT_EQ(writer.durable(), 1000);
 }
 
+TEST_F(Store, WhatTheWriterCallsDurableCanBeRead) {
+  StoreWriter writer(folder, {}, {});
+  std::int64_t number = 0;
+  for (int commits = 0; commits < 5; ++commits) {
+    const std::uint64_t before = writer.durable();
+    while (writer.durable() == before) writer.put({{.trial = {.number = number++}}});
+    const auto last = static_cast<std::int64_t>(writer.durable()) - 1;
+    ASSERT_TRUE(StoreReader(folder).row(last));
+  }
+  writer.finish("finished", 1, "{}");
+  EXPECT_TRUE(StoreReader(folder).row(number - 1));
+}
+
 TEST_F(Store, HasOneWriter) {
   EXPECT_FALSE(FolderLock::held(folder));
   const FolderLock lock(folder);

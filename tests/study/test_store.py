@@ -99,16 +99,37 @@ def test_a_full_disk_gives_a_clear_error_and_a_store_that_opens(journal, monkeyp
     assert summary()["counts"]["complete"] == 40
 
 
-@pytest.mark.parametrize("harm", ["newer", "cut short", "empty"])
-def test_a_store_that_cannot_be_read_is_named_and_left_alone(harm):
+def files_of(folder):
+    return {file.name: file.read_bytes() for file in Path(folder).glob("[!.]*")}
+
+
+@pytest.mark.parametrize(
+    ("words", "kept"),
+    [("newer", None), ("cut short", 9000), ("cut short", -4096), ("cut short", -1), ("empty", 0)],
+)
+def test_a_store_that_cannot_be_read_is_named_and_left_alone(words, kept):
     run(PROBE, MANY, doe={"trials": 50})
     store = Path("out/study.sqlite")
-    if harm == "newer":
+    if words == "newer":
         with closing(sqlite3.connect(store)) as database:
             database.execute("PRAGMA user_version = 99")
-    else:
-        store.write_bytes(store.read_bytes()[: 9000 if harm == "cut short" else 0])
-    before = store.read_bytes()
-    for command in ("status", "export", "resume"):
-        assert harm in cli(command, "out", expect=2).stderr
-    assert store.read_bytes() == before
+    store.write_bytes(store.read_bytes()[:kept])
+    before = files_of("out")
+    for command in ("status", "export", "report", "resume"):
+        assert words in cli(command, "out", expect=2).stderr
+    assert files_of("out") == before
+
+
+@pytest.mark.parametrize("harm", ["a page", "a row"])
+def test_a_store_that_is_damaged_within_is_not_resumed(harm):
+    run(PROBE, MANY, doe={"trials": 200})
+    store = Path("out/study.sqlite")
+    data = bytearray(store.read_bytes())
+    place = data.rindex(b'complete{"x"')
+    start, length = (place - place % 4096, 4096) if harm == "a page" else (place + 8, 4)
+    data[start : start + length] = bytes(length)
+    store.write_bytes(data)
+    before = files_of("out")
+    assert "is damaged" in cli("export", "out", expect=2).stderr
+    assert "is damaged" in cli("resume", "out", "--trials", 201, expect=2).stderr
+    assert files_of("out") == before
