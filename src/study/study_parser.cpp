@@ -90,6 +90,11 @@ void read(const std::string& key, const Value& value, Space& space);
 
 std::vector<std::string> keys_elsewhere();
 std::string section_of(const std::string& name);
+std::vector<std::string> workflows_with(const std::string& name);
+
+InputError misplaced(const std::string& prefix, const std::string& name) {
+  return {prefix + name, fmt::format("this key belongs {}. Move it there.", section_of(name))};
+}
 
 // Reads the keys that it is shown, and then refuses any other.
 class FieldReader {
@@ -109,9 +114,13 @@ class FieldReader {
     for (const std::string& name : table_.names()) {
       if (std::ranges::find(known_, name) != known_.end()) continue;
       const auto stray = nearest_name(name, keys_elsewhere());
-      if (stray == name)
+      if (stray == name) throw misplaced(prefix_, name);
+      if (const auto owners = workflows_with(name);
+          !owners.empty() && !nearest_name(name, known_)) {
         throw InputError(prefix_ + name,
-                         fmt::format("this key belongs {}. Move it there.", section_of(name)));
+                         fmt::format("unknown key here: only {} {} it. {}", join_words(owners),
+                                     owners.size() > 1 ? "take" : "takes", suggest(name, known_)));
+      }
       throw InputError(prefix_ + name, stray && !nearest_name(name, known_)
                                            ? fmt::format("unknown key. Did you mean '{}'?", *stray)
                                            : "unknown key. " + suggest(name, known_));
@@ -142,6 +151,21 @@ std::vector<std::string> keys_elsewhere() {
   std::vector<std::string> keys = reader.known();
   keys.insert(keys.end(), {"model", "seed", "constraints", "trials"});
   return keys;
+}
+
+std::vector<std::string> workflows_with(const std::string& name) {
+  std::vector<std::string> owners;
+  const auto look_in = [&](auto options, std::string_view workflow) {
+    FieldReader reader("", Table());
+    fields(reader, options);
+    if (std::ranges::count(reader.known(), name) > 0)
+      owners.push_back(fmt::format("[{}]", workflow));
+  };
+  [&]<std::size_t... Index>(std::index_sequence<Index...>) {
+    (look_in(std::variant_alternative_t<Index, decltype(Study::workflow)>(), workflow_names[Index]),
+     ...);
+  }(std::make_index_sequence<workflow_names.size()>());
+  return owners;
 }
 
 // TOML puts a key in whichever table was opened last, so a right key in a wrong place is common.
@@ -206,10 +230,17 @@ Distribution read_distribution(const std::string& key, const Value& value) {
   return *found;
 }
 
+bool holds_comparison(const Value& value) {
+  if (value.is_list()) return std::ranges::any_of(value.list(), holds_comparison);
+  return value.is_text() && value.text().find_first_of("<>=") != std::string::npos;
+}
+
 void read(const std::string& key, const Value& value, Space& space) {
   expect(value.is_table(), key, value, "a table of names and values");
-  for (const auto& [name, entry] : value.table())
+  for (const auto& [name, entry] : value.table()) {
+    if (name == "constraints" && holds_comparison(entry)) throw misplaced(key + ".", name);
     space.set(name, read_distribution(key + "." + name, entry));
+  }
 }
 
 template <std::size_t Index = 0>
