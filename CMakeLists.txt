@@ -19,6 +19,10 @@ set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 # No -march or -mavx2: Chrono is built with 16-byte Eigen alignment, and a mismatch corrupts the heap.
 add_compile_options(-Wall -Wextra -Wconversion -Wshadow $<$<CONFIG:Release>:-O2>)
+set(no_undefined_symbols LINKER:--no-undefined)
+if(CHRONOFLEET_SANITIZE)
+  include(cmake/sanitizers.cmake)
+endif()
 
 # The build tree has the layout of an installation, so the helper programs are found alike in both.
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)

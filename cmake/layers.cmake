@@ -15,7 +15,7 @@ function(add_layer name)
     ${target}
     PUBLIC chronofleet_model ${layer_USES}
     PRIVATE fmt::fmt ${layer_LIBRARIES})
-  target_link_options(${target} PRIVATE LINKER:--no-undefined
+  target_link_options(${target} PRIVATE ${no_undefined_symbols}
                       LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map)
   set_target_properties(${target} PROPERTIES EXPORT_NAME _${name} VISIBILITY_INLINES_HIDDEN ON)
   install(TARGETS ${target} EXPORT chronofleet LIBRARY DESTINATION lib)

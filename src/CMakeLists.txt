@@ -65,7 +65,7 @@ place_helper(chronofleet_host host)
 
 add_library(chronofleet_surrogates MODULE analysis/surrogates/plugin_main.cpp)
 target_link_libraries(chronofleet_surrogates PRIVATE chronofleet_analysis Eigen3::Eigen)
-target_link_options(chronofleet_surrogates PRIVATE LINKER:--no-undefined
+target_link_options(chronofleet_surrogates PRIVATE ${no_undefined_symbols}
                     LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map)
 place_helper(chronofleet_surrogates surrogates)
 

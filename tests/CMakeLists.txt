@@ -36,3 +36,5 @@ add_library(test_tasks MODULE EXCLUDE_FROM_ALL support/test_tasks.cpp)
 target_link_libraries(test_tasks PRIVATE chronofleet_model)
 set_target_properties(test_tasks PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
 add_dependencies(tests test_tasks)
+
+add_subdirectory(fuzz)

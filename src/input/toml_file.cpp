@@ -1,18 +1,23 @@
 #include "input/toml_file.hpp"
 
 #include <fmt/format.h>
-#include <toml++/toml.h>
 
 #include <algorithm>
 #include <chronofleet/error.hpp>
 #include <sstream>
 
 #include "core/limits.hpp"
+#include "input/toml_library.hpp"
 
 namespace chronofleet::detail {
 namespace {
 
 constexpr int deepest = 32;
+
+InputError too_deep(const std::string& file, std::int64_t line) {
+  return InputError(
+      fmt::format("{}:{}: values nest more than {} deep. Flatten them.", file, line, deepest));
+}
 
 class Converter {
  public:
@@ -20,9 +25,7 @@ class Converter {
 
   Value convert(const toml::node& node, const std::string& key, int depth) {
     const auto line = node.source().begin.line;
-    if (depth > deepest)
-      throw InputError(
-          fmt::format("{}:{}: values nest more than {} deep. Flatten them.", file_, line, deepest));
+    if (depth > deepest) throw too_deep(file_, line);
     if (const auto* value = node.as_boolean()) return value->get();
     if (const auto* value = node.as_integer()) return value->get();
     if (const auto* value = node.as_floating_point()) return value->get();
@@ -72,6 +75,30 @@ class Converter {
   const std::string& file_;
 };
 
+// toml++ limits the nesting of brackets, but overflows the stack on a key with very many dots.
+void check_dotted_keys(std::string_view text, const std::string& file) {
+  constexpr int most_dots = 100;
+  int line = 1;
+  int dots = 0;
+  char closing = 0;  // Of the quote or the comment that we are in.
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    const char c = text[i];
+    if (c == '\n') {
+      ++line;
+      dots = closing = 0;
+    } else if (closing != 0) {
+      if (c == closing) closing = 0;
+      if (c == '\\' && closing == '"' && !text.substr(i + 1).starts_with('\n')) ++i;
+    } else if (c == '"' || c == '\'' || c == '#') {
+      closing = c == '#' ? '\n' : c;
+    } else if (c == ',' || c == '=') {
+      dots = 0;
+    } else if (c == '.' && ++dots > most_dots) {
+      throw too_deep(file, line);
+    }
+  }
+}
+
 std::string_view remedy_for(const std::string& line) {
   const auto has = [&line](const char* text) { return line.find(text) != std::string::npos; };
   if (has("“") || has("”") || has("‘") || has("’")) return "Use straight quotes, not curly ones.";
@@ -83,6 +110,7 @@ std::string_view remedy_for(const std::string& line) {
 }  // namespace
 
 TomlDocument parse_toml(const std::string& text, const std::string& file) {
+  check_dotted_keys(text, file);
   try {
     Converter converter(file);
     Table table = converter.convert(toml::parse(text), "", 0).table();

@@ -7,7 +7,7 @@ add_library(chronofleet_models MODULE ${sources})
 target_include_directories(chronofleet_models PRIVATE ..)
 target_link_libraries(chronofleet_models PRIVATE chronofleet_soil fmt::fmt ${PNG_SHARED_LIBRARY} Chrono::Chrono_core)
 target_include_directories(chronofleet_models SYSTEM PRIVATE ${PNG_HEADERS})
-target_link_options(chronofleet_models PRIVATE LINKER:--no-undefined)
+target_link_options(chronofleet_models PRIVATE ${no_undefined_symbols})
 place_helper(chronofleet_models models)
 
 # The names, for processes that must not load Chrono.

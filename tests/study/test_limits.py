@@ -17,13 +17,14 @@ HEAD = 'model = "lander"\n[doe]\n[parameters]\n'
         ("".join(f"p{i} = 1\n" for i in range(100_000)), "100000 names, and the limit is 10000"),
         (f"fy = {{ grid = {list(range(1, 100_000))} }}", "99999 values, and the limit is 10000"),
         ("fy = " + "[" * 40 + "]" * 40, "nest more than 32 deep"),
+        (".".join(["a", '"b,"'] * 100_000) + " = 1", "nest more than 32 deep"),
         ("fy = { spline = [0, 1], knots = 1001, duration = 1 }", "1000"),
         (
             "".join(f"{name} = {{ randint = [1, 1000] }}\n" for name in ("fy", "mass", "speed")),
             "the limit is 100000000",
         ),
     ],
-    ids=["parameters", "values", "nesting", "knots", "factorial"],
+    ids=["parameters", "values", "nesting", "dots", "knots", "factorial"],
 )
 def test_a_study_beyond_a_limit_is_refused_with_its_line(text, words):
     Path("study.toml").write_text(HEAD + text)
