@@ -78,6 +78,8 @@ WorkerProcess::Watched WorkerProcess::watched() const {
 }
 
 void WorkerProcess::serve(const Watched& ready) {
+  // With no keeper left, `finish` would signal group 0, which is our own.
+  if (ended()) return;
   const auto& [channel, output, lifeline] = ready;
   if ((channel.revents & POLLOUT) != 0) channel_.flush();
   if ((channel.revents & ~POLLOUT) != 0) channel_.fill();

@@ -89,6 +89,20 @@ def test_a_killed_keeper_takes_its_worker_along(tmp_path):
     assert not processes_in(tmp_path)
 
 
+@pytest.mark.parametrize("death", ["os.abort()", "os._exit(3)", "os.kill(os.getppid(), 9)"])
+def test_a_model_that_dies_while_loading_harms_nothing_else(death):
+    Path("sim.py").write_text(
+        f"import os, time\nprint('no licence', flush=True)\n{death}\ntime.sleep(60)"
+    )
+    study = write_study("python:sim.py:simulate", FOUR, doe={})
+    # A shell in the driver's process group, which is not the tests' own.
+    shell = ["bash", "-c", '"$@"; echo "the shell saw $?"', "bash"]
+    for command in ("run", "check"):
+        done = cli(command, study, before=shell, start_new_session=True)
+        assert done.stdout == "the shell saw 2\n"
+        assert "the model did not load" in done.stderr
+
+
 def test_ten_equal_failures_stop_the_study_and_show_the_error_once():
     study = write_study(PROBE, {"x": {"uniform": [0, 1]}, "fault": "throw"}, doe={"trials": 500})
     done = cli("run", study, "--out", "out", "--workers", 1, expect=1)
