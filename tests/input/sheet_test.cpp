@@ -190,6 +190,7 @@ TEST_F(ReadSheet, SetsAsideWhatFitsTheTable) {
   const Sheet sheet = read(
       "Title\nRig 3, May, Ann\n# ,c,d\n,a,b\n,L,A\n0,1,2\n# pause\n1,3,4\n\nBy Ann, May, rig B\n");
   std::vector<std::string> asides;
+  asides.reserve(sheet.asides.size());
   for (const auto& [line, remark, cells] : sheet.asides)
     asides.push_back(fmt::format("{} {} {}|{}", line, remark, cells.at(0), cells.at(1)));
   EXPECT_THAT(asides, ElementsAre("2 true May|Ann", "3 true c|d", "4 false a|b", "5 false L|A",
