@@ -7,25 +7,13 @@
 
 #include "core/names.hpp"
 #include "exec/surrogate_plugin.hpp"
+#include "report/causes.hpp"
 
 namespace chronofleet::detail {
 namespace {
 
 constexpr std::size_t most_kinds = 200;
 constexpr std::size_t most_reported = 10;
-
-std::string without_numbers(const std::string& error) {
-  std::string shape;
-  for (std::size_t i = 0; i < error.size();) {
-    if (error[i] >= '0' && error[i] <= '9') {
-      if (shape.ends_with('-')) shape.pop_back();
-      i = std::min(error.find_first_not_of("0123456789abcdefx.+-", i), error.size());
-    } else {
-      shape += error[i++];
-    }
-  }
-  return shape;
-}
 
 }  // namespace
 
@@ -40,7 +28,7 @@ void Tally::add(const TrialRecord& trial) {
     if (guesses_.size() < most_kinds || guesses_.contains(warning)) ++guesses_[warning];
   }
   if (trial.status == Status::complete || trial.status == Status::pruned) return;
-  const std::pair key(trial.status, without_numbers(trial.error));
+  const std::pair key(trial.status, kind_of_cause(cause_of(trial.error, trial.log)));
   if (kinds_.size() >= most_kinds && !kinds_.contains(key)) return;
   Kind& kind = kinds_[key];
   if (kind.count++ == 0 || trial.number < kind.first.number) {

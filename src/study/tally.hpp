@@ -19,7 +19,7 @@ class Tally {
   }
   [[nodiscard]] std::int64_t ended() const;
   [[nodiscard]] std::int64_t failures() const;
-  /// How many different ways the failures had, where errors that differ only in numbers are one.
+  /// How many different ways the failures had, by `kind_of_cause`.
   [[nodiscard]] std::size_t kinds_of_failure() const;
 
   /// Adds "counts" and "failures".
