@@ -3,7 +3,7 @@
 // Each workflow's answer in plain words, from its summary. It is empty if there is none, and
 // otherwise starts with a blank line and ends with a line break.
 
-#include <chronofleet/value.hpp>
+#include <chronofleet/result.hpp>
 #include <string>
 
 namespace chronofleet::detail {
@@ -16,6 +16,8 @@ namespace chronofleet::detail {
 [[nodiscard]] std::string describe_posterior(const Table& summary);
 [[nodiscard]] std::string describe_robust(const Table& summary);
 
+/// What an optimisation seeks, and its limits, which only the stored study has.
+[[nodiscard]] std::string describe_goal(const Result& result);
 /// The summary's "best", with any standard errors.
 [[nodiscard]] std::string describe_best(const Table& summary);
 /// A line for the strong ones among the summary's "correlation", if there are any.

@@ -9,6 +9,7 @@
 #include "core/json.hpp"
 #include "core/names.hpp"
 #include "report/answers.hpp"
+#include "report/causes.hpp"
 #include "report/format.hpp"
 
 namespace chronofleet {
@@ -54,6 +55,15 @@ std::string answer(const Table& summary) {
   return describe != nullptr ? (*describe)(summary) : "";
 }
 
+// A long message would push its own first line out of sight.
+std::string error_lines(const std::string& error) {
+  constexpr std::size_t most = 30;
+  const std::string end = indented(error, most);
+  const std::string cause = cause_of(error, "");
+  const bool cut = end != indented(error, most + 1);
+  return (cut && end.find(cause) == std::string::npos ? "    " + cause + "\n    ...\n" : "") + end;
+}
+
 std::string failures(const Table& summary) {
   constexpr std::size_t most_shown = 3;
   const List& kinds = summary.at("failures").list();
@@ -63,7 +73,7 @@ std::string failures(const Table& summary) {
     const std::int64_t count = kind.at("count").integer();
     text += fmt::format("\n{} {} ({}trial {}):\n{}", count, kind.at("status").text(),
                         count > 1 ? "first in " : "", kind.at("trial").integer(),
-                        indented(kind.at("error").text(), 30));
+                        error_lines(kind.at("error").text()));
     if (!kind.at("log").text().empty())
       text += "  Its last output:\n" + indented(kind.at("log").text(), 10);
   }
@@ -76,7 +86,7 @@ std::string failures(const Table& summary) {
 std::string describe(const Result& result) {
   using namespace detail;
   const Table& summary = result.summary;
-  std::string text = headline(summary) + answer(summary);
+  std::string text = headline(summary) + describe_goal(result) + answer(summary);
   for (const Value& warning : summary.at("warnings").list())
     text += "Warning: " + warning.text() + "\n";
   return text + failures(summary);
