@@ -4,6 +4,7 @@
 #include <malloc.h>
 #include <unistd.h>
 
+#include <cerrno>
 #include <chronofleet/error.hpp>
 #include <chronofleet/report.hpp>
 #include <cstring>
@@ -21,6 +22,13 @@ namespace {
 
 namespace fs = std::filesystem;
 
+const char* remedy_for(int error) {
+  if (error == ENOSPC || error == EDQUOT) return "Make room, or copy the study elsewhere.";
+  if (error == EACCES || error == EPERM || error == EROFS)
+    return "Copy the study to a folder that you may write to.";
+  return "Try again, or copy the study elsewhere.";
+}
+
 fs::path save(Page page) {
   fs::path file = page.result.dir / report_file;
   if (fs::exists(file) && !is_report(file)) {
@@ -35,8 +43,9 @@ fs::path save(Page page) {
     if (out) write_html(std::move(page), helper_file("report"), out);
     out.close();
     if (!out || rename(draft.c_str(), file.c_str()) != 0) {
-      throw StoreError(fmt::format("cannot write {}: {}. Make room, or copy the study elsewhere.",
-                                   file.string(), std::strerror(errno)));
+      const int error = errno;
+      throw StoreError(fmt::format("cannot write {}: {}. {}", file.string(), std::strerror(error),
+                                   remedy_for(error)));
     }
   } catch (...) {
     unlink(draft.c_str());
