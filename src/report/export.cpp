@@ -6,6 +6,7 @@
 
 #include "core/json.hpp"
 #include "core/knots.hpp"
+#include "report/causes.hpp"
 
 namespace chronofleet::detail {
 namespace {
@@ -30,18 +31,24 @@ std::string cell(const Value& value) {
 
 struct Columns {
   explicit Columns(const StoreReader& store) {
-    store.scan(false, [this](const Row& row) {
+    bool differs = false;
+    store.scan(false, [&](const Row& row) {
       for (const auto& entry : by_knot(row.trial.params)) params.set(entry.name, true);
       for (const auto& [name, output] : row.trial.outputs) {
         if (std::holds_alternative<double>(output)) outputs.set(name, true);
       }
       for (const auto& entry : labels_of(row)) labels.set(entry.name, true);
       objective = objective || row.trial.objective;
+      const auto* own = std::get_if<double>(row.trial.outputs.find("objective"));
+      differs =
+          differs || (row.trial.objective && (own == nullptr || *own != *row.trial.objective));
       grouped = grouped || row.trial.point != row.trial.number;
     });
+    // An objective that is a Python function is among the outputs already.
+    objective = objective && (differs || params.contains("objective"));
   }
 
-  // A name that is taken gets a prefix, so that every column has its own.
+  // A name that is taken gets a prefix. The user's come before all of ours but the first two.
   [[nodiscard]] List names() const {
     List names{"trial", "status"};
     const auto add = [&names](std::string name, const char* prefix) {
@@ -74,7 +81,7 @@ struct Columns {
     const Table own = labels_of(stored);
     for (const auto& column : labels)
       row.push_back(own.contains(column.name) ? own.at(column.name) : Value());
-    row.push_back(trial.error.empty() ? Value() : last_line(trial.error));
+    row.push_back(trial.error.empty() ? Value() : cause_of(trial.error, trial.log));
     return row;
   }
 
@@ -110,12 +117,6 @@ Table to_table(const Row& row) {
 }
 
 }  // namespace
-
-std::string last_line(const std::string& text) {
-  const std::size_t end = text.find_last_not_of('\n') + 1;
-  const std::size_t start = text.rfind('\n', end == 0 ? 0 : end - 1) + 1;
-  return text.substr(start, end > start ? end - start : 0);
-}
 
 Table labels_of(const Row& row) {
   const Value* labels = row.note.find("labels");

@@ -6,8 +6,6 @@
 
 namespace chronofleet::detail {
 
-/// A traceback ends with its cause.
-[[nodiscard]] std::string last_line(const std::string& text);
 /// What the workflow says of the trial's part in the study, such as its experiment.
 [[nodiscard]] Table labels_of(const Row& row);
 

@@ -3,6 +3,7 @@
 #include <chronofleet/result.hpp>
 #include <iosfwd>
 
+#include "report/curves.hpp"
 #include "report/pictures.hpp"
 #include "report/trial_table.hpp"
 
@@ -11,12 +12,18 @@ namespace chronofleet::detail {
 /// All that a report shows.
 struct Page {
   Result result;
-  /// Further entries for the scripts in page/, such as the study and the workflow's figures.
-  Table data;
+  /// Follows the summary's answer.
+  std::string further_answer{};
+  /// Further entries for the scripts in page/, such as the study's runs.
+  Table data{};
+  /// For each figure, lists of trials or draws by the name of an output or a parameter.
+  Table samples{};
+  /// For each figure.
+  Named<std::vector<Curves>> curves{};
   /// As the user wrote it, or as JSON.
-  std::string study_text;
+  std::string study_text{};
   TrialTable trials;
-  Pictures pictures;
+  Pictures pictures{};
 };
 
 /// `parts` is the installed folder with the files of page/, and with plotly.js if the build had it.

@@ -1,5 +1,7 @@
 #include "report/pictures.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <charconv>
 #include <chronofleet/named.hpp>
@@ -16,6 +18,8 @@ namespace fs = std::filesystem;
 constexpr std::size_t most_pictures = 12;
 constexpr std::size_t most_of_a_trial = 3;
 constexpr std::size_t most_bytes = 1'500'000;
+// One screenshot is worth a part of the table.
+constexpr std::size_t most_bytes_alone = 3'000'000;
 constexpr std::size_t most_folders_read = 128;
 constexpr std::size_t most_files_of_a_folder = 2000;
 
@@ -85,11 +89,17 @@ Pictures find_pictures(const fs::path& folder, const std::vector<std::int64_t>& 
       std::error_code error;
       const std::uintmax_t size = fs::file_size(file, error);
       if (error || size == 0) continue;
-      if (size > room || pictures.shown.size() == most_pictures) {
+      if (size > most_bytes_alone && pictures.too_large.empty()) {
+        pictures.too_large =
+            fmt::format("Trial {}'s {} has {:.1f} MB", *trial,
+                        file.lexically_relative(own).string(), static_cast<double>(size) / 1e6);
+      }
+      if (size > (pictures.shown.empty() ? most_bytes_alone : room) ||
+          pictures.shown.size() == most_pictures) {
         pictures.more = true;
         continue;
       }
-      room -= size;
+      room -= std::min<std::size_t>(size, room);
       pictures.shown.push_back(
           {*trial, file.lexically_relative(own), type_of(file),
            (std::ostringstream() << std::ifstream(file, std::ios::binary).rdbuf()).str()});
@@ -101,6 +111,15 @@ Pictures find_pictures(const fs::path& folder, const std::vector<std::int64_t>& 
   };
   std::ranges::stable_sort(pictures.shown, {}, standing);
   return pictures;
+}
+
+std::string describe_others(const Pictures& pictures) {
+  if (!pictures.more) return {};
+  std::string place = fmt::format("{} in the study's folder, under trials/.",
+                                  pictures.shown.empty() ? "The pictures are" : "There are more");
+  if (pictures.too_large.empty()) return place;
+  return fmt::format("{}, and a report shows none over {} MB. {}", pictures.too_large,
+                     most_bytes_alone / 1'000'000, place);
 }
 
 }  // namespace chronofleet::detail

@@ -7,6 +7,8 @@
 
 #include "core/knots.hpp"
 #include "core/random.hpp"
+#include "report/causes.hpp"
+#include "report/encoding.hpp"
 #include "report/export.hpp"
 #include "report/format.hpp"
 
@@ -17,29 +19,16 @@ constexpr double missing = std::numeric_limits<double>::quiet_NaN();
 constexpr std::size_t most_cells = 1'600'000;
 constexpr std::size_t most_columns_of_a_role = 200;
 constexpr std::size_t failures_pinned = 500;
+constexpr std::size_t most_pinned = 2000;
+// Scales a pinned row's lot, so that it goes only when such rows alone are too many.
+constexpr double favour = 1e-9;
 constexpr std::size_t longest_text = 300;
 constexpr std::size_t most_text_of_a_column = 200'000;
+constexpr std::size_t most_text_of_the_model = 400'000;
 
 // Uniform in [0, 1). Every n-th trial instead would fall in step with groups and designs.
 double lot_of(std::int64_t number) {
   return static_cast<double>(mix(static_cast<std::uint64_t>(number)) >> 11U) * 0x1p-53;
-}
-
-// Errors that differ only in their numbers have one cause.
-std::string cause_of(const std::string& error) {
-  std::string cause;
-  for (std::size_t i = 0; i < error.size();) {
-    const bool in_name = i > 0 && (std::isalpha(static_cast<unsigned char>(error[i - 1])) != 0 ||
-                                   error[i - 1] == '_');
-    if (error[i] < '0' || error[i] > '9' || in_name) {
-      cause += error[i++];
-      continue;
-    }
-    if (cause.ends_with('-')) cause.pop_back();
-    cause += '#';
-    i = std::min(error.find_first_not_of("0123456789abcdefx.+-", i), error.size());
-  }
-  return cause;
 }
 
 template <class Number>
@@ -87,13 +76,19 @@ const char* append_cells(const std::vector<double>& cells, bool exact, std::stri
 
 }  // namespace
 
-double TrialTable::Column::place_of(std::string text) {
+double TrialTable::place_of(Column& column, std::string text) {
   if (text.size() > longest_text) text = text.substr(0, longest_text) + "...";
-  if (text_bytes > most_text_of_a_column && !places.contains(text)) text = "(see the export)";
-  const auto [entry, added] = places.try_emplace(text, static_cast<double>(texts.size()));
+  const bool ours = column.role == "own";
+  const bool full = column.text_bytes > most_text_of_a_column ||
+                    (!ours && model_text_bytes_ > most_text_of_the_model);
+  if (full && !column.places.contains(text)) text = "(see the export)";
+  const auto [entry, added] =
+      column.places.try_emplace(text, static_cast<double>(column.texts.size()));
   if (added) {
-    text_bytes += text.size() + 8;
-    texts.push_back(std::move(text));
+    const std::size_t bytes = inert_json(text).size() + 1;
+    column.text_bytes += bytes;
+    model_text_bytes_ += ours ? 0 : bytes;
+    column.texts.push_back(std::move(text));
   }
   return entry->second;
 }
@@ -122,29 +117,40 @@ void TrialTable::set(const std::string& role, const std::string& name, const Val
     return;
   }
   if (column.texts.empty()) {  // A choice may mix numbers and text.
-    for (double& cell : column.cells) cell = std::isnan(cell) ? cell : column.place_of(brief(cell));
+    for (double& cell : column.cells)
+      cell = std::isnan(cell) ? cell : place_of(column, brief(cell));
   }
-  column.cells.back() = column.place_of(value.is_text() ? value.text() : brief(value));
+  column.cells.back() = place_of(column, value.is_text() ? value.text() : brief(value));
+}
+
+bool TrialTable::pins(const TrialRecord& trial) const {
+  return pinned_ < most_pinned && pinned_points_.contains(trial.point);
 }
 
 bool TrialTable::wants(const TrialRecord& trial) const {
-  return lot_of(trial.number) < share_kept_ || pinned_.contains(trial.number) ||
+  return lot_of(trial.number) < share_kept_ || pins(trial) ||
          (!trial.error.empty() && failures_ < failures_pinned);
 }
 
 void TrialTable::add(const Row& row, const Named<Table>& derived) {
   const TrialRecord& trial = row.trial;
-  if (!trial.error.empty() && failures_++ < failures_pinned) pinned_.insert(trial.number);
+  double lot = lot_of(trial.number);
+  if (pins(trial)) {
+    lot *= pinned_++ == 0 ? 0 : favour;
+  } else if (!trial.error.empty() && failures_++ < failures_pinned) {
+    lot *= favour;
+  }
+  lots_.push_back(lot);
   numbers_.push_back(trial.number);
   next_column_ = 0;
   set("own", "status", std::string(to_string(trial.status)));
   set("own", "objective", trial.objective ? Value(*trial.objective) : Value());
-  set("own", "point", trial.point != trial.number ? Value(trial.point) : Value());
   set("own", "worker", trial.started > 0 ? Value(trial.worker) : Value());
   set("own", "seconds", trial.seconds);
   const bool explained = !trial.error.empty();
-  set("own", "error", explained ? last_line(trial.error) : Value());
-  set("own", "cause", explained ? cause_of(last_line(trial.error)) : Value());
+  const std::string cause = cause_of(trial.error, trial.log);
+  set("own", "error", explained ? cause : Value());
+  set("own", "kind", explained ? kind_of_cause(cause) : Value());
   for (const auto& [name, value] : by_knot(trial.params)) set("param", name, value);
   for (const auto& [name, output] : trial.outputs) {
     if (const auto* number = std::get_if<double>(&output)) set("output", name, *number);
@@ -161,8 +167,9 @@ bool TrialTable::thin(double share) {
   share_kept_ *= share;
   std::vector<std::size_t> kept;
   for (std::size_t i = 0; i < numbers_.size(); ++i) {
-    if (lot_of(numbers_[i]) < share_kept_ || pinned_.contains(numbers_[i])) kept.push_back(i);
+    if (lots_[i] <= share_kept_) kept.push_back(i);
   }
+  if (kept.size() == numbers_.size()) return false;
   const auto keep = [&kept](auto& cells) {
     for (std::size_t i = 0; i < kept.size(); ++i) cells[i] = cells[kept[i]];
     cells.resize(kept.size());
@@ -171,9 +178,9 @@ bool TrialTable::thin(double share) {
     column.cells.resize(numbers_.size(), missing);
     keep(column.cells);
   }
-  const bool fewer = kept.size() < numbers_.size();
+  keep(lots_);
   keep(numbers_);
-  return fewer;
+  return true;
 }
 
 TrialTable::Packed TrialTable::pack_all(bool exact) const {
@@ -203,17 +210,21 @@ TrialTable::Packed TrialTable::pack_all(bool exact) const {
   return packed;
 }
 
+std::size_t TrialTable::text_bytes() const {
+  std::size_t bytes = 0;
+  for (const Column& column : columns_) bytes += column.name.size() + column.text_bytes;
+  return bytes;
+}
+
 TrialTable::Packed TrialTable::pack(std::size_t most_bytes) {
-  for (Column& column : columns_) {
-    column.cells.resize(numbers_.size(), missing);
-    most_bytes -= std::min(column.text_bytes, most_bytes / 2);
-  }
+  for (Column& column : columns_) column.cells.resize(numbers_.size(), missing);
   const bool exact = numbers_.size() * columns_.size() * sizeof(double) < most_bytes / 2;
   for (;;) {
     Packed packed = pack_all(exact);
     const double room =
         static_cast<double>(most_bytes) / static_cast<double>(packed.bytes.size() + 1);
-    if (room >= 1 || !thin(0.97 * room)) return packed;
+    if (room >= 1) return packed;
+    for (bool fewer = false; !fewer;) fewer = thin(0.97 * room);
   }
 }
 

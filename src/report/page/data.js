@@ -1,8 +1,7 @@
 // The study, and its trials by column. A "row" is a position in the columns.
 
 const data = JSON.parse(byId("data").textContent);
-const { summary, figures } = data;
-const options = data.study[summary.workflow];
+const { summary, figures, options } = data;
 
 function decoded(id) {
   const text = byId(id).textContent;
@@ -21,8 +20,7 @@ function withUnit(role, name) {
   return unit && unit !== "1" ? `${name} (${unit})` : name;
 }
 
-const onLogScale = (name) =>
-  ["loguniform", "lognormal"].some((kind) => entry(entry(data.study.parameters, name), kind));
+const onLogScale = (name) => Object.hasOwn(options.logarithmic, name);
 
 // `cells` has NaN where a trial has no value. With `texts`, it has positions among those.
 function readColumn(stored, rows, buffer) {
@@ -53,11 +51,10 @@ const range = (length) => Array.from({ length }, (_, i) => i);
 const allRows = range(layout.rows);
 const completeRows = allRows.filter((row) => own.status.text(row) === "complete");
 const trialsEnded = Object.values(summary.counts).reduce((a, b) => a + b, 0);
-const winners = new Set(summary.pareto ?? (summary.best && summary.workflow !== "calibrate" ? [summary.best.trial] : []));
-// With experiments or an ensemble, the best is a group of trials, and the summary names its first.
-const grouped = summary.workflow === "robust" || options.experiments?.length > 1;
-for (let i = 1; grouped && winners.size && i < (summary.samples ?? options.experiments.length); i++) winners.add(summary.best.trial + i);
-const isWinner = (row) => winners.has(own.trial.cells[row]);
+// With experiments or an ensemble, a point is a group of trials.
+const grouped = summary.workflow === "robust" || options.experiments > 1;
+const isWinner = (row) => Boolean(own.winner?.has(row));
+const breaksLimit = (row) => own.limits?.text(row) === "broken";
 const pick = (column, rows) => rows.map((row) => column.cells[row]);
 
 // Cheaper levels of fidelity are another model, and must not be taken for the real one.
@@ -70,10 +67,11 @@ function atHighestLevel(row) {
 const resultRows = completeRows.filter(atHighestLevel);
 const levelNote = levelColumn ? `Only runs at the highest level of ${levelColumn.name} are shown.` : "";
 
-// At most about `most`, and the winners. The golden ratio falls in step with no design.
+// At most about `most`, and as many winners. The golden ratio falls in step with no design.
 function sample(rows, most) {
   if (rows.length <= most) return rows;
-  return rows.filter((row, i) => (i * 0.6180339887498949) % 1 < most / rows.length || isWinner(row));
+  const winners = rows.filter(isWinner).length;
+  return rows.filter((row, i) => (i * 0.6180339887498949) % 1 < most / (isWinner(row) ? winners : rows.length));
 }
 
 function sampleNote(shown, rows) {

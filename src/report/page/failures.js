@@ -2,17 +2,17 @@
 
 const isLost = (row) => !["complete", "pruned"].includes(own.status.text(row));
 
-// The commonest first. Those beyond the palette are taken together.
+const causeLine = ({ status, cause }) => `${status}: ${cause}`;
+
+// The trials of each of the summary's failures. Those beyond the palette are taken together.
 function causes() {
-  const groups = new Map();
+  const listed = summary.failures.slice(0, PALETTE.length - 1);
+  const groups = [...listed.map(causeLine), "other causes"].map((name) => [name, []]);
   for (const row of allRows.filter(isLost)) {
-    const name = `${own.status.text(row)}: ${own.cause?.text(row) ?? ""}`;
-    if (!groups.has(name)) groups.set(name, []);
-    groups.get(name).push(row);
+    const at = listed.findIndex(({ status, kind }) => status === own.status.text(row) && kind === (own.kind?.text(row) ?? ""));
+    groups.at(at)[1].push(row);
   }
-  const ranked = [...groups].sort((a, b) => b[1].length - a[1].length);
-  const others = ranked.splice(PALETTE.length - 1).flatMap(([, rows]) => rows);
-  return others.length ? [...ranked, ["other causes", others]] : ranked;
+  return groups.filter(([, rows]) => rows.length);
 }
 
 // Chi-squared: how unevenly each cause falls among the fifths of the trials along one parameter.
@@ -58,10 +58,9 @@ function failureMap(parent) {
 
 function failureSection(drawing) {
   if (!summary.failures.length) return;
-  const cause = ({ error }) => clipped(error.trimEnd().split("\n").at(-1), 200);
-  const line = (failure) => `${count(failure.count)} ${failure.status}: ${cause(failure)}`;
+  const line = (failure) => `${count(failure.count)} ${causeLine(failure)}`;
   const lost = trialsEnded - summary.counts.complete - summary.counts.pruned;
-  const overview = `${count(lost)} of ${count(trialsEnded)} trials gave no result. The commonest cause: ${cause(summary.failures[0])}`;
+  const overview = `${count(lost)} of ${count(trialsEnded)} trials gave no result. The commonest cause: ${summary.failures[0].cause}`;
   byId("answer").querySelector("pre").before(element("p", { className: "notice" }, overview));
   const parent = section("Failures", "running");
   for (const failure of summary.failures) {

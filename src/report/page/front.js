@@ -3,15 +3,14 @@
 function frontSection() {
   const objectives = ofRole("objective");
   if (objectives.length < 2) return;
-  const members = completeRows.filter(isWinner);
+  const members = sample(completeRows.filter(isWinner), objectives.length > 2 ? 500 : 1500);
   const rest = completeRows.filter((row) => !isWinner(row));
   const shown = sample(rest, objectives.length > 2 ? 500 : 1500);
-  const broken = (row) => own.limits?.text(row) === "broken";
   const towards = (column) => axis(`${column.title}, ${summary.objectives[column.name]}`, scaleFor(column.cells));
   const panel = ([across, up]) => ({
     traces: [
-      trialDots(across, up, shown.filter(broken), "breaks a limit", { color: GREY, symbol: "x" }),
-      trialDots(across, up, shown.filter((row) => !broken(row)), "other trials"),
+      trialDots(across, up, shown.filter(breaksLimit), "breaks a limit", BROKEN),
+      trialDots(across, up, shown.filter((row) => !breaksLimit(row)), "other trials"),
       trialDots(across, up, members, "front", { ...WINNER, size: members.length > 60 ? 7 : 10 }),
     ],
     x: towards(across),
@@ -19,6 +18,6 @@ function frontSection() {
   });
   const pairs = objectives.flatMap((across, i) => objectives.slice(i + 1).map((up) => [across, up]));
   const parent = section("The Pareto front");
-  parent.append(note("No trial beats one on the front in every objective. Point at one for its parameters.", sampleNote(shown, rest)));
+  parent.append(note("No trial beats one on the front in every objective. Point at one for its parameters.", sampleNote([...shown, ...members], completeRows)));
   pagedFigure(parent, pairs, (pair) => pair.map(({ name }) => name).join(" and "), panel, 6, { height: pairs.length > 1 ? 280 : 420 });
 }

@@ -20,7 +20,7 @@ function pictureSection() {
   const parent = byId("pictures");
   const pictures = [...parent.querySelectorAll("figure")];
   parent.hidden = !pictures.length && !data.more_pictures;
-  if (data.more_pictures) parent.firstChild.after(note("There are more in the study's folder, under trials/."));
+  if (data.more_pictures) parent.firstChild.after(note(data.more_pictures));
   for (const picture of pictures) {
     const row = own.trial?.cells.indexOf(Number(picture.dataset.trial)) ?? -1;
     const values = row < 0 ? [] : parameters.slice(0, 4).map((column) => `${column.name} = ${column.text(row)}`);
@@ -63,11 +63,12 @@ async function attempt(part) {
 async function main() {
   const obstacle = whyNoFigures();
   if (obstacle) byId("answer").append(element("p", { className: "notice" }, obstacle));
+  if (data.figures_left_out) byId("answer").append(note("To stay small, this report draws only the first outputs. The summary and the export have them all."));
   const loading = obstacle ? null : attempt(loadPlotly);
   const drawn = (...parts) => (obstacle ? [] : parts);
   const parts = [
-    ...drawn(frontSection, posteriorSection, predictiveSection, fitSection, progressSection, historiesSection),
-    ...drawn(sobolSection, surrogateSection, histogramSection, bandSection, scatterSection, parallelSection),
+    ...drawn(frontSection, posteriorSection, predictiveSection, fitSection, progressSection),
+    ...drawn(sobolSection, surrogateSection, histogramSection, bandSection, historiesSection, scatterSection, parallelSection),
     pictureSection,
     () => failureSection(!obstacle),
     ...drawn(timelineSection),

@@ -24,7 +24,11 @@ function scatterSection() {
   const shown = sample(resultRows, Math.round(2400 / Math.min(varied().length, most)));
   let output = choices[0];
   const panel = (parameter) => ({
-    traces: [trialDots(parameter, output, shown, "trial"), trialDots(parameter, output, shown.filter(isWinner), summary.pareto ? "front" : "best", WINNER)],
+    traces: [
+      trialDots(parameter, output, shown.filter(breaksLimit), "breaks a limit", BROKEN),
+      trialDots(parameter, output, shown.filter((row) => !breaksLimit(row)), "trial"),
+      trialDots(parameter, output, shown.filter(isWinner), summary.pareto ? "front" : "best", WINNER),
+    ],
     x: columnAxis(parameter),
     y: axis(output.title, scaleFor(pick(output, shown))),
   });
@@ -46,7 +50,8 @@ function upright(column, rows) {
   const height = (value) => (high > low ? along(value) / along(high) : 0.5);
   const digits = Math.min(10, Math.max(3, 2 + Math.ceil(Math.log10(Math.max(-low, high) / (high - low || 1))) || 3));
   const marked = column.texts && column.texts.length <= 8 ? [...new Set(values)].filter(Number.isFinite) : [low, high].filter(Number.isFinite);
-  const labels = marked.map((value) => [height(value), column.texts?.[value] ?? brief(Number(value.toPrecision(digits)))]);
+  const texts = column.texts ? choiceLabels(marked.map((value) => column.texts[value]), 14) : marked.map((value) => brief(Number(value.toPrecision(digits))));
+  const labels = marked.map((value, i) => [height(value), texts[i]]);
   return { height: (row) => (column.has(row) ? height(column.cells[row]) : null), labels, log };
 }
 
@@ -54,17 +59,19 @@ function upright(column, rows) {
 function parallelPanel(output, rows, most) {
   const axes = [...byInfluence(output, rows, most).slice(0, most), output];
   const scales = axes.map((column) => upright(column, rows));
-  const lines = (own, name, color, width) => curve(
+  const lines = (own, name, color, width, dash) => curve(
     own.flatMap(() => [...range(axes.length), null]),
     own.flatMap((row) => [...scales.map((scale) => scale.height(row)), null]),
-    name, { color, width }, { hoverinfo: "skip" });
-  const ranked = rows.filter(output.has).sort((a, b) => output.cells[a] - output.cells[b]);
+    name, { color, width, dash }, { hoverinfo: "skip" });
+  const ranked = rows.filter((row) => output.has(row) && !breaksLimit(row)).sort((a, b) => output.cells[a] - output.cells[b]);
   const quarter = (i) => ranked.slice(Math.round((i * ranked.length) / 4), Math.round(((i + 1) * ranked.length) / 4));
   const annotations = scales.flatMap((scale, x) => scale.labels.map(([y, text]) => (
-    { x, y, text: plain(text, 14), showarrow: false, yshift: y === 0 ? -10 : y === 1 ? 10 : 0, bgcolor: "#ffffffcc", font: { size: 11 } })));
-  const ticktext = axes.map((column, i) => plain(column.name === "objective" ? column.title : column.name, 140 / axes.length) + (scales[i].log ? "<br>(log)" : ""));
+    { x, y, text, showarrow: false, yshift: y === 0 ? -10 : y === 1 ? 10 : 0, bgcolor: "#ffffffcc", font: { size: 11 } })));
+  const names = distinctLabels(axes.map((column) => (column.name === "objective" ? column.title : column.name)), Math.floor(140 / axes.length));
+  const ticktext = names.map((name, i) => name + (scales[i].log ? "<br>(log)" : ""));
   return {
     traces: [
+      lines(rows.filter(breaksLimit), "breaks a limit", "#aab2bd88", 1, "dot"),
       lines([...quarter(1), ...quarter(2)], "middle half", "#aab2bd66", 1),
       lines(quarter(3), "highest quarter", "#c2334d88", 1),
       lines(quarter(0), "lowest quarter", "#2166ac88", 1),

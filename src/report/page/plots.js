@@ -5,27 +5,33 @@ const ORANGE = "#e07b00";
 const GREY = "#aab2bd";
 const PALETTE = ["#d1352b", "#7b4fa3", "#e07b00", "#1b8a72", "#8c613c", "#d65db1", "#4d5560"];
 
-// Plotly reads tags and entities in every label.
-const plain = (text, most = 60) =>
-  clipped(String(text), most).replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
-
 function axis(title, more = {}) {
   const lines = { gridcolor: "#e9edf1", linecolor: GREY, showline: true, zeroline: false };
   return { title: { text: plain(title), standoff: 6 }, exponentformat: "e", minexponent: 5, ...lines, ...more };
 }
 
+// Within two decades, Plotly would label every digit, and the labels would run together.
+function roundTicks(low, high) {
+  const decades = range(4).map((i) => Math.floor(Math.log10(low)) - 1 + i);
+  const within = (leads) => decades.flatMap((power) => leads.map((lead) => Number(`${lead}e${power}`))).filter((at) => at > 0.97 * low && at < 1.03 * high);
+  const tickvals = [[1, 1.5, 2, 3, 5, 7], [1, 2, 5], [1, 3]].map(within).find((ticks) => ticks.length <= 5) ?? [];
+  const label = (at) => (at >= 1e5 || at < 1e-3 ? at.toExponential() : String(at));
+  return tickvals.length < 3 ? { nticks: 4 } : { tickvals, ticktext: tickvals.map(label) };
+}
+
 // Logarithmic if the values span decades, or their distribution is.
 function scaleFor(values, log = false) {
   if (!log && !spansDecades(values)) return { type: "linear" };
-  const [low, high] = extent(values).map(Math.log10);
-  if (high - low < 2) return { type: "log", minorloglabels: "complete", nticks: 7 };
-  return { type: "log", exponentformat: "power", minexponent: 3, dtick: Math.ceil((high - low) / 7) };
+  const [low, high] = extent(values);
+  const decades = Math.log10(high / low);
+  if (!(decades >= 2)) return { type: "log", minorloglabels: "complete", ...roundTicks(low, high) };
+  return { type: "log", exponentformat: "power", minexponent: 3, dtick: Math.ceil(decades / 7) };
 }
 
 function columnAxis(column) {
   if (!column.texts) return axis(column.title, column.log ? scaleFor(column.cells, true) : { type: "linear" });
   const tickvals = range(column.texts.length).filter((i) => i % Math.ceil(column.texts.length / 12) === 0);
-  const ticktext = tickvals.map((i) => plain(column.texts[i], 14));
+  const ticktext = choiceLabels(tickvals.map((i) => column.texts[i]), 14);
   return axis(column.title, { tickvals, ticktext, range: [-0.5, column.texts.length - 0.5] });
 }
 
@@ -38,12 +44,13 @@ function hoverText(row) {
 function dots(x, y, name, marker = {}, more = {}) {
   const size = x.length > 600 ? 4 : 6;
   const style = { color: BLUE, size, opacity: x.length > 100 ? 0.55 : 0.8, ...marker };
-  return { type: "scatter", mode: "markers", x, y, name: plain(name), marker: style, hoverinfo: "x+y", ...more };
+  return { type: "scatter", mode: "markers", x, y, name: plain(name, 100), marker: style, hoverinfo: "x+y", ...more };
 }
 
 const trialDots = (across, up, rows, name, marker) =>
   dots(pick(across, rows), pick(up, rows), name, marker, { text: rows.map(hoverText), hoverinfo: "text" });
 
+const BROKEN = { color: GREY, symbol: "x", opacity: 0.9 };
 const WINNER = { color: ORANGE, size: 10, opacity: 1, symbol: "diamond", line: { color: "#fff", width: 1 } };
 
 function curve(x, y, name, line = {}, more = {}) {
@@ -130,5 +137,7 @@ function pagedFigure(parent, items, name, panelsOf, most, shape) {
   return redraw;
 }
 
-const thinnedNote = (lists) =>
-  lists.some((list) => list?.length === data.longest_list) ? `Long series are thinned to ${count(data.longest_list)} points.` : "";
+const timeAxis = (timed) => axis(timed ? "time (s)" : "position");
+const isThinned = (series) => series.along.length < series.length;
+const thinnedNote = (all) =>
+  all.some(isThinned) && "A long series is drawn as a line through the lowest and highest values of each short stretch, so zooming in shows no more.";

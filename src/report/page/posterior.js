@@ -40,17 +40,16 @@ function posteriorSection() {
 }
 
 function predictivePanels(fit) {
-  const [x, across] = fit.time ? [fit.time, timeAxis(true)] : positions(fit.median);
+  const [x, across] = [fit.along, timeAxis(fit.timed)];
   const noisy = fit.measured ? [band(x, fit.measured_low, fit.measured_high, "95% with noise", "#2166ac22")] : [];
   const traces = [...noisy, band(x, fit.low, fit.high, "95% of the model", "#2166ac66"), curve(x, fit.median, "median", { width: 1.5 })];
   const y = axis(withUnit("output", fit.output));
   if (!fit.measured) return [{ title: `${fitName(fit)}, not measured`, traces, x: across, y }];
-  const less = (values) => values.map((value, i) => value - fit.measured[i]);
   const about = (values) => values.map((value, i) => fit.median[i] - value);
   return [
-    { title: fitName(fit), traces: [...traces, dots(x, fit.measured, "measured", MEASURED)], x: across, y },
+    { title: fitName(fit), traces: [...traces, points(fit, fit.measured, "measured", MEASURED)], x: across, y },
     {
-      traces: [band(x, about(fit.measured_high), about(fit.measured_low), "95% with noise", "#2166ac22"), dots(x, less(fit.median), "", { size: 5 })],
+      traces: [band(x, about(fit.measured_high), about(fit.measured_low), "95% with noise", "#2166ac22"), points(fit, fit.residual, "", { size: 5 })],
       x: across,
       y: axis("residual: median − measured"),
     },
@@ -58,16 +57,15 @@ function predictivePanels(fit) {
 }
 
 function predictiveSection() {
-  const tests = options.experiments ? Object.entries(summary.predictive ?? {}) : [["", summary.predictive ?? {}]];
-  const all = tests.flatMap(([experiment, bands]) => Object.entries(bands).map(([output, ends]) => ({ ...ends, experiment, output })));
+  const all = figures.predictive ?? [];
   if (!all.length) return;
   const parent = section("Predictions");
-  const series = all.filter((fit) => Array.isArray(fit.median)).sort((a, b) => Boolean(b.measured) - Boolean(a.measured));
+  const series = all.filter((fit) => fit.length > 1).sort((a, b) => Boolean(b.measured) - Boolean(a.measured));
   if (series.length) {
-    parent.append(note("The outputs over the posterior. About 95% of the measurements should lie in the band with noise.", thinnedNote(series.map((fit) => fit.median))));
+    parent.append(note("The outputs over the posterior. About 95% of the measurements should lie in the band with noise.", thinnedNote(series)));
     pagedFigure(parent, series, fitName, predictivePanels, 4, { across: 2, height: 220, gap: [90, 76] });
   }
-  const cells = (fit) => [singleName(fit), brief(fit.measured ?? null), brief(fit.median), `${brief(fit.low)} to ${brief(fit.high)}`];
-  const singles = all.filter((fit) => !Array.isArray(fit.median));
+  const cells = (fit) => [singleName(fit), brief(fit.measured?.[0] ?? null), brief(fit.median[0]), `${brief(fit.low[0])} to ${brief(fit.high[0])}`];
+  const singles = all.filter((fit) => fit.length === 1);
   if (singles.length) parent.append(plainTable(["output", "measured", "median", "95% of the model"], singles.map(cells)));
 }

@@ -5,7 +5,6 @@ function progressSection() {
   if (!steps?.best.length || !own.objective) return;
   const scored = allRows.filter(own.objective.has);
   const shown = sample(scored, 1500);
-  const broken = (row) => own.limits?.text(row) === "broken";
   const trials = (keep, name, marker) => trialDots(own.trial, own.objective, shown.filter(keep), name, marker);
   const line = (x, y, end) => curve([...x, end], [...y, y.at(-1)], "best so far", { color: ORANGE, shape: "hv" });
 
@@ -27,8 +26,8 @@ function progressSection() {
     {
       traces: [
         trials((row) => !atHighestLevel(row), "cheaper level", { color: GREY }),
-        trials((row) => atHighestLevel(row) && broken(row), "breaks a limit", { color: GREY, symbol: "x" }),
-        trials((row) => atHighestLevel(row) && !broken(row), grouped ? "one run" : "trial"),
+        trials((row) => atHighestLevel(row) && breaksLimit(row), "breaks a limit", BROKEN),
+        trials((row) => atHighestLevel(row) && !breaksLimit(row), grouped ? "one run" : "trial"),
         line(steps.trial, steps.best, Math.max(own.trial.cells.at(-1), steps.trial.at(-1))),
       ],
       x: axis("trial"),

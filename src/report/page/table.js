@@ -22,7 +22,7 @@ function tableSection() {
 
   function line(row) {
     const cells = shown.map((column) => element("td", { className: className(column), title: column.texts ? column.text(row) : "" }, column.text(row)));
-    const replay = element("code", {}, `chronofleet replay ${folder} ${own.trial.cells[row]}`);
+    const replay = element("code", {}, "chronofleet replay ", element("span", { title: folder }, folder), ` ${own.trial.cells[row]}`);
     return element("tr", { className: isWinner(row) ? "winner" : isLost(row) ? "lost" : "" }, ...cells, element("td", { className: "command" }, replay));
   }
   function turnTo(wanted) {
@@ -47,20 +47,20 @@ function tableSection() {
   const back = element("button", { onclick: () => turnTo(page - 1) }, "Previous");
   const forward = element("button", { onclick: () => turnTo(page + 1) }, "Next");
   const filters = [["all", () => true], ...own.status.texts.map((status) => [status, (row) => own.status.text(row) === status])];
-  if (winners.size) filters.push([summary.pareto ? "front" : "best", isWinner]);
+  if (own.winner) filters.push([summary.pareto ? "front" : "best", isWinner]);
   const onchange = ({ target }) => {
     turnTo(Math.floor(Math.max(0, rows.findIndex((row) => own.trial.cells[row] === target.valueAsNumber)) / perPage));
   };
 
   section("Trials", "running").append(
-    note("Click a heading to sort. The last column has the command that runs a trial again.",
+    note("Click a heading to sort. The last column has the command that runs a trial again: a click selects all of it.",
       layout.rows < trialsEnded && `To stay small, this report holds a sample of ${count(layout.rows)} of the ${count(trialsEnded)} trials. The export has them all.`,
       layout.columns_left_out && "Some columns are left out. The export has them all."),
     menu("Show", filters, ([name]) => name, ([, keep]) => ((filter = keep), arrange())),
     element("label", {}, "Go to trial ", element("input", { type: "number", min: 0, size: 8, onchange })),
     back, position, forward,
     element("div", { className: "scroll" }, element("table", { id: "trials" },
-      element("thead", {}, element("tr", {}, ...headings, element("th", { className: "text" }, "replay"))), body)),
+      element("thead", {}, element("tr", {}, ...headings, element("th", { className: "command" }, "replay"))), body)),
   );
   turnTo(0);
 }

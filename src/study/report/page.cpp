@@ -4,101 +4,16 @@
 
 #include "core/clock.hpp"
 #include "core/json.hpp"
+#include "report/ranges.hpp"
 #include "study/answer.hpp"
 #include "study/ledger.hpp"
+#include "study/report/histories.hpp"
+#include "study/report/standing.hpp"
 #include "study/study_folder.hpp"
 #include "study/study_table.hpp"
-#include "study/workflows/goal.hpp"
 
 namespace chronofleet::detail {
 namespace {
-
-// Seconds into the study, without the pauses between its runs.
-double study_time(const std::vector<Run>& runs, double moment) {
-  double before = 0;
-  std::size_t run = 0;
-  for (; run + 1 < runs.size() && runs[run + 1].started <= moment; ++run)
-    before += runs[run].seconds;
-  return before + (runs.empty() ? 0 : std::max(0.0, moment - runs[run].started));
-}
-
-// The best so far, as the workflow itself judges it: with its limits, levels and groups.
-class Improvements {
- public:
-  Improvements(const Plan& plan, const std::vector<Run>& runs) : runs_(runs) {
-    const auto* optimize = std::get_if<OptimizeOptions>(&plan.study.workflow);
-    if (optimize != nullptr ? optimize->objectives.empty()
-                            : std::holds_alternative<EstimateOptions>(plan.study.workflow) ||
-                                  std::holds_alternative<RobustOptions>(plan.study.workflow))
-      workflow_ = make_workflow(plan, runs);
-  }
-
-  [[nodiscard]] bool reads_arrays() const { return workflow_ && workflow_->reads_arrays(); }
-
-  void add(const Row& row) {
-    if (!workflow_) return;
-    const TrialRecord& trial = row.trial;
-    workflow_->started(trial.params, row.note);
-    if (row.pending) return;
-    // A point is known when the last of its trials has ended.
-    point_ended_ =
-        std::max(trial.point == point_ ? point_ended_ : 0, trial.started + trial.seconds);
-    point_ = trial.point;
-    const std::optional<double> before = workflow_->best();
-    workflow_->ended(trial);
-    const std::optional<double> best = workflow_->best();
-    if (!best || best == before) return;
-    trials_.emplace_back(trial.number);
-    times_.emplace_back(study_time(runs_, point_ended_));
-    values_.emplace_back(*best);
-  }
-
-  [[nodiscard]] Value table() const {
-    if (!workflow_) return {};
-    return Table{{"trial", trials_}, {"time", times_}, {"best", values_}};
-  }
-
- private:
-  const std::vector<Run>& runs_;
-  std::unique_ptr<Workflow> workflow_;
-  std::int64_t point_ = -1;
-  double point_ended_ = 0;
-  List trials_;
-  List times_;
-  List values_;
-};
-
-// What the study's formulas make of a complete trial, which the store does not keep.
-class Formulas {
- public:
-  explicit Formulas(const Plan& plan) {
-    const auto* options = std::get_if<OptimizeOptions>(&plan.study.workflow);
-    if (options == nullptr) return;
-    objectives_ = options->objectives.names();
-    if (!objectives_.empty()) {
-      goal_.emplace(plan, "optimize.objectives", options->objectives, options->limits);
-    } else if (!options->limits.empty()) {
-      goal_.emplace(plan, "optimize.objective", options->objective, options->limits);
-    }
-  }
-
-  void add(const TrialRecord& trial, Table& own, Table& objectives) const {
-    if (!goal_ || trial.status != Status::complete) return;
-    const Table scope = goal_->scope(trial.params, trial.outputs);
-    if (!goal_->limits().empty()) {
-      const bool met =
-          std::ranges::all_of(goal_->margins(scope), [](double margin) { return margin <= 0; });
-      own.set("limits", met ? "met" : "broken");
-    }
-    if (objectives_.empty()) return;
-    for (const double value : goal_->objectives(scope, trial.outputs))
-      objectives.set(objectives_[objectives.size()], value);
-  }
-
- private:
-  std::optional<Goal> goal_;
-  std::vector<std::string> objectives_;
-};
 
 // The best trial, or the members of the front.
 std::vector<std::int64_t> winners_of(const Table& summary) {
@@ -122,7 +37,11 @@ std::vector<std::int64_t> some_of(const std::vector<std::int64_t>& all, std::siz
 
 // JSON with a line for each parameter and option.
 std::string study_json(const Value& value, std::size_t depth = 0) {
-  if (!value.is_table() || value.table().empty() || depth == 2) return to_json(value);
+  constexpr std::size_t longest_line = 10'000;
+  if (!value.is_table() || value.table().empty() || depth == 2) {
+    const std::string line = to_json(value);
+    return line.size() <= longest_line ? line : line.substr(0, 300) + " ... (cut short)";
+  }
   std::string json;
   for (const auto& [name, entry] : value.table()) {
     json += json.empty() ? "{\n" : ",\n";
@@ -167,42 +86,122 @@ Table draws_of(const std::string& answer) {
   return draws;
 }
 
+// The few options that the scripts read. The others, such as cases, may be of any size.
+Table describe_study(const Plan& plan, const Table& study) {
+  const Table& options = study.at(workflow_name(plan.study)).table();
+  const Value* objective = options.find("objective");
+  const Value* adaptive = options.find("adaptive");
+  const Value* experiments = options.find("experiments");
+  Table logarithmic;
+  for (const auto& [name, entry] : study.at("parameters").table()) {
+    if (entry.is_table() &&
+        (entry.table().contains("loguniform") || entry.table().contains("lognormal")))
+      logarithmic.set(name, true);
+  }
+  return {{"objective", objective != nullptr ? *objective : Value()},
+          {"adaptive", adaptive != nullptr ? *adaptive : Value()},
+          {"data", options.contains("data")},
+          {"experiments", experiments != nullptr ? experiments->list().size() : 0},
+          {"logarithmic", std::move(logarithmic)}};
+}
+
+// Cheaper levels of fidelity are another model.
+bool at_highest_level(const Table& summary, const TrialRecord& trial) {
+  const Value* fidelity = summary.find("fidelity");
+  if (fidelity == nullptr) return true;
+  const Value* level = trial.params.find(fidelity->table().at("parameter").text());
+  return level == nullptr || *level == fidelity->table().at("levels").list().back();
+}
+
+// The best is a point, which several trials may share. A front's members have one each.
+std::set<std::int64_t> points_of(const std::vector<std::int64_t>& winners,
+                                 const StoreReader& store) {
+  if (winners.size() != 1) return {winners.begin(), winners.end()};
+  return {store.row(winners[0]).value_or(Row()).trial.point};
+}
+
+// All that takes a pass over the trials.
+void read_trials(const Plan& plan, const StoreReader& store, const std::set<std::int64_t>& winning,
+                 Page& page) {
+  Table& summary = page.result.summary;
+  const std::string workflow = workflow_name(plan.study);
+  const bool measured = workflow == "estimate" || workflow == "calibrate";
+  const std::vector<Run> runs = store.runs();
+  Improvements improvements(plan, runs);
+  const Formulas formulas(plan);
+  Histories histories;
+  OutputRanges ranges;
+  Tally lost;
+  store.scan(improvements.reads_arrays(), [&](const Row& row) {
+    improvements.add(row);
+    if (row.pending) return;
+    const TrialRecord& trial = row.trial;
+    const bool won = winning.contains(trial.point);
+    if (workflow == "doe") ranges.add(trial);
+    if (trial.status != Status::complete) lost.add(trial);
+    if (!measured && (winning.empty() ? at_highest_level(summary, trial) : won))
+      histories.offer(trial);
+    if (!page.trials.wants(trial)) return;
+    Named<Table> derived{{"own", {}}, {"objective", {}}};
+    Table& own = *derived.find("own");
+    own.set("started", trial.started > 0 ? Value(study_time(runs, trial.started)) : Value());
+    if (won) own.set("winner", 1);
+    formulas.add(trial, own, *derived.find("objective"));
+    page.trials.add(row, derived);
+  });
+
+  page.further_answer = ranges.describe();
+  page.curves.set("histories", histories.read(store));
+  page.data.set("histories", histories.facts());
+  page.data.set("improvements", improvements.table());
+  page.data.set("runs", describe_runs(runs));
+  // An earlier version's summary may group them otherwise than the table does.
+  Table regrouped;
+  List unused;
+  lost.summarise(regrouped, unused);
+  summary.set("failures", regrouped.at("failures"));
+}
+
+void add_figures(const Plan& plan, Table figures, Page& page) {
+  const Table& summary = page.result.summary;
+  const Value* best = summary.find("best");
+  const bool found = best != nullptr && best->is_table();
+  if (Value* pairs = figures.find("held_out")) page.samples.set("held_out", std::move(*pairs));
+  if (const auto* options = std::get_if<CalibrateOptions>(&plan.study.workflow)) {
+    page.samples.set("draws", draws_of(read_answer(page.result.dir)));
+    if (const Value& bands = summary.at("predictive"); bands.is_table())
+      page.curves.set("predictive",
+                      predictive_curves(bands.table(), !options->experiments.empty()));
+  } else if (const Value* fits = figures.find("fits"); fits != nullptr && found) {
+    page.curves.set("fits", fit_curves(fits->list()));
+    page.curves.set("models", model_curves(fits->list(), best->table()));
+  } else if (found) {
+    page.curves.set("profiles", profile_curves(best->table().at("params").table()));
+  }
+}
+
 }  // namespace
 
 Page gather_page(Result result, Table figures) {
   const StoreReader store(result.dir);
   const Plan plan = stored_plan(store, result.dir);
-  const std::vector<Run> runs = store.runs();
   const std::vector<std::int64_t> winners = winners_of(result.summary);
-  const std::vector<std::int64_t> pinned = some_of(winners, 2000);
+  TrialTable trials(points_of(some_of(winners, 2000), store));
+  Page page{.result = std::move(result), .trials = std::move(trials)};
+  // A calibration's likeliest point is not its answer.
+  const bool wins = !std::holds_alternative<CalibrateOptions>(plan.study.workflow);
+  read_trials(plan, store, wins ? points_of(winners, store) : std::set<std::int64_t>(), page);
+  add_figures(plan, std::move(figures), page);
 
-  TrialTable trials({pinned.begin(), pinned.end()});
-  Improvements improvements(plan, runs);
-  const Formulas formulas(plan);
-  store.scan(improvements.reads_arrays(), [&](const Row& row) {
-    improvements.add(row);
-    const TrialRecord& trial = row.trial;
-    if (row.pending || !trials.wants(trial)) return;
-    Named<Table> derived{{"own", {}}, {"objective", {}}};
-    Table& own = *derived.find("own");
-    own.set("started", trial.started > 0 ? Value(study_time(runs, trial.started)) : Value());
-    formulas.add(trial, own, *derived.find("objective"));
-    trials.add(row, derived);
-  });
-
-  if (std::holds_alternative<CalibrateOptions>(plan.study.workflow))
-    figures.set("draws", draws_of(read_answer(result.dir)));
   const Table study = to_table(plan.study);
-  Table data{{"study", study}, {"file", plan.study.source.file}, {"written", calendar_seconds()}};
-  data.set("seed", std::to_string(plan.study.seed));  // JavaScript would round a large one.
-  data.set("units", units_of(plan.model));
-  data.set("runs", describe_runs(runs));
-  data.set("improvements", improvements.table());
-  data.set("figures", std::move(figures));
-  std::string text = plan.study.source.text.empty() ? study_json(study) : plan.study.source.text;
-  Pictures pictures = find_pictures(result.dir / trials_folder, some_of(winners, 4));
-  return {std::move(result), std::move(data), std::move(text), std::move(trials),
-          std::move(pictures)};
+  page.data.set("options", describe_study(plan, study));
+  page.data.set("file", plan.study.source.file);
+  page.data.set("written", calendar_seconds());
+  page.data.set("seed", std::to_string(plan.study.seed));  // JavaScript would round a large one.
+  page.data.set("units", units_of(plan.model));
+  page.study_text = plan.study.source.text.empty() ? study_json(study) : plan.study.source.text;
+  page.pictures = find_pictures(page.result.dir / trials_folder, some_of(winners, 4));
+  return page;
 }
 
 Page gather_page(const std::filesystem::path& dir) {
