@@ -25,6 +25,15 @@ return {
   rows: [...document.querySelectorAll("#trials tr")].map((r) => [...r.cells].map((c) => c.textContent)),
   foreign: document.querySelectorAll("marquee, a[href], .plot tspan[style*=italic]").length,
   overflows: document.documentElement.scrollWidth > innerWidth,
+  replay_in_sight: [...document.querySelectorAll("#trials code")].every(
+    (code) => code.getBoundingClientRect().right <= code.closest(".scroll").getBoundingClientRect().right),
+  copied: [...document.querySelectorAll("#trials code")].slice(0, 1).map(
+    (code) => (getSelection().selectAllChildren(code), getSelection().toString())),
+  crowded_ticks: [...document.querySelectorAll(".xaxislayer-above")].flatMap((axis) => {
+    const ticks = [...axis.querySelectorAll("text")].filter((tick) => !/rotate\\([1-9]/.test(tick.getAttribute("transform")));
+    const boxes = ticks.map((tick) => tick.getBoundingClientRect());
+    return ticks.filter((_, i) => i > 0 && boxes[i].left < boxes[i - 1].right).map((tick) => tick.textContent);
+  }),
   seconds: [...marks("text and tables"), ...marks("figure")],
 };
 """

@@ -14,6 +14,7 @@ from harness import CURVE, PROBE, run
 
 MARKUP = '</script><marquee><i>x</i><a href="y">&amp;{{cells}}'
 FOLDER = "it's $(here) <marquee>"
+MESHES = [f"meshes/wheel_grouser_{count}_fine.obj" for count in (8, 12, 16)]
 
 TIMES = [0.25 * i for i in range(16)]
 DATA = "time,y\n" + "".join(f"{t},{2 + 3 * t + 0.1 * math.sin(37 * t)}\n" for t in TIMES)
@@ -36,8 +37,9 @@ STUDIES = {
     ),
     "robust": (
         {"robust": {**GOAL, "uncertain": {"jitter": {"uniform": [0, 1]}}, "samples": 4}},
-        "Progress",
+        "The best design",
     ),
+    "doe": ({"doe": {"trials": 16}}, "Histories"),
     "uq": ({"uq": {"trials": 32}}, "Bands"),
     "sensitivity": ({"sensitivity": {"trials": 128}}, "Sobol indices"),
     "surrogate": ({"surrogate": {"kind": "pce", "trials": 20}}, "Predicted against actual"),
@@ -50,7 +52,7 @@ def marked_up(config, trial):
         raise ValueError(MARKUP)
     picture = '<svg xmlns="http://www.w3.org/2000/svg" width="30" height="20"/>'
     (trial.dir / '"><marquee>.svg').write_text(picture)
-    return {"<i>y</i>": config["x"] ** 2}
+    return {"<i>y</i>": config["x"] ** 2, "$z$": config["x"]}
 
 
 def open_in_firefox(files):
@@ -67,6 +69,7 @@ def test_every_report_draws_without_an_error_and_markup_stays_text():
     failing = {"x": {"uniform": [0, 1]}, "fault": "throw"}
     run(PROBE, failing, out="failed", expect=1, optimize={"objective": "y", **SEARCH})
     space = {"x": cf.uniform(0, 1), "<i>c</i>": cf.choice([MARKUP, "<i>d</i>", 3])}
+    space |= {"mesh": cf.choice(MESHES), "k": cf.loguniform(50, 1000)}
     result = cf.doe(marked_up, space, design="lhs", trials=16, out=FOLDER, workers=1)
     Path("notebook.html").write_text("<!doctype html><meta charset=utf-8>" + result._repr_html_())
 
@@ -88,14 +91,18 @@ def test_every_report_draws_without_an_error_and_markup_stays_text():
     for name, page in pages.items():
         assert page["console"] == [], name
         assert page["figures"] >= 2 and not page["overflows"], name
+        assert page["replay_in_sight"] and page["crowded_ticks"] == [], name
         assert {"Workers", "Trials", "The study"} <= set(page["sections"]), name
     for name, (_, section) in STUDIES.items():
         assert section in pages[name]["sections"], name
     assert "Failures" in pages["failed"]["sections"]
+    # In the progress, the scatter and the parallel coordinates.
+    assert pages["optimize"]["labels"].count("breaks a limit") == 3
 
     page = pages["notebook"]
     assert page["foreign"] == 0
     assert "<i>c</i>" in page["labels"] and "<i>d</i>" in page["labels"]
+    assert {"$z$", "…8_fine.obj", "…12_fine.obj", "…16_fine.obj"} <= set(page["labels"])
     assert any("ValueError: </script><marquee><i>x</i>" in label for label in page["labels"])
     assert any("<i>c</i>: " in hover for hover in page["hovers"])
     assert set(page["pictures"]) == {30}
@@ -107,5 +114,6 @@ def test_every_report_draws_without_an_error_and_markup_stays_text():
         assert cells["error"] == ("ValueError: " + MARKUP if trial.error else "")
         words = ["chronofleet", "replay", str(result.dir), str(trial.number)]
         assert shlex.split(cells["replay"]) == words
+    assert page["copied"] == [rows[0][-1]]
     by_x = sorted(result.trials, key=lambda trial: trial.params["x"])
     assert [int(row[0]) for row in page["sorted"][1:]] == [trial.number for trial in by_x]
