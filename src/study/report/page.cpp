@@ -210,9 +210,9 @@ Page gather_page(const std::filesystem::path& dir) {
   const Plan plan = stored_plan(store, result.dir);
   Table figures;
   if (const Value& workflow = result.summary.at("workflow");
-      workflow == "estimate" || workflow == "surrogate") {
+      workflow == "estimate" || (workflow == "surrogate" && !result.summary.contains("held_out"))) {
     const Ledger ledger(plan, store);
-    // So that the figures are of the trials, and of the quick fit, that the summary describes.
+    // So that the figures are of the trials that the summary describes.
     if (const std::string reason = result.summary.at("stop_reason").text();
         reason == "running" || reason == "killed" || reason == "interrupted")
       result.summary = ledger.summarise(store, reason, result.summary.at("wall_seconds").number());
