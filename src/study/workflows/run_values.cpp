@@ -18,22 +18,15 @@ std::span<const double> numbers_of(const Output& output) {
   return std::get<std::vector<double>>(output);
 }
 
-}  // namespace
-
-StoredOutputs read_run_values(const StoreReader& store, std::int64_t trials) {
-  StoredOutputs stored;
+// `common` is shown each run's own times.
+StoredOutputs read_on(const Series& grid, const StoreReader& store, std::int64_t trials,
+                      CommonTimes& common) {
+  StoredOutputs stored{.grid = grid};
   Named<std::int64_t> lengths;
-  const auto counts = [trials](const Row& row) {
-    return !row.pending && row.trial.status == Status::complete && row.trial.number < trials;
-  };
-  CommonTimes common;
-  store.scan(true, [&](const Row& row) {
-    if (counts(row)) common.add(row.trial.outputs);
-  });
-  stored.grid = common.grid();
   store.scan(true, [&](Row& row) {
-    if (!counts(row)) return;
-    for (const auto& [name, output] : on_grid(std::move(row.trial.outputs), stored.grid)) {
+    if (row.pending || row.trial.status != Status::complete || row.trial.number >= trials) return;
+    common.add(row.trial.outputs);
+    for (const auto& [name, output] : on_grid(std::move(row.trial.outputs), grid)) {
       if (name == "time" && !std::holds_alternative<double>(output)) continue;
       const std::span<const double> numbers = numbers_of(output);
       const std::int64_t length = std::ssize(numbers);
@@ -57,6 +50,15 @@ StoredOutputs read_run_values(const StoreReader& store, std::int64_t trials) {
     }
   });
   return stored;
+}
+
+}  // namespace
+
+StoredOutputs read_run_values(const StoreReader& store, std::int64_t trials) {
+  CommonTimes common;
+  if (StoredOutputs stored = read_on({}, store, trials, common); common.grid().empty())
+    return stored;
+  return read_on(common.grid(), store, trials, common);
 }
 
 bool varies(const RunValues& values) {
