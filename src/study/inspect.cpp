@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "analysis/comparison.hpp"
+#include "core/declared.hpp"
 #include "core/names.hpp"
 #include "exec/fingerprint.hpp"
 #include "exec/native_model.hpp"
@@ -46,7 +47,8 @@ TrialRecord evaluate_study(Study study, const Config& values) {
   const Domain domain(study.parameters);
   const auto executor =
       start_lone_worker(study, {.trials_folder = timed_folder("eval"), .foreground = true});
-  check_parameters(study, executor->card()->info);
+  // No workflow adds its parameters here.
+  check_declared(study.parameters, executor->card()->info.parameters, "model");
   return run_once(*executor,
                   {0, seed_of(study, 0), domain.config(Point(domain.dimensions(), 0.5))});
 }

@@ -126,21 +126,30 @@ Plan make_plan(const Study& study) {
   return plan;
 }
 
-void check_parameters(const Study& study, const ModelInfo& model,
-                      const std::vector<std::string>& also_given) {
-  std::vector<std::string> given = also_given;
+Space added_parameters(const Study& study) {
+  Space added;
   std::visit(
-      [&given](const auto& options) {
+      [&added](const auto& options) {
         if constexpr (requires { options.uncertain; }) {
-          for (const auto& entry : options.uncertain) given.push_back(entry.name);
+          added = options.uncertain;
+        } else if constexpr (requires { options.fidelity; }) {
+          if (options.fidelity)
+            added.set(options.fidelity->parameter,
+                      {Distribution::Kind::choice, options.fidelity->levels});
         } else if constexpr (requires { options.experiments; }) {
           for (const Experiment& experiment : options.experiments) {
-            for (const auto& entry : experiment.conditions) given.push_back(entry.name);
+            for (const auto& [name, value] : experiment.conditions) added.set(name, fixed(value));
           }
         }
       },
       study.workflow);
-  check_declared(study.parameters, model.parameters, "model", given);
+  return added;
+}
+
+void check_parameters(const Study& study, const ModelInfo& model,
+                      std::vector<std::string> columns) {
+  for (const auto& added : added_parameters(study)) columns.push_back(added.name);
+  check_declared(study.parameters, model.parameters, "model", columns);
 }
 
 std::vector<std::string> differences(const Plan& a, const Plan& b) {

@@ -36,9 +36,13 @@ class ModelChangedError : public InputError {
 /// Checks what can be checked without the model, and reads the data. Throws InputError.
 [[nodiscard]] Plan make_plan(const Study& study);
 void check_run_options(const RunOptions& options);
-/// Checks the parameters against those that the model declares, if it does.
+/// What the workflow's options give to trials beside [parameters]. The values are not checked, and
+/// a condition has that of its last experiment.
+[[nodiscard]] Space added_parameters(const Study& study);
+/// Checks the parameters against those that the model declares, if it does. `columns` are those of
+/// `cases`.
 void check_parameters(const Study& study, const ModelInfo& model,
-                      const std::vector<std::string>& also_given = {});
+                      std::vector<std::string> columns = {});
 
 /// What makes them different studies, such as "parameters.fy". Budgets and run options do not.
 [[nodiscard]] std::vector<std::string> differences(const Plan& a, const Plan& b);

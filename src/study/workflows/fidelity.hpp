@@ -10,8 +10,7 @@ namespace chronofleet::detail {
 /// The checked levels of a fidelity parameter. Level 0 is the cheapest.
 class Fidelity {
  public:
-  /// `key` is such as "uq.fidelity". Throws InputError. Pass `parameter()` to `check_parameters`
-  /// as also given.
+  /// `key` is such as "uq.fidelity". Throws InputError.
   Fidelity(const Plan& plan, const std::string& key, const FidelityOptions& options);
 
   [[nodiscard]] const std::string& parameter() const { return parameter_; }

@@ -22,15 +22,7 @@ std::vector<std::string> parameter_names(const Plan& plan) {
   };
   add(plan.study.parameters);
   for (const ParameterInfo& parameter : plan.model.parameters) names.push_back(parameter.name);
-  std::visit(
-      [&](const auto& options) {
-        if constexpr (requires { options.uncertain; }) {
-          add(options.uncertain);
-        } else if constexpr (requires { options.fidelity; }) {
-          if (options.fidelity) names.push_back(options.fidelity->parameter);
-        }
-      },
-      plan.study.workflow);
+  add(added_parameters(plan.study));
   return names;
 }
 

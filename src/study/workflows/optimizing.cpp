@@ -27,9 +27,8 @@ std::optional<std::int64_t> whole_grid(const Plan& plan, const OptimizeOptions& 
 }  // namespace
 
 Optimizing::Optimizing(const Plan& plan, const OptimizeOptions& options)
-    : SearchingWorkflow(
-          plan, options.trials ? options.trials : whole_grid(plan, options), options.start,
-          options.fidelity ? std::vector{options.fidelity->parameter} : std::vector<std::string>()),
+    : SearchingWorkflow(plan, options.trials ? options.trials : whole_grid(plan, options),
+                        options.start),
       objective_(plan, options.objectives.empty()
                            ? Goal(plan, "optimize.objective", options.objective, options.limits)
                            : Goal(plan, "optimize.objectives", options.objectives, options.limits)),

@@ -27,14 +27,14 @@ std::optional<Value> value_on(const Axis& axis, const Value& given) {
 }  // namespace
 
 SearchingWorkflow::SearchingWorkflow(const Plan& plan, std::optional<std::int64_t> trials,
-                                     const List& start, const std::vector<std::string>& also_given)
+                                     const List& start)
     : plan_(plan),
       key_(workflow_name(plan.study)),
       domain_(plan.study.parameters, plan.study.constraints),
       history_(domain_),
       budget_(checked_budget(key_ + ".trials", trials.value_or(std::max<std::int64_t>(
                                                    50, 20 * std::ssize(domain_.axes()))))) {
-  check_parameters(plan.study, plan.model, also_given);
+  check_parameters(plan.study, plan.model);
   if (domain_.axes().empty()) {
     throw InputError("parameters",
                      "none of them varies, so there is nothing to search. Give one a range, such "

@@ -22,10 +22,8 @@ class SearchingWorkflow : public Workflow {
   void explain_failures() const override;
 
  protected:
-  /// `trials` is the budget, if the user gave one. `also_given` are parameters that the workflow
-  /// adds to each trial. Throws InputError.
-  SearchingWorkflow(const Plan& plan, std::optional<std::int64_t> trials, const List& start,
-                    const std::vector<std::string>& also_given = {});
+  /// `trials` is the budget, if the user gave one. Throws InputError.
+  SearchingWorkflow(const Plan& plan, std::optional<std::int64_t> trials, const List& start);
 
   /// One of our own by name, "auto", or an outside searcher's. `also_valid` is for the error.
   void use_search(const std::string& name, std::vector<std::string> also_valid = {});

@@ -52,7 +52,8 @@ class Uq final : public Workflow {
   Uq(const Plan& plan, const UqOptions& options, const std::vector<Run>& runs)
       : options_(options),
         fidelity_(fidelity_of(plan, options)),
-        domain_(plan.study.parameters, plan.study.constraints, also_given()),
+        domain_(plan.study.parameters, plan.study.constraints,
+                added_parameters(plan.study).names()),
         objective_(plan, Goal(plan, "uq", "0", options.limits)),
         precision_(options),
         quantiles_(checked_quantiles(options.quantiles)),
@@ -62,7 +63,7 @@ class Uq final : public Workflow {
         started_(fidelity_ ? fidelity_->levels().size() : 1),
         shares_(started_.size(), 1),
         sample_(started_.size(), options.limits.size(), options.design != Sampling::random) {
-    check_parameters(plan.study, plan.model, also_given());
+    check_parameters(plan.study, plan.model);
     if (!plan.model.outputs.empty()) precision_.check_names(declared_outputs(plan.model));
     if (fidelity_) {
       first_round_ = pilot(runs.empty() ? budget_ : runs.front().budget);
@@ -150,9 +151,6 @@ class Uq final : public Workflow {
   }
 
  private:
-  [[nodiscard]] std::vector<std::string> also_given() const {
-    return fidelity_ ? std::vector{fidelity_->parameter()} : std::vector<std::string>();
-  }
   [[nodiscard]] std::size_t level_of(const Config& config) const {
     return fidelity_ ? fidelity_->level_of(config) : 0;
   }
