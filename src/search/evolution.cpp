@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "search/front.hpp"
+#include "search/gp_front_search.hpp"
 #include "search/opening.hpp"
 
 namespace chronofleet::detail {
@@ -11,6 +12,9 @@ namespace {
 
 // Besides the front, this many of the latest samples can be parents.
 constexpr std::size_t remembered = 100;
+// The first trials are left to the Gaussian processes, which find a front's far parts sooner.
+constexpr std::int64_t scouted = 80;
+constexpr std::size_t most_axes_for_scouting = 30;
 
 // Those that may be parents, the fittest for this step first.
 std::vector<Standing> parents_of(const History& history, Random& random) {
@@ -68,12 +72,16 @@ void mutate(const Domain& domain, Point& child, Random& random) {
 class Evolution final : public Searcher {
  public:
   explicit Evolution(const SearchSetup& setup)
-      : opening_(setup), budget_(static_cast<std::size_t>(setup.budget)) {}
+      : opening_(setup), budget_(static_cast<std::size_t>(setup.budget)) {
+    if (setup.domain.axes().size() <= most_axes_for_scouting)
+      scout_ = gp_front_search({setup.domain, setup.seed, scouted});
+  }
 
   [[nodiscard]] std::size_t batch() const override { return adaptive_batch(budget_); }
 
   std::optional<Proposal> ask(const History& history, Random& random) override {
     const Domain& domain = history.domain();
+    if (scout_ && std::ssize(history.samples()) < scouted) return scout_->ask(history, random);
     if (history.samples().size() < std::clamp<std::size_t>(budget_ / 20, 8, remembered))
       return opening_.ask(history, random);
     const std::vector<Standing> parents = parents_of(history, random);
@@ -103,6 +111,7 @@ class Evolution final : public Searcher {
 
  private:
   Opening opening_;
+  std::unique_ptr<Searcher> scout_;
   std::size_t budget_;
 };
 
