@@ -233,7 +233,7 @@ class Judge {
 
   void check_settled(const Matrix& jacobian, const Matrix& covariance) {
     if (held_back_) return;
-    const Vector step = covariance * (jacobian.transpose() * misses(best_));
+    const Vector step = -covariance * (jacobian.transpose() * misses(best_));
     const double fall = (jacobian * step).squaredNorm();
     if (step.norm() <= 1e-3 || fall <= 0.5 * variance_.value_or(0) || domain_.discrete()) return;
     const auto in_the_way = [&](const Point& point) {

@@ -155,6 +155,24 @@ std::vector<std::string> Posterior::findings() const {
   return findings;
 }
 
+bool Posterior::borders(const std::vector<Index>& failed) const {
+  Matrix scaled = coordinates_;
+  for (auto column : scaled.colwise()) column /= std::max(deviation(column, weights_), 1e-9);
+  Vector barred = Vector::Zero(weights_.size());
+  barred(failed).setConstant(HUGE_VAL);
+  // Each costs a pass over all points.
+  const std::size_t stride = failed.size() / 200 + 1;
+  double beside = 0;
+  for (std::size_t k = 0; k < failed.size(); k += stride) {
+    Vector distances = (scaled.rowwise() - scaled.row(failed[k])).rowwise().squaredNorm();
+    distances[failed[k]] = HUGE_VAL;
+    Index nearest = 0;
+    const double to_complete = (distances + barred).minCoeff(&nearest);
+    if ((distances.array() < to_complete).count() >= 2) beside += weights_[nearest];
+  }
+  return beside * static_cast<double>(stride) >= 3 * weights_.maxCoeff();
+}
+
 std::array<std::vector<Index>, Posterior::chains> Posterior::draw(Random& random) const {
   const auto length =
       static_cast<Index>(std::clamp(effective_size(weights_) / chains, 25.0, 2500.0));

@@ -27,6 +27,9 @@ class Posterior {
   /// were.
   [[nodiscard]] std::vector<std::string> findings() const;
 
+  /// True if points that failed together, and so not by chance, lie beside likely ones.
+  [[nodiscard]] bool borders(const std::vector<Index>& failed) const;
+
   static constexpr std::size_t chains = 4;
   /// Equally likely points, in random order: in all, about as many as are effective. Each chain has
   /// its own quarter of the points, so that their agreement is a test.

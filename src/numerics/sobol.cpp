@@ -28,9 +28,10 @@ struct Sobol::Engine : boost::random::sobol_engine<std::uint32_t, 32> {
 Sobol::Sobol(std::size_t dimensions, std::uint64_t seed) : dimensions_(dimensions), seed_(seed) {
   constexpr std::size_t most = boost::random::default_sobol_table::max_dimension;
   if (dimensions > most) {
-    throw InputError("parameters",
-                     fmt::format("{} parameters vary, and a Sobol sequence allows {}. Fix some.",
-                                 dimensions, most));
+    throw InputError(
+        "parameters",
+        fmt::format("those that vary need {} dimensions, and a Sobol sequence has {}. Fix some.",
+                    dimensions, most));
   }
   engine_ = std::make_unique<Engine>(std::max<std::size_t>(dimensions, 1));
 }

@@ -129,6 +129,22 @@ def test_it_says_when_it_has_not_converged_and_a_resume_mends_that():
     assert longer.summary["warnings"] == []
 
 
+@pytest.mark.parametrize("others", [0, 3])
+@pytest.mark.parametrize(("wall", "warned"), [(0.97, True), (1.05, True), (1.4, False)])
+def test_it_says_when_failing_runs_cut_the_posterior_off(others, wall, warned):
+    def simulate(config):
+        if config["x0"] > wall:
+            raise RuntimeError("it diverged")
+        return {"y": list(config.values())}
+
+    space = {f"x{i}": cf.uniform(0, 2) for i in range(1 + others)}
+    result = cf.calibrate(
+        simulate, space, targets={"y": [1.05] * len(space)}, sigma=0.05, trials=1500
+    )
+    assert result.summary["counts"]["failed"] > 0
+    assert any("no result" in warning for warning in result.summary["warnings"]) == warned
+
+
 def test_a_sigma_that_is_too_small_and_a_bound_are_pointed_out():
     space = {"a": cf.uniform(1.1, 3), "b": cf.uniform(0, 2), "shape": "line"}
     said = str(cf.calibrate(CURVE, space, targets={"y": 1 + TIMES + NOISE}, sigma=0.01))

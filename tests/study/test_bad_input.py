@@ -141,3 +141,18 @@ def test_a_mistake_on_the_command_line(arguments, hint):
 def test_a_study_file_as_windows_saves_it(encoding):
     Path("study.toml").write_text("# 25° leg\n" + GOOD, encoding=encoding, newline="\r\n")
     assert "3 complete" in cli("run", "study.toml").stdout
+
+
+@pytest.mark.parametrize("workflow", ["uq", "sensitivity", "surrogate"])
+def test_a_model_that_returns_nothing_is_refused_at_once(workflow):
+    study = write_study({"command": ["true"]}, {"a": {"uniform": [0, 1]}}, **{workflow: {}})
+    for command in ("run", "check"):
+        assert "gives no outputs" in cli(command, study, expect=2).stderr
+
+
+def test_an_objective_that_is_an_array_is_called_one():
+    Path("sim.py").write_text("def simulate(config):\n    return {'y': [config['a'], 1]}")
+    study = write_study(
+        "python:sim.py:simulate", {"a": {"uniform": [0, 1]}}, optimize={"objective": "y"}
+    )
+    assert "is an array" in cli("run", study, expect=2).stderr

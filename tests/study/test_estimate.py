@@ -352,6 +352,15 @@ def test_a_fit_that_is_held_back_says_by_what():
     assert any("where the model fails" in warning for warning in failing["warnings"])
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_a_fit_against_a_failing_region_says_so_from_any_start(seed):
+    space = LINE | {"a": 1, "fails_above": 1.9}
+    result = run(
+        CURVE, space | {"shape": "line"}, seed=seed, estimate={"targets": {"last": 9}, "sigma": 0.1}
+    )
+    assert any("where the model fails" in warning for warning in result["warnings"])
+
+
 def test_a_history_is_not_fitted_to_one_number():
     study = write_study(
         CURVE, LINE | {"shape": "line"}, estimate={"targets": {"time": [0, 1], "last": [1, 2]}}

@@ -177,12 +177,25 @@ class Calibrate final : public Workflow {
     if (experiments != nullptr)
       judge_fit(*experiments->misfit(), prediction.residuals(likeliest_->second),
                 weighing.posterior, warnings);
+    warn_of_failures(posterior, warnings);
+  }
+
+  void warn_of_failures(const Posterior& posterior, List& warnings) const {
+    std::vector<Index> failed;
+    for (Index i = 0; const double height : sampler_.log_posteriors()) {
+      if (height == -HUGE_VAL && domain_.feasible(sampler_.points()[static_cast<std::size_t>(i)]))
+        failed.push_back(i);
+      ++i;
+    }
     if (const double share = sampler_.share_failing(); share > 0.05) {
       warnings.emplace_back(
           fmt::format("{:.0f}% of the latest points gave no result. They count as impossible, "
-                      "which is harmless "
-                      "only if they failed by chance, or really are.",
+                      "which is harmless only if they failed by chance, or really are.",
                       100 * share));
+    } else if (posterior.borders(failed)) {
+      warnings.emplace_back(
+          "The posterior is cut off where the model gives no result, since such runs count as "
+          "impossible. Unless they really are, mend the model there, and start a new study.");
     }
   }
 

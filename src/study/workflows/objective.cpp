@@ -21,7 +21,12 @@ bool Objective::check_outputs(TrialRecord& trial) {
   const auto missing = goal_.missing(names, false);
   if (!missing) return true;
   suspicion_ = missing;
-  fail_trial(trial, missing->what());
+  if (!goal_.missing(trial.outputs.names(), false)) {
+    suspicion_.emplace(missing->key(),
+                       "it names an output that is an array, not a single number. Have the model "
+                       "also return one number, such as the array's peak or its last value.");
+  }
+  fail_trial(trial, suspicion_->what());
   return false;
 }
 

@@ -9,6 +9,7 @@
 #include "core/random.hpp"
 #include "study/fields.hpp"
 #include "study/workflow.hpp"
+#include "study/workflows/failing.hpp"
 #include "study/workflows/run_values.hpp"
 #include "study/workflows/sensitivity_summary.hpp"
 
@@ -107,6 +108,10 @@ class Sensitivity final : public Workflow {
   }
 
   void started(const Config& /*config*/, const Table& /*note*/) override {}
+
+  void assess(TrialRecord& trial) override {
+    if (complete_ == 0) require_outputs(trial);
+  }
 
   void ended(const TrialRecord& trial) override {
     reached_ = std::max(reached_, trial.number + 1);

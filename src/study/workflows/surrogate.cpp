@@ -74,8 +74,7 @@ class SurrogateStudy final : public Workflow {
 
   void assess(TrialRecord& trial) override {
     if (examples_.offered() == 0) {
-      if (trial.outputs.empty())
-        throw InputError("model", "it gives no outputs, so there is nothing to fit. Return some.");
+      require_outputs(trial);
       check_outputs(options_.outputs, trial.outputs.names());
     }
     for (const std::string& name : options_.outputs) {

@@ -8,6 +8,7 @@
 #include "study/fields.hpp"
 #include "study/workflow.hpp"
 #include "study/workflows/extensions.hpp"
+#include "study/workflows/failing.hpp"
 #include "study/workflows/fidelity.hpp"
 #include "study/workflows/objective.hpp"
 #include "study/workflows/uq_design.hpp"
@@ -108,6 +109,7 @@ class Uq final : public Workflow {
   }
 
   void assess(TrialRecord& trial) override {
+    if (!objective_.any_complete()) require_outputs(trial);
     (void)objective_.check_outputs(trial);
     if (!objective_.any_complete() && level_of(trial.params) == 0)
       precision_.check_names(number_names(trial.outputs));
