@@ -62,11 +62,11 @@ class _Model:
 def _scorer(objective: Callable[[Any], Any], seeding: Seeding) -> Callable[..., tuple[str, Any]]:
     """For a model that the engine runs itself."""
 
-    def score(outputs: dict[str, Any], seed: int | None) -> dict[str, float | bytes]:
-        seeding.begin_trial(int.from_bytes(os.urandom(3)) if seed is None else seed)
+    def score(outputs: dict[str, Any], seed: int) -> dict[str, float | bytes]:
+        seeding.begin_trial(seed)
         return _outputs.scored(outputs, objective(outputs))
 
-    return lambda outputs, seed=None: _guarded(lambda: score(_outputs.with_arrays(outputs), seed))
+    return lambda outputs, seed: _guarded(lambda: score(_outputs.with_arrays(outputs), seed))
 
 
 def _derive(config: dict[str, Any], derived: dict[str, Any], trial: _native.Trial) -> None:

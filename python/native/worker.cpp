@@ -68,7 +68,7 @@ class ScoredModel final : public Model {
   Outputs simulate(const Config& config, Trial& trial) override {
     const Outputs outputs = model_->simulate(config, trial);
     const nb::gil_scoped_acquire gil;
-    return call_python(score_, to_python(outputs));
+    return call_python(score_, to_python(outputs), trial.seed());
   }
 
  private:

@@ -21,7 +21,7 @@ function(add_fuzz_target name corpus layer)
   add_dependencies(tests ${target})
 endfunction()
 
-add_fuzz_target(data_file data_file input)
+add_fuzz_target(data_file data_file study)
 add_fuzz_target(command_output command_output exec)
 add_fuzz_target(protocol protocol exec)
 add_fuzz_target(study_file study study study_mutator)

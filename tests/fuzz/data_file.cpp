@@ -9,6 +9,7 @@
 #include "harness.hpp"
 #include "input/sheet.hpp"
 #include "input/text_file.hpp"
+#include "study/workflows/measured_sheet.hpp"
 
 namespace chronofleet::detail::fuzz {
 namespace {
@@ -29,6 +30,17 @@ void check(const Sheet& sheet) {
       require(!cell.number || (std::isfinite(*cell.number) && !cell.missing), "a bad number");
       require(can_be_stored(cell.text), "a cell is not UTF-8");
     }
+  }
+}
+
+void check_match(const Sheet& sheet) {
+  const Outputs outputs{{"time", std::vector{0.0, 1.0}}, {"force", std::vector{1.0, 2.0}}};
+  try {
+    const MeasuredSheet measured = match_columns(sheet, returned_by(outputs));
+    require(measured.outputs.size() == sheet.columns.size(), "a column is not accounted for");
+    check_spare_columns(sheet, outputs);
+  } catch (const InputError& error) {
+    require(std::string(error.what()).find(sheet.file) != std::string::npos, error.what());
   }
 }
 
@@ -60,6 +72,7 @@ void try_input(std::string_view bytes) {
     return require(message.starts_with(file.string() + ":") && can_be_stored(message), message);
   }
   check(sheet);
+  check_match(sheet);
   require(same(sheet, read_sheet(save("data.csv", as_windows_saves_it(read_text_file(file))))),
           "Windows line ends change the table");
 }

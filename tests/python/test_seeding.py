@@ -62,6 +62,14 @@ def test_generators_at_the_top_of_a_file_follow_the_trial(late, monkeypatch, tmp
     assert trials[2].outputs["numpy"] == np.random.RandomState(trials[2].seed).rand()
 
 
+def test_an_objective_on_a_model_that_is_not_python_follows_the_trial():
+    result = cf.optimize(
+        "lander", {"speed": cf.uniform(1, 2)}, objective=lambda _: random.random(), trials=3
+    )
+    for trial in result.trials:
+        assert trial.outputs["objective"] == random.Random(trial.seed).random()
+
+
 def test_replay_eval_and_another_seed():
     Path("noise.py").write_text(NOISE)
     model = "python:noise.py:simulate"
