@@ -44,7 +44,7 @@ bool Channel::fill() {
 }
 
 std::optional<Message> Channel::next() {
-  std::string_view rest = std::string_view(incoming_).substr(taken_);
+  std::string_view rest = unread();
   auto message = take_frame(rest);
   taken_ = incoming_.size() - rest.size();
   return message;

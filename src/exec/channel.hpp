@@ -18,6 +18,10 @@ class Channel {
   [[nodiscard]] bool open() const { return open_; }
   [[nodiscard]] bool has_unsent() const { return sent_ < outgoing_.size(); }
 
+  [[nodiscard]] std::string_view unread() const {
+    return std::string_view(incoming_).substr(taken_);
+  }
+
   /// Sends what the socket takes now, and keeps the rest for `flush`.
   void send(const Message& message);
   void flush();

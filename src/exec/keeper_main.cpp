@@ -54,9 +54,10 @@ pid_t parent_of(pid_t process) {
 }
 
 // As a subreaper we inherit each orphan, even one in a session of its own, so killing our children
-// until there are none leaves nothing.
+// until there are none leaves nothing. One that cannot be killed, being root's or stuck on a lost
+// disk, is left after a while.
 void kill_descendants() {
-  while (true) {
+  for (int rounds = 0; rounds < 5000; ++rounds) {
     pid_t reaped = 0;
     while ((reaped = waitpid(-1, nullptr, WNOHANG)) > 0) {
     }

@@ -13,6 +13,7 @@ namespace {
 // Started before there is work, so that they load the model side by side. More start on demand.
 constexpr std::size_t started_early = 4;
 constexpr double seconds_to_leave = 1;
+constexpr double seconds_to_reply = 300;
 constexpr std::int64_t tolerated_growth_bytes = std::int64_t{256} << 20U;
 
 }  // namespace
@@ -66,6 +67,7 @@ void ProcessPool::dispatch() {
     worker.trial = {
         .number = job.number, .seed = job.seed, .worker = worker.id, .started = calendar_seconds()};
     worker.judged = job.judged;
+    worker.spared = false;
     worker.trial_start = steady_seconds();
     if (options_.timeout) worker.deadline = worker.trial_start + *options_.timeout;
     worker.process.channel().send(std::move(job));
@@ -150,6 +152,12 @@ void ProcessPool::handle(Worker& worker, Message message) {
 
 void ProcessPool::handle_deadline(Worker& worker) {
   worker.deadline.reset();
+  // The trial has ended, but a long reply comes only as fast as we read it.
+  if (starts_with_outcome(worker.process.channel().unread()) &&
+      !std::exchange(worker.spared, true)) {
+    worker.deadline = steady_seconds() + seconds_to_reply;
+    return;
+  }
   if (worker.state == State::busy) {
     worker.verdict = {Status::timeout,
                       fmt::format("still running at the time limit of {} s", *options_.timeout)};

@@ -48,6 +48,8 @@ class ProcessPool final : public Executor {
     std::optional<std::pair<Status, std::string>> verdict;
     TrialRecord trial;
     bool judged = false;
+    /// Its deadline has been put off for this trial's reply.
+    bool spared = false;
     double trial_start = 0;
     std::int64_t trials_run = 0;
     std::int64_t first_resident_bytes = 0;

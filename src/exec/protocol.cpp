@@ -244,6 +244,11 @@ void append_frame(std::string& buffer, const Message& message) {
   std::memcpy(&buffer[start], &length, sizeof length);
 }
 
+bool starts_with_outcome(std::string_view buffer) {
+  return buffer.size() > sizeof(Length) &&
+         static_cast<std::uint8_t>(buffer[sizeof(Length)]) == Message(Outcome()).index();
+}
+
 std::optional<Message> take_frame(std::string_view& buffer) {
   if (buffer.size() < sizeof(Length)) return std::nullopt;
   const auto length = Decoder(buffer).read<Length>();

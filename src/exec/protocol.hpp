@@ -111,6 +111,9 @@ class ProtocolError : public std::runtime_error {
 /// Adds a frame to `buffer`: a 32-bit length, the message's index in Message, and its fields.
 void append_frame(std::string& buffer, const Message& message);
 
+/// True if `buffer` starts with an Outcome's frame, whole or not.
+[[nodiscard]] bool starts_with_outcome(std::string_view buffer);
+
 /// Removes the first frame from `buffer`, if all of it has arrived. Throws ProtocolError.
 [[nodiscard]] std::optional<Message> take_frame(std::string_view& buffer);
 

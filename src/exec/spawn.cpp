@@ -69,6 +69,11 @@ pid_t spawn(const std::vector<std::string>& command, const SpawnOptions& options
   for (const int source : options.descriptors) {
     const auto target = static_cast<int>(copies.size());
     const Descriptor& copy = copies.emplace_back(fcntl(source, F_DUPFD_CLOEXEC, count));
+    if (copy.get() < 0) {
+      const int error = errno;
+      posix_spawn_file_actions_destroy(&actions);
+      throw std::system_error(error, std::generic_category(), "cannot start " + command.at(0));
+    }
     posix_spawn_file_actions_adddup2(&actions, copy.get(), target);
   }
 

@@ -21,12 +21,18 @@ namespace fs = std::filesystem;
 class RunningTrial final : public WorkerTrial {
  public:
   RunningTrial(const Job& job, const Setup& setup, Channel& channel)
-      : job_(job), setup_(setup), channel_(channel) {}
+      : job_(job),
+        channel_(channel),
+        dir_(fs::path(setup.trials_folder) / std::to_string(job.number)) {
+    // Left by an attempt that was killed. Not on first use, which may be in a child of the model.
+    std::error_code ignored;
+    if (!setup.trials_folder.empty()) fs::remove_all(dir_, ignored);
+  }
   RunningTrial(const RunningTrial&) = delete;
   RunningTrial& operator=(const RunningTrial&) = delete;
   ~RunningTrial() override {
     // Succeeds only if the trial wrote nothing.
-    if (!dir_.empty()) rmdir(dir_.c_str());
+    if (made_dir_) rmdir(dir_.c_str());
   }
 
   [[nodiscard]] std::int64_t number() const override { return job_.number; }
@@ -34,12 +40,8 @@ class RunningTrial final : public WorkerTrial {
 
   const fs::path& dir() override {
     const std::scoped_lock lock(mutex_);
-    if (dir_.empty()) {
-      const fs::path folder = fs::path(setup_.trials_folder) / std::to_string(job_.number);
-      fs::remove_all(folder);  // Left by an attempt that was killed before it was recorded.
-      fs::create_directories(folder);
-      dir_ = folder;
-    }
+    if (!made_dir_) fs::create_directories(dir_);
+    made_dir_ = true;
     return dir_;
   }
 
@@ -64,10 +66,10 @@ class RunningTrial final : public WorkerTrial {
 
  private:
   const Job& job_;
-  const Setup& setup_;
   Channel& channel_;
   std::mutex mutex_;
   fs::path dir_;
+  bool made_dir_ = false;
   std::optional<double> pruned_at_;
 };
 
@@ -192,7 +194,8 @@ bool started_as_worker() { return std::getenv("CHRONOFLEET_WORKER") != nullptr; 
 Channel become_worker() {
   unsetenv("CHRONOFLEET_WORKER");
   // Moved out of the way, and closed to any program that the model starts.
-  Channel channel(Descriptor(fcntl(channel_descriptor, F_DUPFD_CLOEXEC, 100)));
+  const int far = fcntl(channel_descriptor, F_DUPFD_CLOEXEC, 100);
+  Channel channel(Descriptor(far >= 0 ? far : fcntl(channel_descriptor, F_DUPFD_CLOEXEC, 10)));
   close(channel_descriptor);
   // By lines, so that a crash does not take the last output with it.
   static std::array<char, BUFSIZ> buffer;

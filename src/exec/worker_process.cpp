@@ -49,9 +49,10 @@ WorkerProcess::WorkerProcess(const Launch& launch) {
   Ends lifeline = connect(false);
   Ends output = connect(true);
   const Descriptor nothing(open("/dev/null", O_RDONLY | O_CLOEXEC));
-  const int in =
-      launch.foreground && fcntl(STDIN_FILENO, F_GETFD) == 0 ? STDIN_FILENO : nothing.get();
-  const int out = launch.foreground ? STDERR_FILENO : output.theirs.get();
+  // If one was closed, its number may now be a socket's, which is marked to close on exec.
+  const auto shared = [&](int ours) { return launch.foreground && fcntl(ours, F_GETFD) == 0; };
+  const int in = shared(STDIN_FILENO) ? STDIN_FILENO : nothing.get();
+  const int out = shared(STDERR_FILENO) ? STDERR_FILENO : output.theirs.get();
 
   std::vector<std::string> command{helper_file("keeper"), launch.directory};
   command.insert(command.end(), launch.command.begin(), launch.command.end());
@@ -65,7 +66,7 @@ WorkerProcess::WorkerProcess(const Launch& launch) {
 }
 
 WorkerProcess::~WorkerProcess() {
-  if (ended()) return;
+  if (ended() || getpid() != owner_) return;
   kill();
   reap(keeper_);
 }
@@ -78,8 +79,6 @@ WorkerProcess::Watched WorkerProcess::watched() const {
 }
 
 void WorkerProcess::serve(const Watched& ready) {
-  // With no keeper left, `finish` would signal group 0, which is our own.
-  if (ended()) return;
   const auto& [channel, output, lifeline] = ready;
   if ((channel.revents & POLLOUT) != 0) channel_.flush();
   if ((channel.revents & ~POLLOUT) != 0) channel_.fill();
@@ -105,11 +104,13 @@ std::string WorkerProcess::take_output() {
 }
 
 void WorkerProcess::finish() {
+  const pid_t keeper = std::exchange(keeper_, 0);
+  if (keeper == 0) return;  // Group 0 would be our own.
   const bool reported =
       read(lifeline_.get(), &wait_status_, sizeof wait_status_) == sizeof wait_status_;
   // Someone may have killed the keeper itself. It is not reaped yet, so its group is still ours.
-  if (!reported) ::kill(-keeper_, SIGKILL);
-  const int keeper_status = reap(std::exchange(keeper_, 0));
+  if (!reported) ::kill(-keeper, SIGKILL);
+  const int keeper_status = reap(keeper);
   if (!reported) wait_status_ = keeper_status;
   while (channel_.open() && channel_.fill()) {
   }

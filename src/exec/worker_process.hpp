@@ -1,7 +1,7 @@
 #pragma once
 
 #include <poll.h>
-#include <sys/types.h>
+#include <unistd.h>
 
 #include <array>
 #include <filesystem>
@@ -54,6 +54,8 @@ class WorkerProcess {
   void finish();
 
   pid_t keeper_ = 0;
+  // A forked copy of us must leave the worker alone.
+  pid_t owner_ = getpid();
   Channel channel_;
   Descriptor output_;
   Descriptor lifeline_;

@@ -45,8 +45,9 @@ TrialRecord evaluate_study(Study study, const Config& values) {
     study.source.lines.set("parameters." + name, 0);
   }
   const Domain domain(study.parameters);
-  const auto executor =
-      start_lone_worker(study, {.trials_folder = timed_folder("eval"), .foreground = true});
+  // It is made only if the model writes there, so its name must be ours alone.
+  const fs::path folder = timed_folder("eval") += fmt::format("-{}", getpid());
+  const auto executor = start_lone_worker(study, {.trials_folder = folder, .foreground = true});
   // No workflow adds its parameters here.
   check_declared(study.parameters, executor->card()->info.parameters, "model");
   return run_once(*executor,
@@ -177,7 +178,7 @@ Replay replay(const std::filesystem::path& dir, std::int64_t number) {
   const bool pruned = recorded.status == Status::pruned;
 
   const auto executor =
-      start_lone_worker(plan.study, {.trials_folder = folder / "replays", .foreground = true});
+      start_lone_worker(plan.study, {.trials_folder = folder / replays_folder, .foreground = true});
   // It stops where the scheduler stopped it.
   executor->judge_reports([&, count = std::size_t{0}](std::int64_t, const Report&) mutable {
     return ++count >= recorded.reports.size();

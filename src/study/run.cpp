@@ -223,12 +223,22 @@ class Session {
   std::optional<Table> figures_;
 };
 
-bool has_results(const fs::path& folder) {
-  bool found = false;
-  StoreReader(folder).scan(false, [&found](const Row& row) {
-    found = found || (!row.pending && row.trial.status == Status::complete);
+// A study that is refused before it has a result makes way, or its correction would be refused as
+// another study. Only what is quickly made again is deleted.
+void clear_for_correction(StudyFolder& folder, const Monitor& monitor) {
+  if (!folder.holds_study()) return folder.discard();
+  bool any_complete = false;
+  double seconds = 0;
+  StoreReader(folder.path()).scan(false, [&](const Row& row) {
+    any_complete = any_complete || (!row.pending && row.trial.status == Status::complete);
+    seconds += row.trial.seconds;
   });
-  return found;
+  if (any_complete) return;
+  constexpr double seconds_worth_keeping = 10;
+  if (seconds < seconds_worth_keeping && !folder.holds_trial_files()) return folder.discard();
+  const fs::path aside = folder.set_aside();
+  if (monitor.message)
+    monitor.message(fmt::format("What the trials left is in {}.", short_path(aside)));
 }
 
 std::optional<std::int64_t>& budget_of(Study& study) {
@@ -287,8 +297,7 @@ Result start(const Study& study, const StartOptions& options, const Monitor& mon
     create_store(folder.path(), to_meta(plan, folder.path()));
     return Session(std::move(plan), folder.path(), {}, monitor).run();
   } catch (const InputError&) {
-    // Or the corrected study would be refused as another one.
-    if (!folder.holds_study() || !has_results(folder.path())) folder.discard();
+    clear_for_correction(folder, monitor);
     throw;
   }
 }

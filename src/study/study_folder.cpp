@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
 #include <ctime>
 
@@ -49,8 +50,8 @@ StudyFolder::StudyFolder(const Study& study, const StartOptions& options) {
                                    wanted.string(), error.message()));
     path_ = fs::canonical(wanted);
   }
-  for (const std::string& file :
-       std::vector<std::string>{summary_file, report_file, trials_folder, answer_file(study)}) {
+  for (const std::string& file : std::vector<std::string>{summary_file, report_file, trials_folder,
+                                                          replays_folder, answer_file(study)}) {
     if (!file.empty() && !holds_study() && fs::exists(path_ / file)) {
       throw InputError(
           fmt::format("{} already has '{}', which a study would overwrite. Choose another folder.",
@@ -62,6 +63,23 @@ StudyFolder::StudyFolder(const Study& study, const StartOptions& options) {
 }
 
 bool StudyFolder::holds_study() const { return fs::exists(path_ / store_file); }
+
+bool StudyFolder::holds_trial_files() const {
+  std::error_code absent;
+  return std::any_of(fs::recursive_directory_iterator(path_ / trials_folder, absent), {},
+                     [](const fs::directory_entry& entry) { return !entry.is_directory(); });
+}
+
+fs::path StudyFolder::set_aside() {
+  fs::path aside = path_ / "refused";
+  for (int count = 2; !fs::create_directory(aside); ++count)
+    aside = path_ / fmt::format("refused-{}", count);
+  std::error_code absent;
+  for (const std::string ending : {"", "-wal", "-shm", "-journal"})
+    fs::rename(path_ / (store_file + ending), aside / (store_file + ending), absent);
+  fs::rename(path_ / trials_folder, aside / trials_folder, absent);
+  return aside;
+}
 
 void StudyFolder::discard() {
   std::error_code ignored;

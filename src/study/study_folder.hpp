@@ -11,6 +11,7 @@ namespace chronofleet::detail {
 inline constexpr const char* summary_file = "summary.json";
 inline constexpr const char* report_file = "report.html";
 inline constexpr const char* trials_folder = "trials";
+inline constexpr const char* replays_folder = "replays";
 
 /// The file in which the workflow keeps an answer that is too large for the summary. Empty if none.
 [[nodiscard]] std::string answer_file(const Study& study);
@@ -27,6 +28,9 @@ class StudyFolder {
   /// Absolute.
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
   [[nodiscard]] bool holds_study() const;
+  [[nodiscard]] bool holds_trial_files() const;
+  /// Moves the new study into a folder within this one, and returns that.
+  std::filesystem::path set_aside();
   /// Removes the new study, and any folder that was made for it.
   void discard();
 

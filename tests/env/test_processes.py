@@ -276,3 +276,16 @@ def test_a_script_that_its_workers_import_does_not_multiply():
         expect=1,
     )
     assert "starts workers of its own" in done.stderr
+
+
+def test_a_forked_child_that_ends_leaves_the_workers_to_its_parent():
+    script = """
+import os, sys, gymnasium, chronofleet as cf
+envs = cf.make_vec(lambda: gymnasium.make("CartPole-v1"), num_envs=2, backend="processes")
+envs.reset(seed=0)
+if os.fork() == 0:
+    sys.exit()
+os.wait()
+assert not envs.step(envs.action_space.sample())[3].any()
+"""
+    subprocess.run([sys.executable, "-c", script], check=True, timeout=100)

@@ -103,6 +103,25 @@ def test_a_model_that_dies_while_loading_harms_nothing_else(death):
         assert "the model did not load" in done.stderr
 
 
+def test_a_long_reply_that_waits_for_the_driver_is_no_timeout():
+    Path("sim.py").write_text(
+        "import os, psutil, signal, threading\n"
+        "def simulate(config):\n"
+        "    driver = psutil.Process().parent().ppid()\n"
+        "    os.kill(driver, signal.SIGSTOP)\n"
+        "    threading.Timer(1.5, os.kill, (driver, signal.SIGCONT)).start()\n"
+        "    return {'field': [0.5] * 200_000}\n"
+    )
+    run("python:sim.py:simulate", {"x": {"grid": [1]}}, doe={}, run={"timeout": 1})
+    assert statuses() == ["complete"]
+
+
+@pytest.mark.parametrize("limit", ["exec <&- 2>&-", "ulimit -n 64"])
+def test_a_model_runs_with_closed_or_few_descriptors(limit):
+    shell = ["bash", "-c", f'{limit}; exec "$@"', "bash"]
+    assert '"y"' in cli("eval", PROBE, "fault=chatter", "--json", before=shell).stdout
+
+
 def test_ten_equal_failures_stop_the_study_and_show_the_error_once():
     study = write_study(PROBE, {"x": {"uniform": [0, 1]}, "fault": "throw"}, doe={"trials": 500})
     done = cli("run", study, "--out", "out", "--workers", 1, expect=1)

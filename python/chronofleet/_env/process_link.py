@@ -1,5 +1,6 @@
 """The `processes` back end's link to a shard."""
 
+import threading
 import time
 
 from .. import _native
@@ -12,11 +13,16 @@ _SECONDS_A_WAIT = 0.1
 class ProcessLink:
     def __init__(self, directory: str, threads: int) -> None:
         self._process = _native.ShardProcess(directory, threads)
-        self.send = self._process.send
         self.dismiss = self._process.dismiss
+        # At exit, a link is ended while a daemon thread may still be using it.
+        self._turn = threading.RLock()
+
+    def send(self, request: bytes) -> None:
+        with self._turn:
+            self._process.send(request)
 
     def receive(self) -> bytes:
-        while (reply := self._process.receive(_SECONDS_A_WAIT)) is None:
+        while (reply := self._wait()) is None:
             if cause := self._process.cause_of_end():
                 raise LostError(cause)
         return reply
@@ -25,8 +31,12 @@ class ProcessLink:
         deadline = time.monotonic() + seconds
         try:
             while time.monotonic() < deadline and not self._process.cause_of_end():
-                self._process.receive(_SECONDS_A_WAIT)
+                self._wait()
         finally:
             self._process.kill()
             while not self._process.cause_of_end():
-                self._process.receive(_SECONDS_A_WAIT)
+                self._wait()
+
+    def _wait(self) -> bytes | None:
+        with self._turn:
+            return self._process.receive(_SECONDS_A_WAIT)

@@ -1,6 +1,7 @@
 """Shards in other processes, stepped in lockstep, and replaced when they are lost."""
 
 import mmap
+import os
 import pickle
 import warnings
 import weakref
@@ -109,7 +110,7 @@ class Sharded:
         self._parameters = parameters
         edges = [len(parameters) * worker // workers for worker in range(workers + 1)]
         self._shards = [_Shard(range(*ends), connect) for ends in pairwise(edges)]
-        self._closer = weakref.finalize(self, _close, self._shards, resources)
+        self._closer = weakref.finalize(self, _close, self._shards, resources, os.getpid())
         try:
             self.description = self._open(self._shards)
         except BaseException as error:
@@ -217,7 +218,9 @@ def _check_can_be_sent(arguments: dict[int, Any]) -> None:
         raise InputError(f"an argument cannot be sent to the workers ({cause}).") from None
 
 
-def _close(shards: Iterable[_Shard], resources: ExitStack) -> None:
+def _close(shards: Iterable[_Shard], resources: ExitStack, owner: int) -> None:
+    if os.getpid() != owner:  # A forked child is ending, and the workers are still its parent's.
+        return
     with resources:
         try:
             for shard in shards:

@@ -49,7 +49,7 @@ function sobolSection() {
       const shape = { type: "bar", orientation: "h", width: 0.38, offset, marker: { color }, hoverinfo: "x" };
       return { ...shape, x, y: range(x.length), name, error_x: { ...error, color: "#1f2933", width: 2 } };
     };
-    const labels = { tickvals: range(ranked.length), ticktext: ranked.map((name) => plain(name, 18)), autorange: "reversed", showgrid: false };
+    const labels = { tickvals: range(ranked.length), ticktext: distinctLabels(ranked, 18), autorange: "reversed", showgrid: false };
     return {
       title: output,
       traces: [bars("first", "alone (first)", "#92c0e0", -0.38), bars("total", "with others (total)", BLUE, 0)],

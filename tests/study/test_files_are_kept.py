@@ -1,0 +1,48 @@
+"""Nothing that a model or a user wrote is deleted behind their back."""
+
+import multiprocessing
+from pathlib import Path
+
+import pytest
+
+import chronofleet as cf
+from harness import PROBE, cli, start, write_study
+
+
+def test_children_of_a_model_share_its_folder():
+    def simulate(config, trial):
+        def write(name):
+            (trial.dir / name).touch()
+
+        for part in "abc":
+            child = multiprocessing.get_context("fork").Process(target=write, args=(part,))
+            child.start()
+            child.join()
+        return {"files": len(list(trial.dir.iterdir()))}
+
+    assert cf.doe(simulate, {"a": cf.grid([1])}).trials[0].outputs == {"files": 3}
+
+
+def test_a_refused_study_keeps_its_files_and_makes_way_for_its_correction(capfd):
+    def simulate(config, trial):
+        (trial.dir / "field.vtk").touch()
+        return {"peak": config["a"]}
+
+    options = {"trials": 3, "workers": 1, "out": "out"}
+    with pytest.raises(cf.InputError, match="Did you mean 'peak'"):
+        cf.optimize(simulate, {"a": cf.uniform(0, 1)}, objective="peek", **options)
+    assert "out/refused" in capfd.readouterr().err
+    assert cf.optimize(simulate, {"a": cf.uniform(0, 1)}, objective="peak", **options).best
+    assert Path("out/refused/trials/0/field.vtk").exists()
+
+
+def test_evaluations_at_the_same_time_have_a_folder_each():
+    runs = [start("eval", PROBE, "fault=write", "sleep=0.1") for _ in range(4)]
+    assert [(run.communicate(), run.returncode)[1] for run in runs] == [0] * 4
+    assert len(list(Path("runs").rglob("state.txt"))) == 4
+
+
+def test_a_folder_with_replays_of_its_own_is_not_taken():
+    Path("replays/0").mkdir(parents=True)
+    study = write_study(PROBE, {"x": {"grid": [1]}}, doe={})
+    assert "already has 'replays'" in cli("run", study, "--out", ".", expect=2).stderr
