@@ -31,6 +31,8 @@ dependencies:
   - salib=1.5
   - stable-baselines3=2.7.1
   - tensorboard=2.20
+  # TensorBoard imports pkg_resources, which later versions lack.
+  - setuptools=81
   # Ray Tune needs these beside ray-core.
   - fsspec
   - pyarrow
