@@ -5,7 +5,10 @@
 namespace chronofleet::detail {
 
 Ledger::Ledger(const Plan& stored, const StoreReader& store)
-    : plan(stored), workflow(make_workflow(stored, store.runs())) {
+    : Ledger(stored, make_workflow(stored, store.runs()), store) {}
+
+Ledger::Ledger(const Plan& stored, std::unique_ptr<Workflow> unused, const StoreReader& store)
+    : plan(stored), workflow(std::move(unused)) {
   store.scan(workflow->reads_arrays(), [this](Row& row) {
     next_number = row.trial.number + 1;
     workflow->started(row.trial.params, row.note);

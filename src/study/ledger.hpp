@@ -12,6 +12,8 @@ namespace chronofleet::detail {
 struct Ledger {
   /// Reads every stored trial. `plan` must outlive the ledger.
   Ledger(const Plan& plan, const StoreReader& store);
+  /// `unused` was made from the plan and all of the store's runs, and has been told nothing.
+  Ledger(const Plan& plan, std::unique_ptr<Workflow> unused, const StoreReader& store);
 
   /// What summary.json holds. Every trial that has ended must be on disk.
   [[nodiscard]] Table summarise(const StoreReader& store, const std::string& stop_reason,

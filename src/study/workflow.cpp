@@ -11,6 +11,16 @@ std::unique_ptr<Workflow> make_workflow(const Plan& plan, const std::vector<Run>
                     plan.study.workflow);
 }
 
+void keep_pinned(const Study& asked, const Study& stored, Study& pinned) {
+  if (asked.workflow.index() != stored.workflow.index()) return;
+  std::visit(
+      [&]<class Options>(Options& options) {
+        if constexpr (requires { keep_choices(options, options, options); })
+          keep_choices(std::get<Options>(asked.workflow), std::get<Options>(stored.workflow), options);
+      },
+      pinned.workflow);
+}
+
 std::vector<std::string> declared_outputs(const ModelInfo& model) {
   std::vector<std::string> names;
   names.reserve(model.outputs.size());

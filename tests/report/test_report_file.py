@@ -194,4 +194,4 @@ def test_the_advice_for_a_folder_that_is_not_writable_is_to_copy_it():
     # In a user namespace of its own, even root has to respect that.
     error = cli("report", "out", before=["unshare", "--user"], expect=1).stderr
     Path("out").chmod(0o755)
-    assert "Permission denied. Copy the study" in error and "Make room" not in error
+    assert "Permission denied" in error and "Copy the study" in error and "space" not in error

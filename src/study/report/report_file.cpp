@@ -7,12 +7,12 @@
 #include <cerrno>
 #include <chronofleet/error.hpp>
 #include <chronofleet/report.hpp>
-#include <cstring>
 #include <fstream>
 #include <random>
 #include <sstream>
 
 #include "exec/installation.hpp"
+#include "store/folder.hpp"
 #include "study/report/page.hpp"
 #include "study/study_folder.hpp"
 
@@ -21,13 +21,6 @@ namespace detail {
 namespace {
 
 namespace fs = std::filesystem;
-
-const char* remedy_for(int error) {
-  if (error == ENOSPC || error == EDQUOT) return "Make room, or copy the study elsewhere.";
-  if (error == EACCES || error == EPERM || error == EROFS)
-    return "Copy the study to a folder that you may write to.";
-  return "Try again, or copy the study elsewhere.";
-}
 
 fs::path save(Page page) {
   fs::path file = page.result.dir / report_file;
@@ -42,11 +35,7 @@ fs::path save(Page page) {
     std::ofstream out(draft, std::ios::binary);
     if (out) write_html(std::move(page), helper_file("report"), out);
     out.close();
-    if (!out || rename(draft.c_str(), file.c_str()) != 0) {
-      const int error = errno;
-      throw StoreError(fmt::format("cannot write {}: {}. {}", file.string(), std::strerror(error),
-                                   remedy_for(error)));
-    }
+    if (!out || rename(draft.c_str(), file.c_str()) != 0) throw cannot_write(file, errno);
   } catch (...) {
     unlink(draft.c_str());
     throw;

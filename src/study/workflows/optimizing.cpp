@@ -40,6 +40,11 @@ void Optimizing::pin_defaults(Study& study) const {
   options.search = search_name();
 }
 
+void keep_choices(const OptimizeOptions& asked, const OptimizeOptions& stored,
+                  OptimizeOptions& pinned) {
+  if (asked.search == "auto") pinned.search = stored.search;
+}
+
 void Optimizing::check_search(const OptimizeOptions& options, std::string_view with,
                               std::span<const std::string_view> allowed) {
   if (options.scheduler) {

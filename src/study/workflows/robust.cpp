@@ -265,6 +265,12 @@ class Robust final : public GroupedSearch {
 
 }  // namespace
 
+void keep_choices(const RobustOptions& asked, const RobustOptions& stored, RobustOptions& pinned) {
+  if (asked.search == "auto") pinned.search = stored.search;
+  if (!asked.samples) pinned.samples = stored.samples;
+  if (!asked.check) pinned.check = stored.check;
+}
+
 template <>
 std::unique_ptr<Workflow> build_workflow(const Plan& plan, const RobustOptions& options,
                                          const std::vector<Run>& /*runs*/) {
