@@ -79,8 +79,10 @@ void Stepper::sort(std::span<const Solid> solids, std::size_t first_body) {
     sorting_.insert(sorting_.end(), added_.begin(), added_.end());
     added_ = std::vector<Particle>();
   }
-  grid_.build(sorting_, dormant_ ? dormant_->exchange(sorting_, solids.subspan(first_body))
-                                 : sorting_.size());
+  // Not as an argument of `build`, since it changes the other one.
+  const std::size_t moving =
+      dormant_ ? dormant_->exchange(sorting_, solids.subspan(first_body)) : sorting_.size();
+  grid_.build(sorting_, moving);
   // Sorting costs about a step, or two with tiles, and each step costs more with a thicker skin.
   // This balances them.
   const double spacings_a_step = fastest_ * stable_step(solids) / options_.spacing;

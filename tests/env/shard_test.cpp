@@ -14,6 +14,12 @@ namespace {
 std::atomic<long> allocations = 0;
 }
 
+#if __has_feature(thread_sanitizer) || __has_feature(address_sanitizer)
+// These have a `new` of their own, which calls this.
+extern "C" void __sanitizer_malloc_hook(const volatile void* /*memory*/, std::size_t /*size*/) {
+  ++allocations;
+}
+#else
 // Not inlined, or the compiler sees new paired with free.
 [[gnu::noinline]] void* operator new(std::size_t size) {
   ++allocations;
@@ -24,6 +30,7 @@ std::atomic<long> allocations = 0;
 [[gnu::noinline]] void operator delete(void* memory, std::size_t /*size*/) noexcept {
   std::free(memory);
 }
+#endif
 
 namespace chronofleet::detail {
 namespace {
