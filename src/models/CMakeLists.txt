@@ -15,3 +15,8 @@ set(folder ${PROJECT_BINARY_DIR}/lib/chronofleet)
 file(CONFIGURE OUTPUT ${folder}/models.txt CONTENT "column\nlander\n")
 file(CONFIGURE OUTPUT ${folder}/tasks.txt CONTENT "CartPole\nFlexibleBeam\nQuadruped\n")
 install(FILES ${folder}/models.txt ${folder}/tasks.txt DESTINATION lib/chronofleet)
+
+if(CHRONOFLEET_SANITIZE STREQUAL "address")
+  # Or Eigen would change to an allocator of its own, and Chrono's build frees what we allocate.
+  target_compile_definitions(chronofleet_models PRIVATE EIGEN_MALLOC_ALREADY_ALIGNED=1)
+endif()

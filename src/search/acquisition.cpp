@@ -24,7 +24,8 @@ Point nearby(const Domain& domain, Point point, const Box& box, Random& random) 
     if (i != certain && random.uniform() > share) continue;
     const double width = box.high(static_cast<Index>(i)) - box.low(static_cast<Index>(i));
     if (domain.axes()[i].ordered()) {
-      point[i] += reach * width * (random.uniform() - random.uniform());
+      const double up = random.uniform();
+      point[i] += reach * width * (up - random.uniform());
     } else if (i == certain || random.uniform() < reach) {
       point[i] = random.uniform();
     }

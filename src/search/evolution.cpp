@@ -39,7 +39,8 @@ std::vector<Standing> parents_of(const History& history, Random& random) {
 void cross(const Domain& domain, Point& child, const Point& mate, Random& random) {
   for (std::size_t i = 0; i < child.size(); ++i) {
     if (random.uniform() < 0.5) continue;
-    const double spread = std::pow(random.uniform(), random.uniform() < 0.5 ? 0.2 : -0.2);
+    const double power = random.uniform() < 0.5 ? 0.2 : -0.2;
+    const double spread = std::pow(random.uniform(), power);
     child[i] =
         domain.axes()[i].ordered() ? mate[i] + (spread - 1) * (mate[i] - child[i]) / 2 : mate[i];
   }
@@ -58,8 +59,8 @@ void shift(const Domain& domain, Point& child, const Point& to, const Point& fro
 void mutate(const Domain& domain, Point& child, Random& random) {
   const std::size_t i = random.below(child.size());
   const Axis& axis = domain.axes()[i];
-  const double step =
-      std::pow(0.02, random.uniform()) * random.normal() / (axis.bounded() ? 1.5 : 4);
+  const double scale = std::pow(0.02, random.uniform());
+  const double step = scale * random.normal() / (axis.bounded() ? 1.5 : 4);
   if (!axis.ordered()) {
     child[i] = random.uniform();
   } else if (axis.discrete() && axis.snap(child[i] + step) == axis.snap(child[i])) {

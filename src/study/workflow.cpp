@@ -16,7 +16,8 @@ void keep_pinned(const Study& asked, const Study& stored, Study& pinned) {
   std::visit(
       [&]<class Options>(Options& options) {
         if constexpr (requires { keep_choices(options, options, options); })
-          keep_choices(std::get<Options>(asked.workflow), std::get<Options>(stored.workflow), options);
+          keep_choices(std::get<Options>(asked.workflow), std::get<Options>(stored.workflow),
+                       options);
       },
       pinned.workflow);
 }
