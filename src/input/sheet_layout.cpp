@@ -120,8 +120,9 @@ Layout find_header(Rows rows, char delimiter) {
       // In "#,name,mass" the '#' names a column.
       const bool named = !is_spaces(delimiter) && row.fields[0].text == "#" && row.width == width;
       Row bare = named ? row : row.unhashed(delimiter);
+      if (bare.width != width || !could_be_header(bare)) continue;
       const bool gloss = comment && (layout.is_units(bare) || layout.is_prose(bare, *comment));
-      if (bare.width == width && could_be_header(bare) && !gloss) comment = std::move(bare);
+      if (!gloss) comment = std::move(bare);
       continue;
     }
     tally(layout, row, -1);

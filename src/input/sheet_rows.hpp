@@ -48,7 +48,7 @@ struct Row {
   [[nodiscard]] bool hashed() const;
   /// Starts with "# " or "##", which labels such as "#3" do not.
   [[nodiscard]] bool remark() const;
-  /// The same row without its leading '#'.
+  /// The same row without its leading '#'. It has no fields if that was all.
   [[nodiscard]] Row unhashed(char delimiter) const;
 };
 

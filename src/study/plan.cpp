@@ -54,6 +54,24 @@ void read_sheets(Plan& plan) {
       plan.study.workflow);
 }
 
+// JSON has neither infinity nor NaN, so the study would change when it was resumed. Targets, whose
+// NaNs are gaps, have a check of their own.
+void check_storable(const std::string& key, const Value& value) {
+  if (value.is_number() && !std::isfinite(value.number())) {
+    throw InputError(key, fmt::format("{} cannot be stored. Give a finite number, such as 1e30.",
+                                      value.number()));
+  }
+  if (value.is_list()) {
+    for (std::size_t i = 0; const Value& item : value.list())
+      check_storable(fmt::format("{}.{}", key, i++), item);
+  } else if (value.is_table()) {
+    for (const auto& [name, item] : value.table()) {
+      if (name != "targets" || key.starts_with("doe."))
+        check_storable(key.empty() ? name : key + "." + name, item);
+    }
+  }
+}
+
 bool same_cells(const Sheet& a, const Sheet& b) {
   const auto same_cell = [](const Cell& x, const Cell& y) {
     return x.number == y.number && (x.number || x.missing == y.missing) &&
@@ -67,7 +85,9 @@ bool same_cells(const Sheet& a, const Sheet& b) {
 void compare(const std::string& key, const Value* a, const Value* b,
              std::vector<std::string>& found) {
   if (a == nullptr || b == nullptr || !a->is_table() || !b->is_table()) {
-    if (a == nullptr || b == nullptr || *a != *b) found.push_back(key);
+    // A gap in a target is NaN as given, and null as stored.
+    if (a == nullptr || b == nullptr || (*a != *b && to_json(*a) != to_json(*b)))
+      found.push_back(key);
     return;
   }
   Table both = a->table();
@@ -123,6 +143,7 @@ Plan make_plan(const Study& study) {
   (void)parse_model(plan.study.model);
   read_sheets(plan);
   make_workflow(plan, {})->pin_defaults(plan.study);
+  check_storable("", to_table(plan.study));
   return plan;
 }
 

@@ -79,6 +79,7 @@ TEST_F(ReadSheet, SkipsWhatSurroundsTheTable) {
                            "Drop test 3 of 5\ntime force\n0 1.5\n0.5 -2\n\nMeasured on rig 2\n",
                            "# a,\"b\ntime,force\n0,1.5\n# 0.2,9\n#pause\n0.5,-2\n",
                            "# from the rig\n# time force\n0 1.5\n0.5 -2\n",
+                           "# time,force\n#\n0,1.5\n0.5,-2\n",
                            "#time,force\n0,1.5\n0.5,-2\n",
                            "# time, force\n0 1.5\n0.5 -2\n",
                            "%time,force\n0,1.5\n0.5,-2\n",

@@ -166,3 +166,18 @@ def test_the_store_gives_a_file_back_as_it_was_read():
         {"u": 1234.5},
     ]
     assert "'max load, , ' is left out" in cli("status", "parts").stdout
+
+
+@pytest.mark.parametrize("sigma", [0, -1, float("inf"), "small", {"x": 0}, [0.1, 0]])
+def test_a_bad_sigma_is_refused_before_any_trial(sigma):
+    Path("data.csv").write_text("time,x\n0,0\n1,1\n")
+    ran = Path("ran").resolve()
+    with pytest.raises(cf.InputError, match="sigma"):
+        cf.estimate(lambda _: ran.touch(), {"a": cf.uniform(0, 1)}, data="data.csv", sigma=sigma)
+    assert not ran.exists()
+
+
+def test_a_study_with_a_gap_in_its_targets_is_the_same_when_run_again():
+    gappy = {"time": [0, 1, 2], "x": [0, float("nan"), 2]}
+    assert fit(gappy, out="out")[0] == 1
+    assert fit(gappy, out="out", resume=True, trials=12)[0] == 1

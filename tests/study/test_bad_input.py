@@ -156,3 +156,10 @@ def test_an_objective_that_is_an_array_is_called_one():
         "python:sim.py:simulate", {"a": {"uniform": [0, 1]}}, optimize={"objective": "y"}
     )
     assert "is an array" in cli("run", study, expect=2).stderr
+
+
+@pytest.mark.parametrize("number", ["inf", "nan"])
+def test_a_number_that_the_store_would_change_is_refused(number):
+    Path("study.toml").write_text(f'model = "{PROBE}"\n[doe]\ncases = [{{ x = {number} }}]\n')
+    error = cli("run", "study.toml", expect=2).stderr
+    assert "study.toml:3" in error and "finite" in error

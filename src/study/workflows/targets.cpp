@@ -40,6 +40,13 @@ Series series_of(const SheetView& sheet, const ColumnView& column) {
   return series;
 }
 
+Series deviations_of(const std::string& key, const Value& value) {
+  Series sigmas = series_of(key, value);
+  if (!std::ranges::all_of(sigmas, [](double x) { return x > 0; }))
+    throw InputError(key, "a standard deviation must be above 0.");
+  return sigmas;
+}
+
 Series sigmas_of(const Measurements& measured, const std::string& name, std::size_t length) {
   const Value& sigma = measured.sigma;
   if (sigma.is_null()) return {};
@@ -49,9 +56,7 @@ Series sigmas_of(const Measurements& measured, const std::string& name, std::siz
         measured.sigma_key,
         fmt::format("'{}' has none. Give one for each target, or a single number for all.", name));
   const std::string key = sigma.is_table() ? measured.sigma_key + "." + name : measured.sigma_key;
-  Series sigmas = series_of(key, *own);
-  if (!std::ranges::all_of(sigmas, [](double x) { return x > 0; }))
-    throw InputError(key, "a standard deviation must be above 0.");
+  Series sigmas = deviations_of(key, *own);
   if (!own->is_list()) sigmas.assign(length, sigmas[0]);
   if (sigmas.size() != length) {
     throw InputError(
@@ -194,6 +199,13 @@ void check_targets(const Measurements& measured) {
   }
   if (!measured.targets.empty() && measured.sheet != nullptr)
     throw InputError(measured.key + ".data", "give either targets or data, not both.");
+  // Now, since a file may not be matched to the outputs until a trial has ended.
+  if (measured.sigma.is_table()) {
+    for (const auto& [name, own] : measured.sigma.table())
+      (void)deviations_of(measured.sigma_key + "." + name, own);
+  } else if (!measured.sigma.is_null()) {
+    (void)deviations_of(measured.sigma_key, measured.sigma);
+  }
   if (can_bind_early(measured, {})) (void)bind_targets(measured, {}, {});
 }
 
