@@ -12,7 +12,7 @@
 namespace chronofleet::detail {
 
 const void* plugin_registry(const std::filesystem::path& file, const std::string& kind) {
-  if (!std::filesystem::exists(file)) {
+  if (std::error_code ignored; !std::filesystem::exists(file, ignored)) {
     throw InputError(
         fmt::format("there is no file {}. Build the plugin, or correct its path.", file.string()));
   }

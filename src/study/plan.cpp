@@ -27,7 +27,8 @@ void check_range(const char* key, std::optional<T> value, double least, double m
 Sheet read_named_sheet(const Study& study, const std::string& key, const std::string& file) {
   const std::filesystem::path path =
       (study.directory / file).lexically_proximate(std::filesystem::current_path());
-  if (!std::filesystem::exists(path)) {
+  // The reader explains any other fault, such as a folder that may not be entered.
+  if (std::error_code fault; !std::filesystem::exists(path, fault) && !fault) {
     throw InputError(workflow_name(study) + "." + key,
                      fmt::format("there is no file '{}' in {}. Correct the path.", file,
                                  study.directory.string()));
