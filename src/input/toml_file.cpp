@@ -85,7 +85,8 @@ void check_dotted_keys(std::string_view text, const std::string& file) {
     const char c = text[i];
     if (c == '\n') {
       ++line;
-      dots = closing = 0;
+      dots = 0;
+      closing = 0;
     } else if (closing != 0) {
       if (c == closing) closing = 0;
       if (c == '\\' && closing == '"' && !text.substr(i + 1).starts_with('\n')) ++i;

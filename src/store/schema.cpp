@@ -39,10 +39,10 @@ void check_length(const Database& database, const std::filesystem::path& file) {
   Statement bytes(database,
                   "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size, "
                   "(SELECT 1 FROM sqlite_schema)");
+  const std::filesystem::path log = file.string() + "-wal";
   std::error_code no_log;
   // The newest pages may be in the log alone.
-  if (!bytes.next() || (file_size(std::filesystem::path(file) += "-wal", no_log) > 0 && !no_log))
-    return;
+  if (!bytes.next() || (file_size(log, no_log) > 0 && !no_log)) return;
   if (const auto size = file_size(file); std::cmp_less(size, bytes.integer(0)))
     database.refuse_as_damaged(fmt::format("it has {} of its {} bytes", size, bytes.integer(0)));
 }
