@@ -1,5 +1,6 @@
 """Measurements and cases that come as pandas objects, with what their index says."""
 
+import csv
 import os
 from collections.abc import Mapping
 from typing import Any
@@ -18,7 +19,10 @@ def with_tables_as_targets(options: Mapping[str, Any]) -> dict[str, Any]:
     """`data` may be a DataFrame, a Series or a dict, as well as a file."""
     given = dict(options)
     if not isinstance(given.get("data"), str | os.PathLike | None) and "targets" not in given:
-        given["targets"] = given.pop("data")
+        if text := _as_csv(given["data"]):
+            given["data"] = text
+        else:
+            given["targets"] = given.pop("data")
     if "targets" in given:
         given["targets"] = _as_targets(given["targets"])
     if _is_by_name(given.get("sigma")):
@@ -37,6 +41,20 @@ def _is_series(value: Any) -> bool:
 
 def _is_by_name(value: Any) -> bool:
     return _is_series(value) and all(isinstance(name, str) for name in value.index)
+
+
+def _as_csv(table: Any) -> str:
+    """So that the engine matches its columns as it does a file's. Empty unless they are named."""
+    if _is_series(table) and not _is_by_name(table):
+        table = table.to_frame()
+    if not (hasattr(table, "columns") and hasattr(table, "to_csv")):
+        return ""
+    if not all(isinstance(name, str) for name in table.columns) or not table.columns.is_unique:
+        return ""
+    import pandas
+
+    frame = pandas.DataFrame({name: column.array for name, column in _columns(table).items()})
+    return str(frame.to_csv(index=False, na_rep="NaN", quoting=csv.QUOTE_NONNUMERIC))
 
 
 def _as_targets(table: Any) -> Any:

@@ -56,8 +56,17 @@ def label_of(value: Any) -> Any:
             return stored
     except InputError:
         pass
-    # Without the address, which would make the same study look like another on each run.
-    return getattr(value, "__name__", None) or re.sub(r" at 0x[0-9a-f]+", "", repr(value))[:100]
+    return getattr(value, "__name__", None) or _steady_repr(value)[:100]
+
+
+def _steady_repr(value: Any) -> str:
+    """Addresses and the order of sets would make the same study look like another on each run."""
+    text = re.sub(r" at 0x[0-9a-f]+", "", repr(value))
+    return re.sub(r"(?<=\{)[^{}]*(?=\})", lambda items: _sorted_set(items[0]), text)
+
+
+def _sorted_set(items: str) -> str:
+    return items if ": " in items else ", ".join(sorted(items.split(", ")))
 
 
 def _stand_ins(values: tuple[Any, ...]) -> list[tuple[Any, Any]]:

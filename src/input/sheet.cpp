@@ -295,7 +295,11 @@ class Builder {
 }  // namespace sheet_parts
 
 Sheet read_sheet(const std::filesystem::path& path) {
-  return sheet_parts::Builder(path.string(), read_text_file(path)).take();
+  return parse_sheet(path.string(), read_text_file(path));
+}
+
+Sheet parse_sheet(std::string name, std::string_view text) {
+  return sheet_parts::Builder(std::move(name), text).take();
 }
 
 }  // namespace chronofleet::detail

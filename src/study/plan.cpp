@@ -36,19 +36,27 @@ Sheet read_named_sheet(const Study& study, const std::string& key, const std::st
   return read_sheet(path);
 }
 
+// Python gives a DataFrame as its CSV text, which then makes way for a name.
+Sheet read_data(const Study& study, const std::string& key, std::string& data) {
+  if (data.find('\n') == std::string::npos) return read_named_sheet(study, key, data);
+  Sheet sheet = parse_sheet(fmt::format("<{}>", key), data);
+  data = sheet.file;
+  return sheet;
+}
+
 void read_sheets(Plan& plan) {
   std::visit(
-      [&plan](const auto& options) {
+      [&plan](auto& options) {
         if constexpr (requires { options.cases; }) {
           if (options.cases.is_text() && !options.cases.text().empty())
             plan.sheet = read_named_sheet(plan.study, "cases", options.cases.text());
         } else if constexpr (requires { options.experiments; }) {
-          if (!options.data.empty())
-            plan.sheet = read_named_sheet(plan.study, "data", options.data);
-          for (std::size_t i = 0; const Experiment& experiment : options.experiments) {
+          if (!options.data.empty()) plan.sheet = read_data(plan.study, "data", options.data);
+          for (std::size_t i = 0; Experiment& experiment : options.experiments) {
             const std::string key = fmt::format("experiments.{}.data", i++);
-            if (!experiment.data.empty())
-              plan.sheets.set(experiment.data, read_named_sheet(plan.study, key, experiment.data));
+            if (experiment.data.empty()) continue;
+            Sheet sheet = read_data(plan.study, key, experiment.data);
+            plan.sheets.set(experiment.data, std::move(sheet));
           }
         }
       },
@@ -70,35 +78,6 @@ void check_storable(const std::string& key, const Value& value) {
       if (name != "targets" || key.starts_with("doe."))
         check_storable(key.empty() ? name : key + "." + name, item);
     }
-  }
-}
-
-bool same_cells(const Sheet& a, const Sheet& b) {
-  const auto same_cell = [](const Cell& x, const Cell& y) {
-    return x.number == y.number && (x.number || x.missing == y.missing) &&
-           (x.number || x.missing || x.text == y.text);
-  };
-  return std::ranges::equal(a.columns, b.columns, [&](const Column& x, const Column& y) {
-    return x.name == y.name && std::ranges::equal(x.cells, y.cells, same_cell);
-  });
-}
-
-void compare(const std::string& key, const Value* a, const Value* b,
-             std::vector<std::string>& found) {
-  if (a == nullptr || b == nullptr || !a->is_table() || !b->is_table()) {
-    // A gap in a target is NaN as given, and null as stored.
-    if (a == nullptr || b == nullptr || (*a != *b && to_json(*a) != to_json(*b)))
-      found.push_back(key);
-    return;
-  }
-  Table both = a->table();
-  for (const auto& [name, value] : b->table()) both.set(name, value);
-  for (const std::string& name : both.names()) {
-    const bool identifies =
-        key.empty() ? name != "run" : name != "trials" || key.starts_with("parameters");
-    if (identifies)
-      compare(key.empty() ? name : key + "." + name, a->table().find(name), b->table().find(name),
-              found);
   }
 }
 
@@ -172,24 +151,6 @@ void check_parameters(const Study& study, const ModelInfo& model,
                       std::vector<std::string> columns) {
   for (const auto& added : added_parameters(study)) columns.push_back(added.name);
   check_declared(study.parameters, model.parameters, "model", columns);
-}
-
-std::vector<std::string> differences(const Plan& a, const Plan& b) {
-  const Value first = to_table(a.study);
-  const Value second = to_table(b.study);
-  std::vector<std::string> found;
-  compare("", &first, &second, found);
-  if (found.empty() && a.study.parameters.names() != b.study.parameters.names())
-    found.emplace_back("the order of the parameters");
-  if (a.sheet && b.sheet && !same_cells(*a.sheet, *b.sheet))
-    found.push_back("the contents of " + b.sheet->file);
-  if (a.examples && b.examples && write_examples(*a.examples) != write_examples(*b.examples))
-    found.emplace_back("the trials of its data");
-  for (const auto& [file, sheet] : b.sheets) {
-    if (a.sheets.contains(file) && !same_cells(a.sheets.at(file), sheet))
-      found.push_back("the contents of " + sheet.file);
-  }
-  return found;
 }
 
 }  // namespace chronofleet::detail

@@ -44,9 +44,6 @@ void check_run_options(const RunOptions& options);
 void check_parameters(const Study& study, const ModelInfo& model,
                       std::vector<std::string> columns = {});
 
-/// What makes them different studies, such as "parameters.fy". Budgets and run options do not.
-[[nodiscard]] std::vector<std::string> differences(const Plan& a, const Plan& b);
-
 /// Entries for the store's meta table, and back. `folder` is the study's.
 [[nodiscard]] Named<std::string> to_meta(const Plan& plan, const std::filesystem::path& folder);
 [[nodiscard]] Plan stored_plan(const StoreReader& store, const std::filesystem::path& folder);

@@ -2,10 +2,12 @@
 
 #include <chronofleet/run.hpp>
 
+#include "core/json.hpp"
 #include "core/names.hpp"
 #include "exec/cores.hpp"
 #include "report/format.hpp"
 #include "store/writer.hpp"
+#include "study/differences.hpp"
 #include "study/session.hpp"
 #include "study/study_folder.hpp"
 #include "study/study_table.hpp"
@@ -40,14 +42,40 @@ std::optional<std::int64_t>& budget_of(Study& study) {
                     study.workflow);
 }
 
-Result continue_same(const Study& given, Plan plan, const fs::path& folder,
-                     const StartOptions& options, const Monitor& monitor) {
+Plan plan_with_pinned(const Study& given, const Study& stored) {
+  try {
+    return make_plan(with_pinned(given, stored));
+  } catch (const InputError&) {
+    return make_plan(given);  // The choices do not suit it, so it is another study.
+  }
+}
+
+// Those of the file and the flags hold, but may undo what was given to `resume`.
+void note_run_options(const Study& given, const Study& stored, const Monitor& monitor) {
+  const Table now = to_table(given).at("run").table();
+  const Table before = to_table(stored).at("run").table();
+  std::vector<std::string> changed;
+  for (const auto& [name, value] : before) {
+    const Value* own = now.find(name);
+    if (name != "workers" && name != "ray" && name != "max_time" &&
+        (own == nullptr || *own != value))
+      changed.push_back(fmt::format("{} = {}", name, to_json(value)));
+  }
+  if (monitor.message && !changed.empty()) {
+    monitor.message(fmt::format("It last ran with {}. The run options given now replace that.",
+                                join_words(changed)));
+  }
+}
+
+Result continue_same(const Study& given, const fs::path& folder, const StartOptions& options,
+                     const Monitor& monitor) {
   Plan stored = stored_plan(StoreReader(folder), folder);
-  keep_pinned(given, stored.study, plan.study);
+  Plan plan = plan_with_pinned(given, stored.study);
   if (const std::vector<std::string> differing = differences(stored, plan); !differing.empty()) {
-    throw InputError(fmt::format(
-        "{} holds another study: it differs in {:.300}. Choose another folder, or delete that one.",
-        short_path(folder), join_words(differing)));
+    throw InputError(
+        fmt::format("{0} holds another study: it differs in {1:.300}. Choose another folder, or go "
+                    "on with that one as it was: chronofleet resume {0}",
+                    short_path(folder), join_words(differing)));
   }
   if (!options.resume) {
     throw InputError(
@@ -56,7 +84,15 @@ Result continue_same(const Study& given, Plan plan, const fs::path& folder,
                     short_path(folder)));
   }
   // It may have been extended since the file was written.
-  budget_of(plan.study) = std::max(budget_of(plan.study), budget_of(stored.study));
+  if (const auto kept = budget_of(stored.study); kept > budget_of(plan.study)) {
+    budget_of(plan.study) = kept;
+    if (monitor.message) {
+      monitor.message(
+          fmt::format("It keeps its budget of {}. Only `resume` with --trials lowers that.",
+                      counted(kept.value_or(0), "trial")));
+    }
+  }
+  note_run_options(plan.study, stored.study, monitor);
   return run_session(std::move(plan), folder,
                      {.retry = options.retry, .accept_model_change = options.accept_model_change},
                      monitor);
@@ -65,8 +101,7 @@ Result continue_same(const Study& given, Plan plan, const fs::path& folder,
 Result start(const Study& study, const StartOptions& options, const Monitor& monitor) {
   Plan plan = make_plan(study);
   StudyFolder folder(study, options);
-  if (folder.holds_study())
-    return continue_same(study, std::move(plan), folder.path(), options, monitor);
+  if (folder.holds_study()) return continue_same(study, folder.path(), options, monitor);
   try {
     create_store(folder.path(), to_meta(plan, folder.path()));
     return run_session(std::move(plan), folder.path(), {}, monitor);

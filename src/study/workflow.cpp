@@ -11,15 +11,16 @@ std::unique_ptr<Workflow> make_workflow(const Plan& plan, const std::vector<Run>
                     plan.study.workflow);
 }
 
-void keep_pinned(const Study& asked, const Study& stored, Study& pinned) {
-  if (asked.workflow.index() != stored.workflow.index()) return;
+Study with_pinned(Study asked, const Study& stored) {
   std::visit(
       [&]<class Options>(Options& options) {
-        if constexpr (requires { keep_choices(options, options, options); })
-          keep_choices(std::get<Options>(asked.workflow), std::get<Options>(stored.workflow),
-                       options);
+        if constexpr (requires { keep_choices(options, options); }) {
+          if (const auto* before = std::get_if<Options>(&stored.workflow))
+            keep_choices(options, *before);
+        }
       },
-      pinned.workflow);
+      asked.workflow);
+  return asked;
 }
 
 std::vector<std::string> declared_outputs(const ModelInfo& model) {

@@ -90,12 +90,12 @@ template <class Options>
 [[nodiscard]] std::unique_ptr<Workflow> build_workflow(const Plan& plan, const Options& options,
                                                        const std::vector<Run>& runs);
 
-/// What `pin_defaults` chose for the `stored` study's budget holds for the larger one of `pinned`,
-/// unless the user `asked` otherwise. A workflow that chooses by its budget has `keep_choices`.
-void keep_pinned(const Study& asked, const Study& stored, Study& pinned);
-void keep_choices(const OptimizeOptions& asked, const OptimizeOptions& stored,
-                  OptimizeOptions& pinned);
-void keep_choices(const RobustOptions& asked, const RobustOptions& stored, RobustOptions& pinned);
+/// Fills in what `asked` leaves open with what `pin_defaults` chose for the `stored` study, so that
+/// it holds for another budget. A workflow that chooses by its budget has `keep_choices`.
+[[nodiscard]] Study with_pinned(Study asked, const Study& stored);
+void keep_choices(DoeOptions& asked, const DoeOptions& stored);
+void keep_choices(OptimizeOptions& asked, const OptimizeOptions& stored);
+void keep_choices(RobustOptions& asked, const RobustOptions& stored);
 
 [[nodiscard]] std::vector<std::string> declared_outputs(const ModelInfo& model);
 

@@ -181,3 +181,20 @@ def test_a_study_with_a_gap_in_its_targets_is_the_same_when_run_again():
     gappy = {"time": [0, 1, 2], "x": [0, float("nan"), 2]}
     assert fit(gappy, out="out")[0] == 1
     assert fit(gappy, out="out", resume=True, trials=12)[0] == 1
+
+
+@pytest.mark.parametrize("name", ["X (m)", "X", "x_m"])
+def test_a_frame_is_matched_as_its_file_is(name):
+    frame = pd.DataFrame({"Time (s)": TIMES, name: TIMES, "note": "a; b", "warmth": 20.5})
+    frame.loc[3, name] = np.nan
+    slope, warning = fit(frame, out="out")
+    assert slope == 1
+    assert "'note' and 'warmth'" in warning
+    assert fit(frame, out="out", resume=True, trials=12)[0] == 1
+    with pytest.raises(cf.InputError, match="the contents of <data>"):
+        fit(frame.assign(**{name: 2 * TIMES}), out="out", resume=True)
+
+
+def test_each_experiment_keeps_its_own_frame():
+    tests = [{"name": f"at{peak}", "data": pd.DataFrame({"Peak": [peak]})} for peak in (1, 3)]
+    assert fit(None, experiments=tests)[0] == 2

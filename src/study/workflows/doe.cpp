@@ -184,6 +184,11 @@ class Doe final : public Workflow {
 
 }  // namespace
 
+void keep_choices(DoeOptions& asked, const DoeOptions& stored) {
+  if (!asked.design) asked.design = stored.design;
+  if (!asked.trials) asked.trials = stored.trials;
+}
+
 template <>
 std::unique_ptr<Workflow> build_workflow(const Plan& plan, const DoeOptions& options,
                                          const std::vector<Run>& runs) {

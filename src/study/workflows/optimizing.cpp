@@ -40,9 +40,8 @@ void Optimizing::pin_defaults(Study& study) const {
   options.search = search_name();
 }
 
-void keep_choices(const OptimizeOptions& asked, const OptimizeOptions& stored,
-                  OptimizeOptions& pinned) {
-  if (asked.search == "auto") pinned.search = stored.search;
+void keep_choices(OptimizeOptions& asked, const OptimizeOptions& stored) {
+  if (asked.search == "auto") asked.search = stored.search;
 }
 
 void Optimizing::check_search(const OptimizeOptions& options, std::string_view with,

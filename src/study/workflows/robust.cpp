@@ -265,10 +265,10 @@ class Robust final : public GroupedSearch {
 
 }  // namespace
 
-void keep_choices(const RobustOptions& asked, const RobustOptions& stored, RobustOptions& pinned) {
-  if (asked.search == "auto") pinned.search = stored.search;
-  if (!asked.samples) pinned.samples = stored.samples;
-  if (!asked.check) pinned.check = stored.check;
+void keep_choices(RobustOptions& asked, const RobustOptions& stored) {
+  if (asked.search == "auto") asked.search = stored.search;
+  if (!asked.samples) asked.samples = stored.samples;
+  if (!asked.check) asked.check = stored.check;
 }
 
 template <>

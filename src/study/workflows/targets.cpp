@@ -31,9 +31,11 @@ Series series_of(const SheetView& sheet, const ColumnView& column) {
   Series series;
   for (const Cell& cell : column.cells) {
     if (!cell.missing && !cell.number) {
-      throw InputError(fmt::format(
-          "{}:{}: '{}' in column '{}' is not a number. Correct it, or leave the cell empty.",
-          sheet.file, sheet.lines[series.size()], cell.text, column.name));
+      throw InputError(fmt::format("{}:{}: '{}' in column '{}' is not a number. {}", sheet.file,
+                                   sheet.lines[series.size()], cell.text, column.name,
+                                   is_time_name(column.name)
+                                       ? "Give times in seconds from the start."
+                                       : "Correct it, or leave the cell empty."));
     }
     series.push_back(cell.number.value_or(std::nan("")));
   }
