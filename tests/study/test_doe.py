@@ -194,11 +194,10 @@ def test_a_terminal_gets_a_bar_and_a_log_gets_lines():
 
 def test_a_default_design_stays_what_it_was():
     run(PROBE, {"x": {"uniform": [0, 1]}}, doe={})
-    assert "cannot extend it" in cli("resume", "out", "--trials", 6).stdout
-    assert (
-        "doe.design"
-        in cli("run", "study.toml", "--out", "out", "--resume", "--trials", 6, expect=2).stderr
-    )
+    for command in (("resume", "out"), ("run", "study.toml", "--out", "out", "--resume")):
+        said = cli(*command, "--trials", 6)
+        assert "cannot extend it" in said.stdout
+        assert "doe (factorial)" in said.stderr
     assert len(trials()) == 3
 
 
