@@ -42,11 +42,11 @@ std::optional<std::int64_t>& budget_of(Study& study) {
                     study.workflow);
 }
 
-Plan plan_with_pinned(const Study& given, const Study& stored) {
+Plan plan_with_pinned(const Study& given, Plan as_given, const Study& stored) {
   try {
     return make_plan(with_pinned(given, stored));
   } catch (const InputError&) {
-    return make_plan(given);  // The choices do not suit it, so it is another study.
+    return as_given;  // The choices do not suit it, so it is another study.
   }
 }
 
@@ -67,10 +67,10 @@ void note_run_options(const Study& given, const Study& stored, const Monitor& mo
   }
 }
 
-Result continue_same(const Study& given, const fs::path& folder, const StartOptions& options,
-                     const Monitor& monitor) {
+Result continue_same(const Study& given, Plan plan, const fs::path& folder,
+                     const StartOptions& options, const Monitor& monitor) {
   Plan stored = stored_plan(StoreReader(folder), folder);
-  Plan plan = plan_with_pinned(given, stored.study);
+  plan = plan_with_pinned(given, std::move(plan), stored.study);
   if (const std::vector<std::string> differing = differences(stored, plan); !differing.empty()) {
     throw InputError(
         fmt::format("{0} holds another study: it differs in {1:.300}. Choose another folder, or go "
@@ -101,7 +101,8 @@ Result continue_same(const Study& given, const fs::path& folder, const StartOpti
 Result start(const Study& study, const StartOptions& options, const Monitor& monitor) {
   Plan plan = make_plan(study);
   StudyFolder folder(study, options);
-  if (folder.holds_study()) return continue_same(study, folder.path(), options, monitor);
+  if (folder.holds_study())
+    return continue_same(study, std::move(plan), folder.path(), options, monitor);
   try {
     create_store(folder.path(), to_meta(plan, folder.path()));
     return run_session(std::move(plan), folder.path(), {}, monitor);

@@ -194,4 +194,5 @@ def test_the_advice_for_a_folder_that_is_not_writable_is_to_copy_it():
     # In a user namespace of its own, even root has to respect that.
     error = cli("report", "out", before=["unshare", "--user"], expect=1).stderr
     Path("out").chmod(0o755)
-    assert "Permission denied" in error and "Copy the study" in error and "space" not in error
+    assert "Permission denied. What is stored is safe. Copy the study" in error
+    assert "Free some space" not in error
