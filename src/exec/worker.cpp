@@ -34,13 +34,21 @@ bool is_full(const fs::path& folder) {
   return errno == ENOSPC || errno == EDQUOT;
 }
 
+// Where the trials' folder is, if `trials` is a link to it. It may not exist yet.
+fs::path behind_link(const fs::path& trials) {
+  std::error_code no_link;
+  const fs::path target = fs::read_symlink(trials, no_link);
+  return no_link ? trials : trials.parent_path() / target;
+}
+
 class RunningTrial final : public WorkerTrial {
  public:
   RunningTrial(const Job& job, const Setup& setup, Channel& channel)
       : job_(job),
         channel_(channel),
         landmark_(setup.landmark),
-        dir_(fs::path(setup.trials_folder) / job.folder()) {}
+        trials_(setup.trials_folder),
+        dir_(trials_ / job.folder()) {}
   RunningTrial(const RunningTrial&) = delete;
   RunningTrial& operator=(const RunningTrial&) = delete;
   ~RunningTrial() override {
@@ -55,7 +63,8 @@ class RunningTrial final : public WorkerTrial {
     const std::scoped_lock lock(mutex_);
     if (made_dir_) return dir_;
     std::error_code error = std::make_error_code(std::errc::no_such_file_or_directory);
-    if (landmark_.in_place()) fs::create_directories(dir_, error);
+    if (landmark_.in_place()) fs::create_directories(behind_link(trials_), error);
+    if (!error) fs::create_directories(dir_, error);
     if (error) {
       fault_ = fmt::format("cannot make {}: {}", dir_.string(), error.message());
       throw MachineFault(fault_);
@@ -103,6 +112,7 @@ class RunningTrial final : public WorkerTrial {
   Channel& channel_;
   const Landmark& landmark_;
   std::mutex mutex_;
+  fs::path trials_;
   fs::path dir_;
   std::string fault_;
   Table unread_;
@@ -202,7 +212,7 @@ void run_jobs(Channel& channel, const Setup& setup, LoadedModel& loaded, const M
   while (is_open(middle)) ++middle;
   // This worker may have loaded the model after an edit.
   Table untold = loaded.fingerprint.parts();
-  if (loaded.file_use) loaded.file_use->ignore(setup.trials_folder);
+  if (loaded.file_use) loaded.file_use->ignore(behind_link(setup.trials_folder), setup.trials_folder);
   while (const auto message = channel.receive()) {
     const Job& job = std::get<Job>(*message);
     if (loaded.file_use) loaded.file_use->begin_trial();

@@ -90,6 +90,7 @@ class Session {
           "retry",
           "complete trials are never replaced. Use replay to run one again, or start a new study.");
     }
+    const TrialsLink link(folder_, landmark_);
     std::optional<StoreReader> store(folder_.pinned());
     const std::vector<Run> runs = store->runs();
     if (!runs.empty()) store->check_whole();

@@ -15,6 +15,7 @@ namespace chronofleet::detail {
 namespace fs = std::filesystem;
 
 constexpr std::array folders_of_files{trials_folder, earlier_folder, strays_folder};
+constexpr std::string_view link_prefix = ".trials-";
 
 fs::path timed_folder(const std::string& name) {
   const std::time_t now = std::time(nullptr);
@@ -25,6 +26,29 @@ fs::path timed_folder(const std::string& name) {
   fs::path folder = stem;
   for (int count = 2; fs::exists(folder); ++count) folder = fmt::format("{}-{}", stem, count);
   return fs::absolute(folder);
+}
+
+TrialsLink::TrialsLink(const Folder& folder, const Landmark& store)
+    : link_(folder / fmt::format("{}{}", link_prefix, store.inode)) {
+  std::error_code ignored;
+  // A run that was killed leaves its link, and a copy of its folder has that too.
+  for (const fs::path& entry : fs::directory_iterator(folder.pinned(), ignored)) {
+    if (entry.filename().native().starts_with(link_prefix) &&
+        fs::read_symlink(entry, ignored) == trials_folder)
+      fs::remove(entry, ignored);
+  }
+  fs::create_directory_symlink(trials_folder, link_, ignored);
+}
+
+TrialsLink::~TrialsLink() {
+  if (std::error_code ignored; fs::is_symlink(link_, ignored)) fs::remove(link_, ignored);
+}
+
+fs::path TrialsLink::path(const Landmark& store) {
+  const fs::path folder = fs::path(store.path).parent_path();
+  const fs::path link = folder / fmt::format("{}{}", link_prefix, store.inode);
+  std::error_code absent;
+  return fs::is_symlink(link, absent) ? link : folder / trials_folder;
 }
 
 StudyFolder::StudyFolder(const Plan& plan, const StartOptions& options) {

@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <optional>
 
+#include "core/landmark.hpp"
 #include "store/folder.hpp"
 
 namespace chronofleet::detail {
@@ -19,6 +20,24 @@ inline constexpr const char* replays_folder = "replays";
 
 /// runs/<name>-<time>, made unique. It is not created.
 [[nodiscard]] std::filesystem::path timed_folder(const std::string& name);
+
+/// A second name for a running study's `trials`, through which models get their folders. No other
+/// study has it, so such a path leads nowhere once another folder has taken this one's name. Unlike
+/// a path through /proc, it also works in a container, and on other machines that share the disk.
+class TrialsLink {
+ public:
+  /// `store` is the landmark of the study's store. `folder` must outlive it.
+  TrialsLink(const Folder& folder, const Landmark& store);
+  TrialsLink(const TrialsLink&) = delete;
+  TrialsLink& operator=(const TrialsLink&) = delete;
+  ~TrialsLink();
+
+  /// The link, or `trials` itself on a file system that has no links.
+  [[nodiscard]] static std::filesystem::path path(const Landmark& store);
+
+ private:
+  std::filesystem::path link_;
+};
 
 /// The folder of a study that is starting, created and locked.
 class StudyFolder {

@@ -43,7 +43,7 @@ PoolOptions pool_options(const Study& study, const fs::path& trials) {
 
 std::unique_ptr<Executor> make_local(const Study& study, std::size_t count,
                                      const Landmark& landmark) {
-  PoolOptions options = pool_options(study, fs::path(landmark.path).parent_path() / trials_folder);
+  PoolOptions options = pool_options(study, TrialsLink::path(landmark));
   options.setup.landmark = landmark;
   options.workers = count;
   if (study.run.gpus > 0) options.devices = share_gpus(usable_gpus(), study.run.gpus);

@@ -65,6 +65,19 @@ def test_what_takes_the_name_is_left_alone_even_while_the_driver_sleeps(driver, 
     assert {path: path.is_file() and path.read_bytes() for path in other.dir.rglob("*")} == before
 
 
+def test_a_trials_path_never_leads_into_what_takes_the_name():
+    def model(config, trial):
+        return Path("path").write_text(str(trial.dir / "deck"))
+
+    cf.doe(lambda c, t: (t.dir / "deck").write_text("theirs"), {"x": cf.grid([1])}, out="other")
+    cf.doe(model, {"x": cf.grid([1])}, out="out")
+    assert not list(Path("out").glob(".trials*"))
+    os.rename("out", "kept")
+    os.rename("other", "out")
+    with pytest.raises(FileNotFoundError):
+        Path(Path("path").read_text()).write_text("ours")
+
+
 @pytest.mark.parametrize(
     "use",
     [

@@ -16,7 +16,9 @@ namespace fs = std::filesystem;
 void FileUse::begin_trial() { clock_gettime(CLOCK_REALTIME_COARSE, &began_); }
 
 void FileUse::note(const std::string& path, bool reads, bool writes) {
-  if ((!ignored_.empty() && path.starts_with(ignored_)) || written_.contains(path)) return;
+  if ((!ignored_.empty() && (path.starts_with(ignored_) || path.starts_with(ignored_link_))) ||
+      written_.contains(path))
+    return;
   struct stat status{};
   const bool exists = stat(path.c_str(), &status) == 0;
   if (!reads || (writes && !exists) || written_in_.contains(path)) return note_written(path);

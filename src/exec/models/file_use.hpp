@@ -26,7 +26,10 @@ class FileUse {
   FileUse() { begin_trial(); }
 
   /// Nothing within this folder counts.
-  void ignore(const std::string& folder) { ignored_ = folder + "/"; }
+  void ignore(const std::string& folder, const std::string& link) {
+    ignored_ = folder + "/";
+    ignored_link_ = link + "/";
+  }
   void begin_trial();
   /// As the file is opened, since it may be edited afterwards. The path is absolute and normal. One
   /// that is opened for both counts as written only if a trial changes it. A folder is read by
@@ -44,6 +47,7 @@ class FileUse {
 
   std::filesystem::path directory_ = std::filesystem::current_path();
   std::string ignored_;
+  std::string ignored_link_;
   timespec began_{};
   std::map<std::string, Stamp> read_;
   std::set<std::string> written_;
