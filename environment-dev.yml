@@ -15,6 +15,7 @@ dependencies:
   - gtest=1.18
   - hypothesis=6.170
   - mypy=1.20
+  - openpyxl=3.1
   - psutil=7.2
   - pytest=9.1
   - pyyaml=6.0

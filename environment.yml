@@ -18,12 +18,16 @@ dependencies:
   - cli11=2.7
   - fmt=12.2
   - libboost-headers=1.91
+  - libmatio=1.5.30
   - libpng=1.6
   - libsqlite=3.54
+  - libzip=1.12
   - muparser=2.3.5
   - nlohmann_json=3.12
+  - pugixml=1.15
   - simdutf=8.2
   - tomlplusplus=3.3
+  - udunits2=2.2.28
   - xsimd=14.2
   - xxhash=0.8.3
   # Python

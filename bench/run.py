@@ -19,6 +19,8 @@ NAMES = (
     "sensitivity",
     "surrogates",
     "calibration",
+    "noise",
+    "rows",
     "robust",
     "pareto",
     "fidelity",

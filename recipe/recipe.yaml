@@ -25,17 +25,21 @@ requirements:
     - cli11 2.7.*
     - fmt 12.2.*
     - libboost-headers 1.91.*
+    - libmatio 1.5.30.*
     - libpng 1.6.*
     - libsqlite 3.54.*
+    - libzip 1.12.*
     - muparser 2.3.5.*
     - nanobind 2.12.*
     - nlohmann_json 3.12.*
     - pip
     - plotly 7.1.*
+    - pugixml 1.15.*
     - python 3.12.*
     - scikit-build-core 1.1.*
     - simdutf 8.2.*
     - tomlplusplus 3.3.*
+    - udunits2 2.2.28.*
     - xsimd 14.2.*
     - xxhash 0.8.3.*
   run:
@@ -47,6 +51,7 @@ requirements:
     - python
     - scipy >=1.18,<2
     - tomlplusplus 3.3.*
+    - udunits2 2.2.28.*
 
 tests:
   - script: chronofleet eval lander

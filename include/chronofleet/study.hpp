@@ -68,6 +68,8 @@ struct Study {
                SurrogateOptions, CalibrateOptions, RobustOptions>
       workflow{};
   RunOptions run{};
+  /// By name, the units of outputs and parameters for which the model declares none.
+  Table units{};
 
   /// Where relative paths start and workers run. Empty: the current directory.
   std::filesystem::path directory{};

@@ -18,15 +18,31 @@ constexpr auto names_of(Rule /*tag*/) {
   return std::to_array<std::string_view>({"ls", "mle", "map"});
 }
 
+enum class Loss : std::uint8_t { linear, huber, soft_l1, cauchy };
+constexpr auto names_of(Loss /*tag*/) {
+  return std::to_array<std::string_view>({"linear", "huber", "soft_l1", "cauchy"});
+}
+enum class NoiseModel : std::uint8_t { automatic, independent, autoregressive };
+constexpr auto names_of(NoiseModel /*tag*/) {
+  return std::to_array<std::string_view>({"auto", "independent", "autoregressive"});
+}
+
 /// One of several tests that are fitted together.
 struct Experiment {
   std::string name{};
   /// Parameters that are fixed for this test.
   Table conditions{};
-  /// As in EstimateOptions. `sigma` replaces the study's.
+  /// As in EstimateOptions. From `sigma` on, each that is set replaces the study's.
   Table targets{};
-  std::string data{};
+  Value data{};
   Value sigma{};
+  std::string along{};
+  List window{};
+  List time_shift{};
+  std::vector<std::string> offsets{};
+  std::optional<Loss> loss{};
+  std::optional<NoiseModel> noise_model{};
+  std::optional<bool> keep_outliers{};
 };
 
 /// Finds the parameters with which the outputs match measurements.
@@ -35,8 +51,9 @@ struct EstimateOptions {
 
   /// A number or a list of numbers for each output. A list named "time" gives the others' times.
   Table targets{};
-  /// In place of `targets`: a CSV file with a column for each output.
-  std::string data{};
+  /// In place of `targets`: a file with a column for each output, a table that says how to read
+  /// one, or a list of either. docs/reference/data-files.md has the table's keys.
+  Value data{};
   Rule rule = Rule::ls;
   /// The measurements' standard deviation: a number, or a table with an entry for each output.
   Value sigma{};
@@ -47,6 +64,19 @@ struct EstimateOptions {
   std::optional<std::int64_t> trials{};
   /// In place of `targets` or `data`.
   std::vector<Experiment> experiments{};
+  /// The output on which the model's histories are interpolated. Empty: its time, or else the
+  /// monotonic array that no parameter changes.
+  std::string along{};
+  /// The two ends of the part of that to fit.
+  List window{};
+  /// The bounds on an unknown s, where data(t) = model(t - s).
+  List time_shift{};
+  /// Outputs whose sensors have an unknown zero.
+  std::vector<std::string> offsets{};
+  Loss loss = Loss::linear;
+  NoiseModel noise_model = NoiseModel::automatic;
+  /// Fits even the values that are plainly no measurements.
+  bool keep_outliers = false;
 };
 
 enum class Mode : std::uint8_t { min, max };
@@ -111,7 +141,7 @@ struct DoeOptions {
   std::optional<std::int64_t> trials{};
   /// For factorial: a count for every range, or a table of counts by parameter.
   Value levels{};
-  /// In place of a design: the name of a CSV file, or a list of tables.
+  /// In place of a design: a file, a table that says how to read one, or a list of cases.
   Value cases{};
 };
 
@@ -133,6 +163,8 @@ struct UqOptions {
   Value precision{};
   std::optional<FidelityOptions> fidelity{};
   std::optional<std::int64_t> trials{};
+  /// The ascending output on which the runs' histories are compared. Empty: their time.
+  std::string along{};
 };
 
 enum class SurrogateKind : std::uint8_t { gp, pce, nn };
@@ -147,6 +179,8 @@ struct SensitivityOptions {
   /// For a costly model: true, or a kind of surrogate, to take the indices from one.
   Value surrogate{};
   std::optional<std::int64_t> trials{};
+  /// As in UqOptions.
+  std::string along{};
 };
 
 /// Fits a fast stand-in for the model.
@@ -161,6 +195,8 @@ struct SurrogateOptions {
   /// The folder of a stored study, whose trials it trains on.
   std::string data{};
   std::optional<std::int64_t> trials{};
+  /// As in UqOptions.
+  std::string along{};
 
   /// The study then needs no `model`.
   [[nodiscard]] bool brings_model() const { return !data.empty(); }
@@ -172,13 +208,21 @@ struct CalibrateOptions {
 
   /// These four are as in EstimateOptions. Without `sigma`, the noise is estimated too.
   Table targets{};
-  std::string data{};
+  Value data{};
   std::vector<Experiment> experiments{};
   Value sigma{};
   /// In place of targets: an output's name or a formula. The log-likelihood is -misfit / 2 sigma^2.
   std::string misfit{};
   /// Unset: 1000 for each free parameter and experiment.
   std::optional<std::int64_t> trials{};
+  /// These too are as in EstimateOptions.
+  std::string along{};
+  List window{};
+  List time_shift{};
+  std::vector<std::string> offsets{};
+  Loss loss = Loss::linear;
+  NoiseModel noise_model = NoiseModel::automatic;
+  bool keep_outliers = false;
 };
 
 /// Finds the design that does best over an ensemble of uncertain conditions.

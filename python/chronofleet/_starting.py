@@ -122,7 +122,7 @@ def start(
     study = {"model": model_name(model), "parameters": table}
     if model is None and options.get("data") is None:
         del study["model"]
-    study |= {key: options.pop(key) for key in ("seed", "constraints") if key in options}
+    study |= {key: options.pop(key) for key in ("seed", "constraints", "units") if key in options}
     study["run"] = {key: options.pop(key) for key in RunOptions.__annotations__ if key in options}
     study["run"] = on_joined_ray(study["run"])
     study[workflow] = options

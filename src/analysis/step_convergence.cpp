@@ -38,11 +38,12 @@ Target as_target(const std::string& name, const std::vector<Outputs>& runs) {
     return own != nullptr && !own->empty() && own->front() <= time && time <= own->back();
   };
   target.length = values->size();
+  if (timed) target.along = clock_of(runs[0]);
   for (std::size_t i = 0; i < values->size(); ++i) {
     if (timed &&
         !std::ranges::all_of(runs, [&](const Outputs& run) { return reaches(run, (*times)[i]); }))
       continue;
-    if (timed) target.times.push_back((*times)[i]);
+    if (timed) target.abscissas.push_back((*times)[i]);
     target.positions.push_back(i);
     target.values.push_back((*values)[i]);
   }
@@ -72,8 +73,9 @@ std::optional<StepConvergence> converge(const std::string& name, const std::vect
   std::vector<Series> changes;
   double spread = 0;
   for (std::size_t i = 1; i < runs.size(); ++i) {
-    Series next;
-    append_residuals(target, runs[i], next);
+    const Vector change =
+        Predictor(target, runs[i]).at(target.rows_without({}), 0) - as_vector(target.values);
+    Series next(change.begin(), change.end());
     std::ranges::transform(next, offset, std::back_inserter(changes.emplace_back()), std::minus());
     offset = std::move(next);
     spread = std::max(spread, largest(offset));

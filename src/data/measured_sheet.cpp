@@ -107,6 +107,46 @@ bool has_times(std::span<const Cell> cells, const Series& times) {
   });
 }
 
+void find_abscissa(MeasuredSheet& sheet, std::optional<std::size_t> time,
+                   const Returned& returned) {
+  std::vector<std::string>& outputs = sheet.outputs;
+  const auto take = [&](const std::string& name) {
+    const auto found = std::ranges::find(outputs, name);
+    if (found == outputs.end() || std::ranges::count(outputs, "") + 2 > std::ssize(outputs))
+      return false;
+    found->clear();
+    sheet.abscissa = found - outputs.begin();
+    sheet.along = name;
+    return true;
+  };
+  const std::string& along = returned.along;
+  if (!along.empty() && take(along)) return;
+  if (!along.empty() && !(time && along == returned.clock) && sheet.view.lines.size() > 1) {
+    throw InputError(fmt::format(
+        "{}:{}: there is no column for '{}' beside one to fit, and 'along' names it. Choose it, as "
+        "in {{ file = ..., columns = {{ {} = \"...\" }} }}.",
+        sheet.view.file, sheet.view.header_line, along, along));
+  }
+  if ((!time || returned.clock.empty()) && std::ranges::any_of(returned.invariants, take)) return;
+  sheet.abscissa = time;
+  sheet.along = time ? returned.clock : "";
+}
+
+void leave_unchosen(MeasuredSheet& sheet) {
+  const std::vector<ColumnView>& columns = sheet.view.columns;
+  for (std::size_t j = 0; j < columns.size(); ++j)
+    sheet.chosen = sheet.chosen || (columns[j].chosen && j != sheet.abscissa);
+  for (std::size_t j = 0; j < columns.size(); ++j) {
+    if (sheet.chosen && !columns[j].chosen) sheet.outputs[j].clear();
+    if (sheet.outputs[j].empty() && j != sheet.abscissa) continue;
+    if (std::ranges::count(columns, columns[j].name, &ColumnView::name) > 1) {
+      throw InputError(
+          fmt::format("{}:{}: several columns are named '{}'. Choose one by number in 'columns'.",
+                      sheet.view.file, sheet.view.header_line, columns[j].name));
+    }
+  }
+}
+
 }  // namespace
 
 Returned returned_by(const Outputs& outputs) { return {outputs.names(), clock_of(outputs)}; }
@@ -115,12 +155,13 @@ bool is_time_heading(std::string_view heading) {
   return is_expected(sheet_parts::split_heading(heading).name, {});
 }
 
-MeasuredSheet match_columns(const Sheet& sheet, const Returned& returned) {
-  MeasuredSheet matched{
-      view_of(sheet, [&](const std::string& name) { return is_expected(name, returned); })};
-  auto& [view, outputs, time] = matched;
-  time = find_time(view, returned);
-  drop_rows_of_words(view, time.has_value());
+MeasuredSheet match_columns(const Sheet& sheet, const DataFile& options, const Returned& returned) {
+  MeasuredSheet matched{view_of(
+      sheet, options, [&](const std::string& name) { return is_expected(name, returned); })};
+  SheetView& view = matched.view;
+  std::vector<std::string>& outputs = matched.outputs;
+  const std::optional<std::size_t> time = find_time(view, returned);
+  drop_rows_of_words(view, time || !returned.along.empty() || !returned.invariants.empty());
   for (const ColumnView& column : view.columns) {
     outputs.push_back(
         outputs.size() == time ? "" : match_heading(column.name, returned.names).value_or(""));
@@ -136,19 +177,26 @@ MeasuredSheet match_columns(const Sheet& sheet, const Returned& returned) {
     outputs[j] = *name;
     column.unit = split->unit;
   }
+  find_abscissa(matched, time, returned);
+  leave_unchosen(matched);
+  std::vector<std::string> names = outputs;
+  if (matched.abscissa)
+    names[*matched.abscissa] = options.units.contains(matched.along) ? matched.along : "time";
+  set_given_units(view, options, names);
   return matched;
 }
 
-void check_spare_columns(const Sheet& sheet, const Outputs& outputs) {
-  const Returned returned = returned_by(outputs);
-  if (returned.clock.empty()) return;
-  const auto& times = std::get<Series>(outputs.at(returned.clock));
-  const auto [view, fitted, time] = match_columns(sheet, returned);
+void check_spare_columns(const MeasuredSheet& sheet, const Outputs& outputs) {
+  const Series* clock = clock_values(outputs);
+  if (clock == nullptr) return;
+  const Series& times = *clock;
+  const SheetView& view = sheet.view;
+  const std::vector<std::string>& fitted = sheet.outputs;
   const auto is_history = [&](const std::string& name) {
     const auto* values = std::get_if<Series>(outputs.find(name));
     return values != nullptr && values->size() == times.size();
   };
-  if (time || std::ranges::none_of(fitted, is_history)) return;
+  if (sheet.abscissa || std::ranges::none_of(fitted, is_history)) return;
   const ColumnView* suspect = nullptr;
   for (std::size_t j = 0; j < fitted.size(); ++j) {
     const ColumnView& column = view.columns[j];
@@ -159,8 +207,10 @@ void check_spare_columns(const Sheet& sheet, const Outputs& outputs) {
   if (suspect == nullptr) return;
   throw InputError(fmt::format(
       "{}:{}: no column is named 'time', but '{}' rises as times do, and differs from the model's. "
-      "Name it 'time', with values in seconds, or delete it to match the rows by position.",
-      view.file, view.header_line, suspect->name));
+      "Name it 'time', in the file or with columns = {{ time = \"{}\" }}, or delete it to match "
+      "the "
+      "rows by position.",
+      view.file, view.header_line, suspect->name, suspect->name));
 }
 
 }  // namespace chronofleet::detail

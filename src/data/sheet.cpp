@@ -7,6 +7,7 @@
 #include <chronofleet/error.hpp>
 #include <cmath>
 #include <cstdint>
+#include <fstream>
 #include <unordered_map>
 #include <utility>
 
@@ -14,6 +15,8 @@
 #include "core/names.hpp"
 #include "data/csv/sheet_layout.hpp"
 #include "data/csv/sheet_numbers.hpp"
+#include "data/mat_file.hpp"
+#include "data/workbook.hpp"
 #include "input/text_file.hpp"
 
 namespace chronofleet::detail {
@@ -59,33 +62,34 @@ bool surely_units(const Row& row) {
          });
 }
 
-Field field_of(const Value& cell) {
-  if (!cell.is_number()) return make_field(cell.text(), false);
-  const double x = cell.number();
-  if (!std::isfinite(x)) return make_field(std::isnan(x) ? "NaN" : fmt::to_string(x), false);
-  return {fmt::to_string(x), {x, x}, Kind::number};
-}
-
 class Builder {
  public:
-  Builder(std::string file, std::string_view text) {
+  Builder(std::string file, const DataFile& options) : options_(options) {
     sheet_.file = std::move(file);
+  }
+
+  Sheet from_text(std::string_view text) {
     const std::optional<char> delimiter = take_sep_line(text);
-    const std::size_t line = delimiter ? 2 : 1;
+    std::size_t line = delimiter ? 2 : 1;
     if (delimiter && (static_cast<unsigned char>(*delimiter) > '~' || *delimiter == '"')) {
       refuse(1,
              "this cannot be the delimiter. Separate the cells with commas, semicolons or tabs.");
     }
-    layout_ = find_layout(text, line, delimiter);
+    // What stands above a header that the user has named may be anything, an open quote too.
+    for (; line < first_line() && !text.empty(); ++line)
+      text.remove_prefix(std::min(text.find('\n'), text.size() - 1) + 1);
+    layout_ = find_layout(text, line, delimiter, header_place());
     RowReader reader(text, layout_.delimiter, line);
-    read_header(reader);
-    read_rows(reader, static_cast<std::size_t>(std::ranges::count(text, '\n')));
-    settle_numbers(sheet_, evidence_, layout_.delimiter);
-    settle_names();
+    return read([&reader](Row& row) { return reader.next(row); },
+                static_cast<std::size_t>(std::ranges::count(text, '\n')));
   }
 
-  Builder(std::string name, const Table& columns) {
-    sheet_.file = std::move(name);
+  Sheet from_workbook(const Worksheet& worksheet) {
+    layout_ = find_layout(worksheet.rows(first_line()), header_place());
+    return read(worksheet.rows(first_line()), worksheet.size());
+  }
+
+  Sheet from_columns(const Table& columns, std::size_t first_row) {
     layout_.delimiter = ',';
     Row& header = layout_.header.emplace(Row{.line = 1, .width = columns.size()});
     for (const std::string& heading : columns.names()) header.fields.push_back(field_of(heading));
@@ -93,23 +97,48 @@ class Builder {
     capacity_ = columns.empty() ? 0 : columns.begin()->value.list().size();
     if (capacity_ == 0) refuse(1, "there are no rows. Add at least one.");
     for (std::size_t i = 0; i < capacity_; ++i) {
-      Row row{.line = i + 2, .width = columns.size()};
+      Row row{.line = first_row + i, .width = columns.size()};
       for (const auto& column : columns) row.fields.push_back(field_of(column.value.list().at(i)));
       add_row(row);
     }
-    settle_numbers(sheet_, evidence_, layout_.delimiter);
-    settle_names();
+    return finish();
   }
 
-  [[nodiscard]] Sheet take() { return std::move(sheet_); }
-
  private:
+  [[nodiscard]] std::size_t first_line() const {
+    return options_.header.is_integer() ? static_cast<std::size_t>(options_.header.integer()) : 1;
+  }
+  [[nodiscard]] HeaderPlace header_place() const {
+    if (options_.header.is_null()) return HeaderPlace::unknown;
+    return options_.header.is_integer() ? HeaderPlace::first : HeaderPlace::none;
+  }
+
+  Sheet read(const RowSource& rows, std::size_t count) {
+    read_header(rows);
+    read_rows(rows, count);
+    return finish();
+  }
+
+  Sheet finish() {
+    settle_numbers(sheet_, evidence_, layout_.delimiter);
+    settle_names();
+    for (Column& column : sheet_.columns) {
+      for (Cell& cell : column.cells) {
+        const auto is_it = [&cell](const Value& code) {
+          return code.is_text() ? code.text() == cell.text : code.number() == cell.number;
+        };
+        if (std::ranges::any_of(options_.missing, is_it)) cell = {"", std::nullopt, true};
+      }
+    }
+    return std::move(sheet_);
+  }
+
   [[noreturn]] void refuse(std::size_t line, std::string_view message) const {
     throw InputError(fmt::format("{}:{}: {}", sheet_.file, line, message));
   }
 
-  bool next(RowReader& reader, Row& row) const {
-    if (!reader.next(row)) return false;
+  bool next(const RowSource& rows, Row& row) const {
+    if (!rows(row)) return false;
     if (row.unclosed) {
       refuse(row.line,
              "a quote is not closed. End the cell with a quote, and double any quote inside it.");
@@ -143,15 +172,26 @@ class Builder {
     for (const Field& field : bare.fields) aside.cells.push_back(field.text);
   }
 
-  void read_header(RowReader& reader) {
+  void read_header(const RowSource& reader) {
     Row row;
+    if (header_place() == HeaderPlace::none && layout_.header) {
+      for (std::size_t i = 0; i < layout_.titles; ++i) next(reader, row);
+      return name_columns();
+    }
+    if (header_place() == HeaderPlace::first &&
+        (!layout_.header || layout_.header->line != first_line())) {
+      refuse(first_line(),
+             "this line does not name the columns. Correct 'header', which counts every line from "
+             "1.");
+    }
     if (!next(reader, row)) refuse(1, "the file is empty. Write a header and a row below it.");
     if (!layout_.header) {
       while (row.remark() && next(reader, row)) {
       }
       refuse(row.line,
-             "there is no header. Put a row of column names above the data; a name cannot be a "
-             "number.");
+             "there is no header. Put a row of column names above the data, or give the file as "
+             "{ file = ..., header = false, columns = { time = 1, force = 2 } }. If the names are "
+             "numbers, give their line as 'header'.");
     }
     if (layout_.header->width > most_names) refuse_width(*layout_.header);
     do {
@@ -169,12 +209,12 @@ class Builder {
       auto [name, unit] = split_heading(text);
       if (name.empty()) name = std::exchange(unit, "");
       if (name.starts_with("Unnamed: ")) name.clear();  // An index that pandas saved twice.
-      sheet_.columns.push_back({std::move(name), std::move(unit), {}});
+      sheet_.columns.push_back({std::move(name), std::move(unit), {}, sheet_.columns.size() + 1});
     }
     evidence_.resize(sheet_.columns.size());
   }
 
-  void read_rows(RowReader& reader, std::size_t lines) {
+  void read_rows(const RowSource& reader, std::size_t lines) {
     // Capped, so that a file of blank lines does not claim memory for every column.
     capacity_ = std::min(lines, (std::size_t{1} << 24U) / sheet_.columns.size());
     std::optional<Row> units;
@@ -241,7 +281,8 @@ class Builder {
                        width,
                        row.width > width
                            ? "Name every column, row names included, and put quotes round cells "
-                             "that hold a delimiter."
+                             "that hold a delimiter. If another line is the header, give it as "
+                             "'header'."
                            : "Write NaN for a missing number, or separate the cells with commas."));
   }
 
@@ -292,12 +333,16 @@ class Builder {
       if (column.name.empty() && column.cells.empty()) continue;
       pad(column, sheet_.lines.size());
       if (column.name.empty()) {
-        if (kept.empty() && j + 1 < layout_.header->width && counts_rows(column.cells)) continue;
+        if (kept.empty() && j + 1 < layout_.header->width && options_.columns.empty() &&
+            counts_rows(column.cells))
+          continue;
         column.name = fmt::format("column {}", j + 1);
       }
-      if (const auto [place, added] = places.emplace(lower_case(column.name), j); !added) {
+      if (const auto [place, added] = places.emplace(lower_case(column.name), j);
+          !added && options_.columns.empty()) {
         refuse(sheet_.header_line,
-               fmt::format("columns {} and {} are both named '{}'. Rename or delete one.",
+               fmt::format("columns {} and {} are both named '{}'. Rename or delete one, or choose "
+                           "by number with 'columns'.",
                            place->second + 1, j + 1, column.name));
       }
       kept.push_back(std::move(column));
@@ -314,6 +359,7 @@ class Builder {
     sheet_.columns = std::move(kept);
   }
 
+  const DataFile& options_;
   Sheet sheet_;
   Layout layout_;
   std::vector<Evidence> evidence_;
@@ -324,16 +370,22 @@ class Builder {
 }  // namespace
 }  // namespace sheet_parts
 
-Sheet read_sheet(const std::filesystem::path& path) {
-  return parse_sheet(path.string(), read_text_file(path));
+Sheet read_sheet(const std::filesystem::path& path, const DataFile& options) {
+  // A pipe can be read only once, and is text.
+  std::string start(6, '\0');
+  if (std::error_code unknown; std::filesystem::is_regular_file(path, unknown))
+    std::ifstream(path, std::ios::binary).read(start.data(), std::ssize(start));
+  sheet_parts::Builder builder(path.string(), options);
+  if (start.starts_with("PK\3\4")) return builder.from_workbook(Worksheet(path, options.sheet));
+  if (start == "MATLAB" || (path.extension() == ".mat" && start.find('\0') != std::string::npos))
+    return builder.from_columns(read_mat_file(path, options), 1);
+  if (!options.sheet.empty())
+    throw InputError(path.string() + ": a text file has no sheets. Remove 'sheet'.");
+  return builder.from_text(read_text_file(path, options.encoding));
 }
 
-Sheet sheet_of(std::string name, const Table& columns) {
-  return sheet_parts::Builder(std::move(name), columns).take();
-}
-
-Sheet parse_sheet(std::string name, std::string_view text) {
-  return sheet_parts::Builder(std::move(name), text).take();
+Sheet sheet_of(const Table& columns, const DataFile& options) {
+  return sheet_parts::Builder(options.file, options).from_columns(columns, 2);
 }
 
 }  // namespace chronofleet::detail

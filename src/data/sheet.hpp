@@ -8,6 +8,8 @@
 #include <string_view>
 #include <vector>
 
+#include "data/data_file.hpp"
+
 namespace chronofleet::detail {
 
 struct Cell {
@@ -26,6 +28,8 @@ struct Column {
   std::string unit;
   /// One for each row.
   std::vector<Cell> cells;
+  /// In the file, from 1.
+  std::size_t place = 0;
 };
 
 /// A line that fits the table, but is not among its rows.
@@ -37,7 +41,7 @@ struct Aside {
   std::vector<std::string> cells;
 };
 
-/// A table of text as people and their programs save it.
+/// A table as people and their programs save it.
 struct Sheet {
   /// The file's name, for messages.
   std::string file;
@@ -51,10 +55,9 @@ struct Sheet {
 
 /// Throws InputError, as "FILE:LINE: cause. Remedy.", unless there is a header and a row.
 /// docs/reference/data-files.md lists the forms that are read and those that are refused.
-[[nodiscard]] Sheet read_sheet(const std::filesystem::path& path);
-/// Likewise from UTF-8 text, which errors call `name`.
-[[nodiscard]] Sheet parse_sheet(std::string name, std::string_view text);
+/// Of `options`, the reader of the sheet applies `columns` and `units`.
+[[nodiscard]] Sheet read_sheet(const std::filesystem::path& path, const DataFile& options = {});
 /// Likewise from equally long lists of numbers and texts, by heading. The headings count as line 1.
-[[nodiscard]] Sheet sheet_of(std::string name, const Table& columns);
+[[nodiscard]] Sheet sheet_of(const Table& columns, const DataFile& options);
 
 }  // namespace chronofleet::detail

@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <chronofleet/error.hpp>
 #include <set>
 
 #include "core/names.hpp"
@@ -28,11 +29,12 @@ std::size_t count_expected(const Texts& cells, const Expected& expected) {
   return count;
 }
 
-void name_columns(SheetView& view, const Texts& cells) {
+// The units of a header further up are those of another table.
+void name_columns(SheetView& view, const Texts& cells, bool further_down) {
   for (std::size_t j = 0; j < cells.size(); ++j) {
     auto [name, unit] = sheet_parts::split_heading(cells[j]);
     view.columns[j].name = name.empty() ? fmt::format("column {}", j + 1) : name;
-    if (!unit.empty()) view.columns[j].unit = unit;
+    if (!unit.empty() || further_down) view.columns[j].unit = unit;
   }
 }
 
@@ -43,6 +45,42 @@ bool is_listed(const Cell& cell, std::string_view list) {
   return list.find(" " + label + " ") != std::string_view::npos;
 }
 
+bool is_headed(const ColumnView& column, const Value& heading) {
+  if (!heading.is_text()) return heading == column.place;
+  const auto [name, unit] = sheet_parts::split_heading(heading.text());
+  return match_heading(column.name, {name}) && (unit.empty() || unit == column.unit);
+}
+
+void choose_columns(SheetView& view, const Table& chosen) {
+  std::vector<ColumnView> columns;
+  for (const auto& [name, heading] : chosen) {
+    const auto is_it = [&](const ColumnView& column) { return is_headed(column, heading); };
+    const auto count = std::ranges::count_if(view.columns, is_it);
+    if (count != 1) {
+      Texts headings;
+      for (const ColumnView& column : view.columns) headings.push_back(column.name);
+      const std::string text =
+          heading.is_text() ? heading.text() : fmt::to_string(heading.integer());
+      throw InputError(fmt::format(
+          "{}:{}: {}", view.file, view.header_line,
+          count > 1 ? fmt::format("several columns are named '{}'. Choose one by its number.", text)
+                    : fmt::format("there is no column '{}'. {} If another line is the header, "
+                                  "give it as 'header'.",
+                                  text, suggest(text, headings))));
+    }
+    ColumnView& column = columns.emplace_back(*std::ranges::find_if(view.columns, is_it));
+    const auto suffix = sheet_parts::split_unit_suffix(column.name);
+    if (suffix && column.unit.empty()) column.unit = suffix->unit;
+    column.name = name;
+    column.chosen = true;
+  }
+  std::ranges::copy_if(view.columns, std::back_inserter(columns), [&](const ColumnView& column) {
+    return !match_heading(column.name, chosen.names()) &&
+           std::ranges::none_of(chosen, [&](auto& one) { return is_headed(column, one.value); });
+  });
+  view.columns = std::move(columns);
+}
+
 }  // namespace
 
 void SheetView::narrow(std::size_t first, std::size_t end) {
@@ -50,21 +88,29 @@ void SheetView::narrow(std::size_t first, std::size_t end) {
   for (ColumnView& column : columns) column.cells = column.cells.subspan(first, end - first);
 }
 
-SheetView view_of(const Sheet& sheet, const Expected& expected) {
+SheetView view_of(const Sheet& sheet, const DataFile& options, const Expected& known) {
   constexpr std::size_t most_rows_above = 40;
+  const auto expected = [&](const std::string& name) {
+    return known(name) || std::ranges::any_of(options.columns, [&name](const auto& one) {
+             return one.value.is_text() &&
+                    match_heading(name, {sheet_parts::split_heading(one.value.text()).name});
+           });
+  };
   SheetView view{sheet.file, sheet.header_line, sheet.lines, {}};
   std::size_t best = 0;
   for (const Column& column : sheet.columns) {
-    view.columns.push_back({column.name, column.unit, column.cells});
+    view.columns.push_back({column.name, column.unit, column.cells, column.place});
     best += expected(column.name);
   }
-  view.confirmed = best > 0;
+  view.confirmed = best > 0 || !options.header.is_null();
 
   Texts header;
   const auto consider = [&](std::size_t line, const Texts& cells) {
     const std::size_t count = count_expected(cells, expected);
     // A title may well mention one output.
-    if (count <= best || count < std::min<std::size_t>(2, cells.size())) return;
+    if (!options.header.is_null() || count <= best ||
+        count < std::min<std::size_t>(2, cells.size()))
+      return;
     best = count;
     header = cells;
     view.header_line = line;
@@ -83,10 +129,24 @@ SheetView view_of(const Sheet& sheet, const Expected& expected) {
     if (numbers && best > 0) break;
     if (!numbers) consider(sheet.lines[row], cells);
   }
-  name_columns(view, header);
+  name_columns(view, header, view.header_line > sheet.header_line);
   const auto first = std::ranges::upper_bound(sheet.lines, view.header_line) - sheet.lines.begin();
   view.narrow(static_cast<std::size_t>(first), sheet.lines.size());
+  choose_columns(view, options.columns);
   return view;
+}
+
+void set_given_units(SheetView& view, const DataFile& options, const Texts& names) {
+  for (const auto& [name, unit] : options.units) {
+    const auto found = std::ranges::find(names, name);
+    if (found == names.end()) {
+      Texts valid = names;
+      std::erase(valid, "");
+      throw InputError(fmt::format("{}: 'units' names '{}', but no column is read as that. {}",
+                                   view.file, name, suggest(name, valid)));
+    }
+    view.columns[static_cast<std::size_t>(found - names.begin())].unit = unit.text();
+  }
 }
 
 bool only_words(const SheetView& view, std::size_t row) {

@@ -14,6 +14,9 @@ struct ColumnView {
   std::string name;
   std::string unit;
   std::span<const Cell> cells;
+  std::size_t place = 0;
+  /// By `columns`, which has given it its name.
+  bool chosen = false;
 };
 
 /// Some of a sheet's rows, under the line that names them best. The sheet must outlive it.
@@ -30,9 +33,15 @@ struct SheetView {
 };
 
 /// By its form alone, a title or a comment of the right width cannot be told from the header. The
-/// line with the most names that are `expected` is taken.
-[[nodiscard]] SheetView view_of(const Sheet& sheet,
+/// line with the most names that are `expected` is taken, unless `options` give the line. The
+/// columns that they choose get the model's names. Throws InputError if one is not there.
+[[nodiscard]] SheetView view_of(const Sheet& sheet, const DataFile& options,
                                 const std::function<bool(const std::string&)>& expected);
+
+/// Sets the units that `options` give. `names` are those that the model has for the columns. Throws
+/// InputError if one is for no column.
+void set_given_units(SheetView& view, const DataFile& options,
+                     const std::vector<std::string>& names);
 
 /// No cell of this row is a number or starts as one does, and some cell has text.
 [[nodiscard]] bool only_words(const SheetView& view, std::size_t row);

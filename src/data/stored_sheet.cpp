@@ -39,7 +39,7 @@ Table write_column(const Column& column) {
     texts += '\r';
     numbers += ' ';
   }
-  Table table{{"name", column.name}, {"unit", column.unit}};
+  Table table{{"name", column.name}, {"unit", column.unit}, {"place", column.place}};
   table.set("texts", std::move(texts));
   table.set("numbers", std::move(numbers));
   return table;
@@ -47,6 +47,8 @@ Table write_column(const Column& column) {
 
 Column read_column(const Table& table, std::size_t rows) {
   Column column{table.at("name").text(), table.at("unit").text(), {}};
+  if (const Value* place = table.find("place"))
+    column.place = static_cast<std::size_t>(place->integer());
   column.cells.reserve(rows);
   if (const Value* cells = table.find("cells")) {
     // Format 1 also has this form: [text, number], with a null text if it is missing.

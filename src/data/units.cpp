@@ -1,26 +1,116 @@
 #include "data/units.hpp"
 
 #include <fmt/format.h>
+#include <udunits2.h>
 
 #include <algorithm>
 #include <array>
+#include <chronofleet/error.hpp>
+#include <map>
+#include <memory>
+#include <mutex>
+
+#include "data/sheet_cells.hpp"
 
 namespace chronofleet::detail {
+namespace {
 
-std::optional<std::string> unit_warning(const SheetView& sheet, const ColumnView& column,
-                                        const std::string& model_unit) {
-  constexpr std::array<std::string_view, 33> others{
-      "ms",  "us", "µs",      "min", "h",   "um", "µm",  "mm",   "cm",      "km",  "in",
-      "ft",  "g",  "kN",      "lbf", "kJ",  "kW", "kPa", "MPa",  "GPa",     "bar", "psi",
-      "deg", "°",  "degrees", "rpm", "mph", "%",  "ns",  "msec", "minutes", "hr",  "hours"};
-  const std::string_view leading =
-      std::string_view(column.unit).substr(0, column.unit.find_first_of("/*. "));
-  if (column.unit == model_unit || (std::ranges::find(others, leading) == others.end()))
-    return std::nullopt;
-  return fmt::format("{}: column '{}' is in {}, and nothing is converted. {}", sheet.file,
-                     column.name, column.unit,
-                     model_unit.empty() ? "Make sure that the model uses the same unit."
-                                        : "The model uses " + model_unit + ".");
+using Unit = std::unique_ptr<ut_unit, void (*)(ut_unit*)>;
+
+const ut_system* unit_system() {
+  static const ut_system* const system = [] {
+    ut_set_error_message_handler(ut_ignore);
+    return ut_read_xml(nullptr);
+  }();
+  if (system == nullptr) {
+    throw InputError(
+        "the database of units cannot be read. Install udunits2, or correct UDUNITS2_XML_PATH.");
+  }
+  return system;
+}
+
+// Engineers' spellings that UDUNITS lacks, or takes for something else: its "kph" is a kilophot.
+std::string respelt(std::string_view unit) {
+  static const std::map<std::string_view, std::string_view> spellings{
+      {"-", "1"},        {"deg", "degree"},   {"Deg", "degree"},  {"Nm", "(N.m)"},
+      {"kNm", "(kN.m)"}, {"Nmm", "(N.mm)"},   {"Ns", "(N.s)"},    {"Nms", "(N.m.s)"},
+      {"kph", "(km/h)"}, {"mph", "(mile/h)"}, {"rev", "turn"},    {"RPM", "rpm"},
+      {"G", "gravity"},  {"strain", "1"},     {"ustrain", "ppm"}, {"microstrain", "ppm"},
+      {"µε", "ppm"},     {"με", "ppm"},       {"unitless", "1"},  {"secs", "s"},
+      {"sek", "s"},      {"deg C", "degC"},   {"deg F", "degF"},  {"lbs", "lb"}};
+  if (const auto whole = spellings.find(unit); whole != spellings.end())
+    return std::string(whole->second);
+  std::string text;
+  while (!unit.empty()) {
+    const std::string_view word = unit.substr(0, unit.find_first_of(" /*.^()-0123456789"));
+    const auto found = spellings.find(word);
+    text += word.empty() ? unit.substr(0, 1) : found != spellings.end() ? found->second : word;
+    unit.remove_prefix(std::max<std::size_t>(word.size(), 1));
+  }
+  return text;
+}
+
+// Null if it is none.
+Unit parse_unit(const std::string& text) {
+  return {ut_parse(unit_system(), respelt(text).c_str(), UT_UTF8), ut_free};
+}
+
+// In base units, such as "1000 m.kg.s-2".
+std::string definition_of(const Unit& unit) {
+  std::array<char, 256> text{};
+  ut_format(unit.get(), text.data(), text.size() - 1, unsigned{UT_ASCII} | UT_DEFINITION);
+  return text.data();
+}
+
+bool is_plain_si(const Unit& unit) {
+  return unit && !sheet_parts::has_any(definition_of(unit), " (");
+}
+
+bool converts(const Unit& from, const Unit& to) {
+  return from && to && ut_are_convertible(from.get(), to.get()) != 0;
+}
+
+// UDUNITS has a radian for 1, so that a hertz would be a radian a second, and not a turn. It also
+// converts a unit to its reciprocal.
+std::optional<Conversion> convert(const std::string& given, const std::string& wanted) {
+  Unit from = parse_unit(given);
+  const Unit to = parse_unit(wanted);
+  if (given == "g" && !converts(from, to)) from = parse_unit("gravity");
+  if (!converts(from, to)) return std::nullopt;
+  const std::unique_ptr<cv_converter, void (*)(cv_converter*)> converter(
+      ut_get_converter(from.get(), to.get()), cv_free);
+  const auto at = [&converter](double x) { return cv_convert_double(converter.get(), x); };
+  const Conversion linear{at(1) - at(0), at(0)};
+  const auto has_angle = [](const Unit& unit) {
+    return definition_of(unit).find("rad") != std::string::npos;
+  };
+  const bool doubtful = has_angle(from) != has_angle(to) &&
+                        (linear.scale != 1 || (given + wanted).find("Hz") != std::string::npos);
+  if (doubtful || !(std::abs(linear(2) - at(2)) <= 1e-9 * std::abs(at(2)))) return std::nullopt;
+  return linear;
+}
+
+}  // namespace
+
+Conversion conversion_of(const SheetView& sheet, const ColumnView& column, const std::string& name,
+                         const std::string& model_unit) {
+  if (column.unit.empty() || column.unit == model_unit) return {};
+  static std::mutex library;
+  const std::scoped_lock lock(library);
+  const std::string place =
+      fmt::format("{}:{}: '{}' is in {}", sheet.file, sheet.header_line, name, column.unit);
+  if (model_unit.empty()) {
+    if (is_plain_si(parse_unit(column.unit))) return {};
+    throw InputError(fmt::format(
+        R"({}, and the model's unit is not known. Add units = {{ {} = "..." }} at the top of the )"
+        R"(study, with the unit that the model uses, or "{}" if it is the same.)",
+        place, name, column.unit));
+  }
+  if (const auto conversion = convert(column.unit, model_unit)) return *conversion;
+  throw InputError(fmt::format(
+      "{}, which does not convert to the model's {}. Correct the heading, or give the column's "
+      R"(unit as in {{ file = ..., units = {{ {} = "{}" }} }}.)",
+      place, model_unit, name, model_unit));
 }
 
 }  // namespace chronofleet::detail

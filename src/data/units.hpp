@@ -1,15 +1,22 @@
 #pragma once
 
-#include <optional>
 #include <string>
 
 #include "data/sheet_view.hpp"
 
 namespace chronofleet::detail {
 
-/// A warning if the column is in a common unit that is not SI, and is not the model's own.
-[[nodiscard]] std::optional<std::string> unit_warning(const SheetView& sheet,
-                                                      const ColumnView& column,
-                                                      const std::string& model_unit);
+struct Conversion {
+  double scale = 1;
+  double offset = 0;
+
+  [[nodiscard]] double operator()(double value) const { return scale * value + offset; }
+};
+
+/// From the column's unit to the one that the model has for `name`, which is empty if it is
+/// unknown. A column without a unit is in the model's. Throws InputError, with the key to add, if
+/// the two do not convert, or if the model's is unknown and the column's is not plain SI.
+[[nodiscard]] Conversion conversion_of(const SheetView& sheet, const ColumnView& column,
+                                       const std::string& name, const std::string& model_unit);
 
 }  // namespace chronofleet::detail

@@ -1,6 +1,7 @@
 #include "input/text_file.hpp"
 
 #include <fmt/format.h>
+#include <iconv.h>
 #include <simdutf.h>
 
 #include <algorithm>
@@ -57,35 +58,24 @@ char32_t byte_at(std::string_view bytes, std::size_t index) {
   return static_cast<unsigned char>(bytes[index]);
 }
 
-// Empty if it is not valid.
-std::string to_utf8(const std::u16string& units) {
-  std::string text(3 * units.size(), '\0');
-  text.resize(simdutf::convert_utf16_to_utf8(units.data(), units.size(), text.data()));
-  return text;
-}
-
-std::string from_windows_1252(std::string_view bytes) {
-  // Bytes 0x80 to 0x9F. All others equal their code points.
-  constexpr std::u16string_view high = u"€\uFFFD‚ƒ„…†‡ˆ‰Š‹Œ\uFFFDŽ\uFFFD\uFFFD‘’“”•–—˜™š›œ\uFFFDžŸ";
-  static_assert(high.size() == 32);
-  std::u16string units;
-  for (const char c : bytes) {
-    const auto byte = static_cast<unsigned char>(c);
-    units += byte >= 0x80 && byte < 0xA0 ? high[byte - 0x80U] : char16_t{byte};
+std::string to_utf8(std::string bytes, const std::string& encoding,
+                    const std::filesystem::path& path) {
+  iconv_t opened = iconv_open("UTF-8", encoding.c_str());
+  if (reinterpret_cast<std::intptr_t>(opened) == -1) {
+    refuse(path, fmt::format("there is no encoding '{}'. Give one such as \"cp1251\" or "
+                             "\"shift_jis\".",
+                             encoding));
   }
-  return to_utf8(units);
-}
-
-// `high` is the place of the high byte in each pair.
-std::string from_utf16(std::string_view bytes, std::size_t high,
-                       const std::filesystem::path& path) {
-  std::u16string units;
-  for (std::size_t i = 0; i + 1 < bytes.size(); i += 2)
-    units += static_cast<char16_t>(byte_at(bytes, i + high) << 8U | byte_at(bytes, i + 1 - high));
-  std::string text = to_utf8(units);
-  if (text.empty() || bytes.size() % 2 != 0)
-    refuse(path, "the UTF-16 text is damaged or cut short. Save it again as UTF-8.");
-  return text;
+  std::string text(4 * bytes.size(), '\0');
+  std::array<char*, 2> next{bytes.data(), text.data()};
+  std::array<std::size_t, 2> left{bytes.size(), text.size()};
+  iconv(opened, next.data(), left.data(), &next[1], &left[1]);
+  iconv_close(opened);
+  text.resize(text.size() - left[1]);
+  if (left[0] == 0) return text;
+  throw InputError(
+      fmt::format("{}:{}: this is not {} text, or is damaged or cut short. Save it again as UTF-8.",
+                  path.string(), 1 + std::ranges::count(text, '\n'), encoding));
 }
 
 // Without a byte-order mark, UTF-16 shows in the zero high bytes of its ASCII characters.
@@ -100,25 +90,27 @@ bool is_utf16(std::string_view bytes, std::size_t high) {
 }
 
 // A statistical detector, such as ICU's, takes a UTF-8 table headed "t,a (m/s²)" for Latin-2.
-std::string decode(std::string bytes, const std::filesystem::path& path) {
+std::string decode(std::string bytes, std::string encoding, const std::filesystem::path& path) {
   constexpr auto mark = "\uFEFF"sv;
   if (bytes.starts_with("PK\3\4") || bytes.starts_with("\xD0\xCF\x11\xE0")) {
     refuse(path, "this is a workbook or an archive, not text. Save it as CSV or plain text.");
   }
-  if (is_utf16(bytes, 0)) {
-    bytes = from_utf16(bytes, 0, path);
-  } else if (is_utf16(bytes, 1)) {
-    bytes = from_utf16(bytes, 1, path);
-  }
+  if (encoding.empty())
+    encoding = is_utf16(bytes, 0) ? "UTF-16BE" : is_utf16(bytes, 1) ? "UTF-16LE" : "";
+  if (!encoding.empty()) bytes = to_utf8(std::move(bytes), encoding, path);
   if (bytes.starts_with(mark)) bytes.erase(0, mark.size());
-  return simdutf::validate_utf8(bytes.data(), bytes.size()) ? std::move(bytes)
-                                                            : from_windows_1252(bytes);
+  if (simdutf::validate_utf8(bytes.data(), bytes.size())) return bytes;
+  // The five bytes that Windows-1252 leaves open must not make a file of numbers unreadable.
+  std::ranges::replace_if(
+      bytes, [](char c) { return "\x81\x8D\x8F\x90\x9D"sv.find(c) != std::string_view::npos; },
+      '\xBF');
+  return to_utf8(std::move(bytes), "Windows-1252", path);
 }
 
 }  // namespace
 
-std::string read_text_file(const std::filesystem::path& path) {
-  std::string text = decode(read_bytes(path), path);
+std::string read_text_file(const std::filesystem::path& path, const std::string& encoding) {
+  std::string text = decode(read_bytes(path), encoding, path);
   if (text.ends_with('\x1A')) text.pop_back();  // The end-of-file mark of DOS.
 
   std::size_t size = 0;

@@ -31,6 +31,8 @@ class LocalModel {
 
   /// A row for each value, a column for each dimension.
   [[nodiscard]] const Matrix& jacobian() const { return jacobian_; }
+  /// A column for each run: the Jacobian's transpose is this times the changes.
+  [[nodiscard]] const Matrix& influence() const { return influence_; }
   /// What curvature adds to `jacobian() * offset`.
   [[nodiscard]] Vector curvature_term(const Vector& offset) const;
   /// The standard deviation of each value's noise; zero unless the runs show some.

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/names.hpp"
+#include "numerics/interpolant.hpp"
 
 namespace chronofleet::detail {
 
@@ -19,7 +20,8 @@ bool is_time_name(std::string_view name) {
   return names.find(" " + plain + " ") != std::string_view::npos;
 }
 
-std::string clock_of(const Outputs& outputs) {
+std::string clock_of(const Outputs& outputs, const std::string& along) {
+  if (!along.empty()) return std::get_if<Series>(outputs.find(along)) != nullptr ? along : "";
   if (std::get_if<Series>(outputs.find("time")) != nullptr) return "time";
   for (const auto& [name, output] : outputs) {
     const auto* times = std::get_if<Series>(&output);
@@ -31,30 +33,21 @@ std::string clock_of(const Outputs& outputs) {
   return "";
 }
 
-const Series* clock_values(const Outputs& outputs) {
-  const std::string name = clock_of(outputs);
+const Series* clock_values(const Outputs& outputs, const std::string& along) {
+  const std::string name = clock_of(outputs, along);
   return name.empty() ? nullptr : std::get_if<Series>(outputs.find(name));
 }
 
-const Series* times_of(const Outputs& outputs, const Series& values) {
-  const Series* times = clock_values(outputs);
+const Series* times_of(const Outputs& outputs, const Series& values, const std::string& along) {
+  const Series* times = clock_values(outputs, along);
   const bool fits = times != nullptr && !values.empty() && times->size() == values.size() &&
                     std::ranges::is_sorted(*times);
   return fits ? times : nullptr;
 }
 
-double interpolate(const Series& times, const Series& values, double time) {
-  // Sums of time steps, and times saved with few digits, fall a little short of the end.
-  const double slack = 1e-6 * (times.back() - times.front());
-  if (time < times.front() - slack || time > times.back() + slack) return std::nan("");
-  const auto i = static_cast<std::size_t>(std::ranges::lower_bound(times, time) - times.begin());
-  if (i == 0 || i == times.size()) return i == 0 ? values.front() : values.back();
-  return std::lerp(values[i - 1], values[i], (time - times[i - 1]) / (times[i] - times[i - 1]));
-}
-
 void CommonTimes::add(const Outputs& run) {
-  const Series* times = clock_values(run);
-  all_timed_ = all_timed_ && times != nullptr && times_of(run, *times) != nullptr;
+  const Series* times = clock_values(run, along_);
+  all_timed_ = all_timed_ && times != nullptr && times_of(run, *times, along_) != nullptr;
   if (!all_timed_) return;
   differ_ = differ_ || (!shortest_.empty() && *times != shortest_);
   if (shortest_.empty() ||
@@ -70,16 +63,16 @@ Series CommonTimes::grid() const {
 
 Series on_grid(const Series& times, const Series& values, Series grid) {
   if (&values == &times) return grid;
-  for (double& entry : grid) entry = interpolate(times, values, entry);
+  for (Interpolant history(times, values); double& entry : grid) entry = history(entry);
   return grid;
 }
 
-Outputs on_grid(Outputs outputs, const Series& grid) {
+Outputs on_grid(Outputs outputs, const Series& grid, const std::string& along) {
   if (grid.empty()) return outputs;
   Outputs moved;
   for (const auto& [name, output] : outputs) {
     const auto* values = std::get_if<Series>(&output);
-    const Series* times = values != nullptr ? times_of(outputs, *values) : nullptr;
+    const Series* times = values != nullptr ? times_of(outputs, *values, along) : nullptr;
     moved.set(name, times != nullptr ? Output(on_grid(*times, *values, grid)) : output);
   }
   return moved;

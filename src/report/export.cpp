@@ -16,7 +16,10 @@ std::string text_cell(std::string text) {
   const bool signed_number = text.size() > 1 &&
                              text.find_first_not_of("0123456789.", 1) == std::string::npos &&
                              (text[0] == '-' || text[0] == '+');
-  if (text.find_first_of("=+-@\t\r") == 0 && !signed_number) text.insert(0, "'");
+  // Text that looks guarded already gets one more, so that it can be read back.
+  const std::size_t start = text.find_first_of("=+-@\t\r");
+  if (start != std::string::npos && start == text.find_first_not_of('\'') && !signed_number)
+    text.insert(0, "'");
   if (text.find_first_of(",;\"\t\r\n") == std::string::npos) return text;
   std::string quoted = "\"";
   for (const char c : text) quoted.append(c == '"' ? 2 : 1, c);

@@ -73,6 +73,16 @@ void History::complete_with_several(std::size_t number, std::vector<double> obje
   front_.insert(std::ranges::lower_bound(front_, number), number);
 }
 
+void History::find_best() {
+  best_.reset();
+  for (std::size_t number = 0; const Sample& sample : samples_) {
+    if (sample.usable() && sample.meets_limits() &&
+        (!best_ || sample.objective < samples_[*best_].objective))
+      best_ = number;
+    ++number;
+  }
+}
+
 void History::fail(std::size_t number) { samples_.at(number).state = Sample::State::failed; }
 
 void History::prune(std::size_t number) {

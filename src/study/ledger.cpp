@@ -24,6 +24,7 @@ Table heading(const Plan& plan, std::int64_t budget, const std::string& stop_rea
 Ledger::Ledger(const Plan& stored, const StoreReader& store)
     : plan(stored), workflow(make_workflow(stored, store.runs())) {
   read(store, false);
+  workflow->catch_up(outputs_in(store), false);
 }
 
 Ledger::Ledger(const Plan& stored, std::unique_ptr<Workflow> unused, const StoreReader& store)
@@ -55,6 +56,7 @@ Table Ledger::summarise(const StoreReader& store, const std::string& stop_reason
   Table summary = heading(plan, workflow->budget(), stop_reason, seconds);
   List warnings;
   tally.summarise(plan.versions.held, summary, warnings);
+  workflow->catch_up(outputs_in(store), false);
   workflow->summarise(store, summary, warnings);
   unread.summarise(plan.study, workflow->has_listed_points(), summary, warnings);
   summary.set("warnings", std::move(warnings));

@@ -237,8 +237,17 @@ class Loop {
   // A batch is stored whole, so that a resumed study never finds half of one.
   void propose(std::size_t count) {
     std::vector<Row> rows;
+    std::optional<StoreReader> store;
+    const ReadOutputs read = [&](std::int64_t number) {
+      if (!store) {
+        writer_.flush();
+        store.emplace(options_.folder);
+      }
+      return outputs_in(*store)(number);
+    };
     while (rows.size() < count && can_ask()) {
       const std::int64_t number = ledger_.next_number;
+      workflow_.catch_up(read, true);
       auto candidate = workflow_.ask(number);
       exhausted_ = !candidate;
       if (exhausted_) break;

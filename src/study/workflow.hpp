@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <limits>
 #include <memory>
 #include <optional>
@@ -30,6 +31,14 @@ struct Candidate {
   /// Trials with the same stream get the same seed. Unset: the trial's number.
   std::optional<std::int64_t> stream{};
 };
+
+/// Those of a complete trial that the workflow has been told of, from the store.
+using ReadOutputs = std::function<Outputs(std::int64_t number)>;
+
+/// `store` must outlive the result.
+[[nodiscard]] inline ReadOutputs outputs_in(const StoreReader& store) {
+  return [&store](std::int64_t number) { return store.row(number).value().trial.outputs; };
+}
 
 /// What to run, and what to make of it. The loop drives it the same way for new trials and for
 /// those that it reads back, so a workflow keeps nothing that the stored trials do not give.
@@ -67,6 +76,9 @@ class Workflow {
 
   /// Throws InputError if the study can be read here, but not continued.
   virtual void check_can_ask() const {}
+  /// Before each `ask`, and before the answer. A workflow that has learnt how to judge trials
+  /// better judges the earlier ones again here, since it does not keep their outputs.
+  virtual void catch_up(const ReadOutputs& /*read*/, bool /*asking*/) {}
   /// Empty if there is nothing to try until another trial ends.
   virtual std::optional<Candidate> ask(std::int64_t number) = 0;
   /// The stop reason if `ask` has nothing, and nothing runs.

@@ -128,7 +128,8 @@ def test_a_unit_after_a_name_is_not_taken_for_a_second_sensor():
     slope, warning = fit("peak_L,peak_N,peak_kN\n9,2,0.002\n")
     assert slope == 2
     assert "'peak_L' and 'peak_kN'" in warning
-    assert "'time_ms' is in ms" in fit(csv("time_ms,x", TIMES, TIMES))[1]
+    with pytest.raises(cf.InputError, match="not in seconds, and the model's may not be"):
+        fit(csv("time_ms,x", TIMES, TIMES))
 
 
 @pytest.mark.parametrize(

@@ -22,6 +22,7 @@ function(add_fuzz_target name corpus layer)
 endfunction()
 
 add_fuzz_target(data_file data_file data)
+target_link_libraries(fuzz_data_file PRIVATE ${zip_library})
 add_fuzz_target(command_output command_output exec)
 add_fuzz_target(protocol protocol exec)
 add_fuzz_target(study_file study api study_mutator)

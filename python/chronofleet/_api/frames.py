@@ -18,12 +18,13 @@ def as_cases(frame: Any) -> list[dict[str, Any]]:
 def with_tables_as_targets(options: Mapping[str, Any], place: str = "") -> dict[str, Any]:
     """`data` may be a DataFrame, a Series or a dict. "_frames" has the cells of each by name."""
     given = dict(options)
-    frames = {}
-    if not isinstance(given.get("data"), str | os.PathLike | None) and "targets" not in given:
-        if cells := _as_cells(given["data"]):
-            given["data"] = f"<{place}data>"
-            frames[given["data"]] = cells
-        else:
+    frames: dict[str, Any] = {}
+    data = given.get("data")
+    if isinstance(data, list | tuple):
+        given["data"] = [_as_file(one, f"<{place}data.{i}>", frames) for i, one in enumerate(data)]
+    elif data is not None:
+        given["data"] = _as_file(data, f"<{place}data>", frames)
+        if not _names_a_file(given["data"]) and "targets" not in given:
             given["targets"] = given.pop("data")
     if "targets" in given:
         given["targets"] = _as_targets(given["targets"])
@@ -36,6 +37,20 @@ def with_tables_as_targets(options: Mapping[str, Any], place: str = "") -> dict[
                 experiments[index] = with_tables_as_targets(one, f"experiments.{index}.")
                 frames |= experiments[index].pop("_frames")
     return given | {"_frames": frames}
+
+
+def _names_a_file(data: Any) -> bool:
+    return isinstance(data, str | os.PathLike) or (isinstance(data, Mapping) and "file" in data)
+
+
+def _as_file(data: Any, name: str, frames: dict[str, Any]) -> Any:
+    """A DataFrame goes into `frames`, and `name` stands for it."""
+    if isinstance(data, Mapping) and "file" in data:
+        return {**data, "file": _as_file(data["file"], name, frames)}
+    if not (cells := _as_cells(data)):
+        return data
+    frames[name] = cells
+    return name
 
 
 def _is_series(value: Any) -> bool:

@@ -43,6 +43,8 @@ class StudyOptions(RunOptions, total=False):
     seed: int
     constraints: Sequence[str]
     """Comparisons of parameters, such as "kappa < lambda"."""
+    units: Mapping[str, str]
+    """By name, the units of outputs and parameters for which the model declares none."""
     out: File | None
     """The study's folder. Default: runs/<workflow>-<time>."""
     resume: bool
@@ -60,18 +62,32 @@ class DoeOptions(StudyOptions, total=False):
     levels: int | Mapping[str, int]
     """For factorial: a count for every range, or counts by parameter."""
     cases: Any
-    """In place of a design: a CSV file, a list of dicts or a DataFrame."""
+    """In place of a design: a file, a dict that says how to read one, a list of dicts or a DataFrame."""
 
 
 class FitOptions(StudyOptions, total=False):
     targets: Any
     """A number or an array for each output, as a dict or a DataFrame; "time" gives their times."""
     data: Any
-    """In place of `targets`: a CSV file with a column for each output."""
+    """In place of `targets`: a CSV, xlsx or MAT file, or a DataFrame, with a column for each
+    output; a dict with "file" and how to read it; or a list of those."""
     experiments: Sequence[Mapping[str, Any]]
     """In place of either: dicts, each with a name, conditions, and its own targets or data."""
     sigma: Any
     """The measurements' standard deviation: a number, or a dict by output."""
+    along: str
+    """The output on which histories are interpolated. Default: time, or else the monotonic array
+    that no parameter changes."""
+    window: Sequence[float]
+    """The two ends of the part of that to fit."""
+    time_shift: Sequence[float]
+    """The bounds on an unknown s, where data(t) = model(t - s)."""
+    offsets: Sequence[str]
+    """Outputs whose sensors have an unknown zero."""
+    loss: Literal["linear", "huber", "soft_l1", "cauchy"]
+    noise_model: Literal["auto", "independent", "autoregressive"]
+    keep_outliers: bool
+    """Fits even the values that are plainly no measurements."""
 
 
 class CalibrateOptions(FitOptions, total=False):
@@ -132,11 +148,15 @@ class UqOptions(StudyOptions, total=False):
     """Stops the study early, once the 95% intervals are this narrow."""
     fidelity: Mapping[str, Any]
     """As for `optimize`."""
+    along: str
+    """The ascending output on which the runs' histories are compared. Default: time."""
 
 
 class SensitivityOptions(StudyOptions, total=False):
     surrogate: bool | Literal["gp", "pce", "nn"]
     """For a costly model: take the indices from a surrogate."""
+    along: str
+    """The ascending output on which the runs' histories are compared. Default: time."""
 
 
 class SurrogateOptions(StudyOptions, total=False):
@@ -147,3 +167,5 @@ class SurrogateOptions(StudyOptions, total=False):
     """The outputs to fit. Default: all."""
     data: Any
     """A stored study to train on: its folder, or its result."""
+    along: str
+    """The ascending output on which the runs' histories are compared. Default: time."""

@@ -18,23 +18,24 @@ def in_model(model: Any) -> Any:
     if isinstance(model, str):
         return re.sub(r"^(\w+:)(~[^/:]*)", lambda m: m[1] + os.path.expanduser(m[2]), model)
     if isinstance(model, dict) and isinstance(command := model.get("command"), list):
-        return model | {"command": _in_each(command[:1]) + command[1:]}
+        return model | {"command": _in_files(command[:1]) + command[1:]}
     return model
 
 
 def in_options(options: dict[str, Any]) -> dict[str, Any]:
     """For a plain table of a workflow, or of [run]."""
-    changed: dict[str, Any] = {
-        key: os.path.expanduser(options[key])
-        for key in ("data", "cases", "inputs")
-        if isinstance(options.get(key), str)
-    }
-    if isinstance(options.get("inputs"), list):
-        changed["inputs"] = _in_each(options["inputs"])
+    changed = {key: _in_files(options[key]) for key in ("data", "inputs") if key in options}
+    if not isinstance(options.get("cases"), list | None):
+        changed["cases"] = _in_files(options["cases"])
     if isinstance(experiments := options.get("experiments"), list):
         changed["experiments"] = [in_options(e) if isinstance(e, dict) else e for e in experiments]
     return options | changed
 
 
-def _in_each(words: list[Any]) -> list[Any]:
-    return [os.path.expanduser(word) if isinstance(word, str) else word for word in words]
+def _in_files(files: Any) -> Any:
+    """A path, a table with one as its "file", or a list of either."""
+    if isinstance(files, list):
+        return [_in_files(file) for file in files]
+    if isinstance(files, dict) and "file" in files:
+        return files | {"file": _in_files(files["file"])}
+    return os.path.expanduser(files) if isinstance(files, str) else files

@@ -21,21 +21,40 @@ bool differentiable(const Axis& axis) {
                             axis.count() > fit_tuning.min_differentiable_levels);
 }
 
-// Local identifiability, from the singular values of the Jacobian, with the asymptotic covariance
-// σ²(JᵀJ)⁻¹. Judging the rank by the Jacobian's jackknife error is our own.
+std::vector<std::size_t> differentiable_axes(const Domain& domain) {
+  std::vector<std::size_t> axes;
+  for (std::size_t i = 0; i < domain.dimensions(); ++i) {
+    if (differentiable(domain.axes()[i])) axes.push_back(i);
+  }
+  return axes;
+}
+
+bool differ_only_smoothly(const Domain& domain, const Point& a, const Point& b) {
+  for (std::size_t i = 0; i < domain.dimensions(); ++i) {
+    if (!differentiable(domain.axes()[i]) && a[i] != b[i]) return false;
+  }
+  return true;
+}
+
+// Local identifiability, from the singular values of the Jacobian. Judging the rank by the
+// Jacobian's jackknife error is our own.
 class IdentifiabilityAnalysis {
  public:
   IdentifiabilityAnalysis(const Misfit& misfit, const Domain& domain, std::span<const FitRun> runs,
-                          std::size_t best)
+                          std::size_t best, const CompareRun& compare)
       : misfit_(misfit),
         domain_(domain),
         runs_(runs),
         best_(runs[best]),
-        values_(static_cast<Index>(misfit.size())),
-        weights_(as_vector(misfit.weights(best_.residuals))) {
-    for (std::size_t i = 0; i < domain.dimensions(); ++i) {
-      if (differentiable(domain.axes()[i])) axes_.push_back(i);
-      quality_.standard_errors.set(domain.axes()[i].name(), {});
+        compare_(compare),
+        values_(misfit.size() - misfit.nuisances()),
+        weights_(as_vector(misfit.weights(best_.residuals))),
+        axes_(differentiable_axes(domain)),
+        quality_{.run = best, .comparisons = compare(best_)} {
+    for (const Axis& axis : domain.axes()) quality_.standard_errors.set(axis.name(), {});
+    for (const Misfit::Part& part : misfit.parts()) {
+      part_weights_.push_back(weights_[rows_]);
+      rows_ += part.residuals;
     }
   }
 
@@ -44,8 +63,28 @@ class IdentifiabilityAnalysis {
         find_active_constraints(domain_, best_.point, quality_.at_bounds);
     constrained_ = !edges.empty();
     failed_ = failed;
-    const ResidualDiagnostics diagnostics = diagnose_residuals(misfit_, domain_, best_.residuals);
-    analyse_jacobian();
+    const std::optional<LocalModel> model = fit_jacobian();
+    Vector prior(unknowns());
+    for (Index k = 0; k < unknowns(); ++k) prior[k] = misfit_.prior_precision(axis(k));
+    const LinearisedFit fit = model ? linearise_fit(*model, misfit_.group_sizes(), prior)
+                                    : LinearisedFit{.conclusive = axes_.empty()};
+    const auto compare = [this](Index k) {
+      return compare_(runs_[neighbours_[static_cast<std::size_t>(k)]]);
+    };
+    quality_.uncertainty = std::make_shared<const Uncertainty>(
+        misfit_, quality_.comparisons, part_weights_,
+        Uncertainty::Neighbourhood{fit, model ? model->influence() : Matrix(), compare, prior});
+    const Index fitted = unknowns() - std::ssize(fit.flat);
+    const ResidualDiagnostics diagnostics =
+        diagnose_residuals(misfit_, domain_, quality_.comparisons, *quality_.uncertainty,
+                           fitted + misfit_.nuisances());
+    quality_.residual_warnings = diagnostics.warnings;
+    quality_.nuisances = nuisances_of(misfit_, quality_.comparisons);
+    covariance_ = quality_.uncertainty->covariance();
+    if (!diagnostics.misses && !constrained_) refine();
+    quality_.nuisance_errors = covariance_.diagonal().tail(misfit_.nuisances()).cwiseSqrt();
+    find_variance(fitted);
+    analyse_jacobian(model, fit);
     // The Jacobian at a poor fit says nothing of the true one, unless a bound or too few values
     // explain it.
     if (diagnostics.poor && !constrained_ && values_ >= unknowns()) {
@@ -63,21 +102,49 @@ class IdentifiabilityAnalysis {
   }
 
  private:
-  void analyse_jacobian() {
-    quality_.identifiable = true;
-    const std::optional<LocalModel> model = fit_jacobian();
-    Vector prior(unknowns());
-    for (Index k = 0; k < unknowns(); ++k) prior[k] = misfit_.prior_precision(axis(k));
-    const LinearisedFit fit = model ? linearise_fit(*model, misfit_.group_sizes(), prior)
-                                    : LinearisedFit{.conclusive = axes_.empty()};
-    find_variance(unknowns() - std::ssize(fit.flat));
+  // One step of generalised least squares is as good as its optimum, to first order.
+  void refine() {
+    const auto whitened = quality_.uncertainty->whitened(quality_.comparisons);
+    if (!whitened || unknowns() == 0 || domain_.discrete() || rows_ != std::ssize(best_.residuals))
+      return;
+    const Eigen::ArrayXd errors = whitened->covariance.diagonal().cwiseSqrt();
+    const auto reaches = [&](const Uncertainty::Whitened& from) {
+      return (from.step.array().abs() <= noise_tuning.reached * errors).head(unknowns()).all();
+    };
+    const auto adopt = [&](const Uncertainty::Whitened& from) {
+      covariance_ = from.covariance;
+      quality_.nuisances =
+          nuisances_of(misfit_, quality_.comparisons) + from.step.tail(misfit_.nuisances());
+    };
+    const bool asked = std::ranges::any_of(misfit_.recordings(), [](const auto& recording) {
+      return recording->noise_model == NoiseModel::autoregressive;
+    });
+    const Eigen::ArrayXd plain = covariance_.diagonal().cwiseSqrt();
+    if (!asked && (errors > noise_tuning.worthwhile_gain * plain).all()) return;
+    if (reaches(*whitened)) return adopt(*whitened);
+    for (const FitRun& run : runs_) {
+      if (!run.refines) continue;
+      Comparisons own = compare_(run);
+      if (const auto from = quality_.uncertainty->whitened(own); from && reaches(*from)) {
+        quality_.run = static_cast<std::size_t>(&run - runs_.data());
+        quality_.comparisons = std::move(own);
+        return adopt(*from);
+      }
+    }
+    Point point = best_.point;
+    for (Index k = 0; const std::size_t i : axes_) point[i] += whitened->step[k++];
+    quality_.refinement = domain_.snap(std::move(point));
+  }
 
+  void analyse_jacobian(const std::optional<LocalModel>& model, const LinearisedFit& fit) {
+    quality_.identifiable = true;
     if (values_ < unknowns()) {
       quality_.identifiable = false;
       warn(
           "{} cannot fix {}. Fit more outputs or a time history, or give a parameter a fixed "
           "value.",
-          counted(values_, "target value"), counted(unknowns(), "unknown"));
+          counted(misfit_.size(), "target value"),
+          counted(unknowns() + misfit_.nuisances(), "unknown"));
     }
     if (!fit.conclusive) {
       if (*quality_.identifiable) quality_.identifiable.reset();
@@ -88,13 +155,17 @@ class IdentifiabilityAnalysis {
     }
     for (const Vector& direction : fit.flat) report_flat(direction);
     report_errors(fit.covariance);
+    if (fit.flat.empty() && variance_ && quality_.nuisance_errors.hasNaN()) {
+      quality_.identifiable = false;
+      warn("The data do not fix the time shift, or cannot tell it from an offset. Remove one.");
+    }
     if (fit.flat.empty() && fit.jacobian_error > fit_tuning.notable_jacobian_error) {
       warn(
           "The model's outputs are noisy or rounded, so the standard errors may be off by {:.0f}%.",
           100 * fit.jacobian_error);
     }
-    if (*quality_.identifiable) find_other_minimum(model ? model->jacobian() : Matrix(values_, 0));
-    if (model && fit.flat.empty() && misfit_.size() == best_.residuals.size())
+    if (*quality_.identifiable) find_other_minimum(model ? model->jacobian() : Matrix(rows_, 0));
+    if (model && fit.flat.empty() && rows_ == std::ssize(best_.residuals))
       check_convergence(model->jacobian(), fit.covariance);
   }
 
@@ -119,41 +190,30 @@ class IdentifiabilityAnalysis {
     return (as_vector(point) - as_vector(best_.point))(axes_);
   }
   [[nodiscard]] bool holds_the_rest(const FitRun& run) const {
-    for (std::size_t i = 0; i < domain_.dimensions(); ++i) {
-      if (!differentiable(domain_.axes()[i]) && run.point[i] != best_.point[i]) return false;
-    }
-    return true;
+    return differ_only_smoothly(domain_, run.point, best_.point);
   }
 
-  [[nodiscard]] std::optional<LocalModel> fit_jacobian() const {
-    std::vector<const FitRun*> alike;
-    for (const FitRun& run : runs_) {
-      if (holds_the_rest(run)) alike.push_back(&run);
+  [[nodiscard]] std::optional<LocalModel> fit_jacobian() {
+    std::vector<const Point*> points;
+    points.reserve(runs_.size());
+    for (const FitRun& run : runs_) points.push_back(&run.point);
+    neighbours_ = neighbours_of(domain_, best_.point, points);
+    if (axes_.empty() || std::ssize(neighbours_) <= unknowns()) return std::nullopt;
+    Matrix offsets(std::ssize(neighbours_), unknowns());
+    Matrix changes(std::ssize(neighbours_), rows_);
+    for (Index k = 0; const std::size_t run : neighbours_) {
+      offsets.row(k) = offset(runs_[run].point);
+      changes.row(k++) = (weighted_residuals(runs_[run]) - weighted_residuals(best_)).head(rows_);
     }
-    Matrix offsets(std::ssize(alike), unknowns());
-    for (Index row = 0; const FitRun* run : alike) offsets.row(row++) = offset(run->point);
-    const std::vector<Index> rows = LocalModel::select(offsets);
-    if (axes_.empty() || std::ssize(rows) <= unknowns()) return std::nullopt;
-    Matrix changes(std::ssize(rows), values_);
-    for (Index k = 0; const Index row : rows) {
-      changes.row(k++) =
-          (weighted_residuals(*alike[static_cast<std::size_t>(row)]) - weighted_residuals(best_))
-              .head(values_);
-    }
-    return LocalModel::with_least_jackknife_error(offsets(rows, Eigen::placeholders::all), changes);
+    return LocalModel::with_least_jackknife_error(offsets, changes);
   }
 
   void find_variance(Index fitted) {
-    const double squares = weighted_residuals(best_).head(values_).squaredNorm();
-    const auto freedom = static_cast<double>(std::max<Index>(values_ - fitted, 0));
-    if (!misfit_.knows_noise()) {
-      if (freedom > 0) variance_ = squares / freedom;
-      return;
-    }
-    variance_ = 1;
-    if (const auto excess = excess_misfit(misfit_, best_.residuals, fitted)) {
-      quality_.warnings.push_back(*excess);
-      doubtful_ = true;
+    if (misfit_.knows_noise()) {
+      variance_ = 1;
+    } else if (values_ > fitted) {
+      variance_ = weighted_residuals(best_).head(rows_).squaredNorm() /
+                  static_cast<double>(values_ - fitted);
     }
   }
 
@@ -183,7 +243,11 @@ class IdentifiabilityAnalysis {
     }
   }
 
-  void report_errors(const Matrix& covariance) {
+  // Without a known noise, `of_unit_noise` still gives the correlations.
+  void report_errors(const Matrix& of_unit_noise) {
+    const Matrix& covariance =
+        covariance_.diagonal().array().isFinite().any() && !covariance_.isZero(0) ? covariance_
+                                                                                  : of_unit_noise;
     std::vector<std::string> vague;
     for (Index k = 0; k < unknowns(); ++k) {
       Table row;
@@ -195,7 +259,7 @@ class IdentifiabilityAnalysis {
                 std::isfinite(correlation) ? Value(std::clamp(correlation, -1.0, 1.0)) : Value());
       }
       quality_.correlations.set(axis(k).name(), std::move(row));
-      const double error = std::sqrt(covariance(k, k) * variance_.value_or(std::nan("")));
+      const double error = std::sqrt(covariance_(k, k));
       if (std::isfinite(error))
         quality_.standard_errors.set(axis(k).name(), error * std::abs(axis(k).slope(at(k))));
       if (error > fit_tuning.max_standard_error) vague.push_back(axis(k).name());
@@ -276,24 +340,45 @@ class IdentifiabilityAnalysis {
   const Domain& domain_;
   std::span<const FitRun> runs_;
   const FitRun& best_;
+  const CompareRun& compare_;
+  // The values that the shifts and offsets leave for the parameters, and the targets' residuals.
   Index values_;
+  Index rows_ = 0;
   Vector weights_;
+  std::vector<double> part_weights_;
   std::vector<std::size_t> axes_;
+  std::vector<std::size_t> neighbours_;
+  // Of all the unknowns.
+  Matrix covariance_;
   // The variance of a weighted residual, if it can be known.
   std::optional<double> variance_;
   std::span<const Point> failed_;
   // True if the best point lies on a bound or a constraint.
   bool constrained_ = false;
-  // True if the residuals are too large for noise to explain, or the fit has not settled.
+  // True if the fit has not settled.
   bool doubtful_ = false;
   FitQuality quality_;
 };
 
 }  // namespace
 
+std::vector<std::size_t> neighbours_of(const Domain& domain, const Point& centre,
+                                       const std::vector<const Point*>& points) {
+  const std::vector<std::size_t> axes = differentiable_axes(domain);
+  // `select` passes over a row of zeros.
+  Matrix offsets = Matrix::Zero(std::ssize(points), std::ssize(axes));
+  for (Index row = 0; const Point* point : points) {
+    if (differ_only_smoothly(domain, *point, centre))
+      offsets.row(row) = (as_vector(*point) - as_vector(centre))(axes);
+    ++row;
+  }
+  const std::vector<Index> rows = LocalModel::select(offsets);
+  return {rows.begin(), rows.end()};
+}
+
 FitQuality assess_fit(const Misfit& misfit, const Domain& domain, std::span<const FitRun> runs,
-                      std::size_t best, std::span<const Point> failed) {
-  return IdentifiabilityAnalysis(misfit, domain, runs, best).run_analysis(failed);
+                      std::size_t best, std::span<const Point> failed, const CompareRun& compare) {
+  return IdentifiabilityAnalysis(misfit, domain, runs, best, compare).run_analysis(failed);
 }
 
 }  // namespace chronofleet::detail

@@ -40,12 +40,13 @@ void to_echelon_form(Matrix& directions) {
   }
 }
 
-Matrix covariance_of(const Matrix& jacobian, const Vector& prior_precision,
-                     const Vector& column_scale, const Matrix& flat) {
+void find_covariance(const Matrix& jacobian, const Vector& prior_precision,
+                     const Vector& column_scale, const Matrix& flat, LinearisedFit& fit) {
   const Index n = jacobian.cols();
   Matrix stacked(jacobian.rows() + n, n);
-  stacked.topRows(jacobian.rows()) =
-      jacobian * column_scale.asDiagonal() * (Matrix::Identity(n, n) - flat * flat.transpose());
+  const Matrix seen =
+      column_scale.asDiagonal() * (Matrix::Identity(n, n) - flat * flat.transpose());
+  stacked.topRows(jacobian.rows()) = jacobian * seen;
   stacked.bottomRows(n) = prior_precision.cwiseSqrt().cwiseProduct(column_scale).asDiagonal();
   const Spectrum spectrum = singular_spectrum(stacked);
   Matrix root = Matrix::Zero(n, n);
@@ -57,10 +58,12 @@ Matrix covariance_of(const Matrix& jacobian, const Vector& prior_precision,
       loose += spectrum.vectors.col(j).cwiseAbs2();
     }
   }
+  fit.root = root;
+  fit.seen_root = seen * column_scale.cwiseInverse().asDiagonal() * root;
   for (Index k = 0; k < n; ++k) {
     if (loose[k] > 1e-4) root.row(k).setConstant(std::nan(""));
   }
-  return root * root.transpose();
+  fit.covariance = root * root.transpose();
 }
 
 }  // namespace
@@ -74,6 +77,11 @@ LinearisedFit linearise_fit(const LocalModel& model, const std::vector<std::size
     return model.jackknife_error(direction).cwiseProduct(row_scale).norm();
   };
   LinearisedFit fit;
+  const auto inconclusive = [&] {
+    fit = {.conclusive = false};
+    find_covariance(model.jacobian(), prior_precision, Vector::Ones(n), Matrix(n, 0), fit);
+    return fit;
+  };
 
   // Each parameter alone first: scaling a column that is only error would blow the error up.
   const Vector column_norms = scaled.colwise().norm();
@@ -86,7 +94,7 @@ LinearisedFit linearise_fit(const LocalModel& model, const std::vector<std::size
       column_scale[k] = 1 / column_norms[k];
       acts[k] = 1;
     } else if (!(error <= fit_tuning.max_relative_error * column_norms.maxCoeff())) {
-      return {.conclusive = false};
+      return inconclusive();
     }
   }
 
@@ -101,12 +109,12 @@ LinearisedFit linearise_fit(const LocalModel& model, const std::vector<std::size
       fit.jacobian_error = std::max(fit.jacobian_error, error / spectrum.values[j]);
       continue;
     }
-    if (!surely_flat && error > fit_tuning.max_relative_error) return {.conclusive = false};
+    if (!surely_flat && error > fit_tuning.max_relative_error) return inconclusive();
     flat.push_back(j);
   }
 
   Matrix directions = spectrum.vectors(Eigen::placeholders::all, flat);
-  fit.covariance = covariance_of(model.jacobian(), prior_precision, column_scale, directions);
+  find_covariance(model.jacobian(), prior_precision, column_scale, directions, fit);
   to_echelon_form(directions);
   for (Index j = 0; j < directions.cols(); ++j) {
     const Eigen::ArrayXd direction = directions.col(j).normalized();

@@ -9,7 +9,8 @@ namespace chronofleet::detail {
 /// What the Jacobian of the weighted residuals at a best fit says about its parameters, in
 /// coordinates.
 struct LinearisedFit {
-  /// False if the Jacobian is too uncertain to tell its rank. The rest is then incomplete.
+  /// False if the Jacobian is too uncertain to tell its rank. No direction is then
+  /// taken to be flat.
   bool conclusive = true;
   /// The Jacobian's null space: directions in which the residuals do not change, with zeros for
   /// parameters that take no part.
@@ -18,6 +19,9 @@ struct LinearisedFit {
   double jacobian_error = 0;
   /// For residuals of unit variance. NaN for a parameter that neither data nor prior fixes.
   Matrix covariance{};
+  /// Its square root, which is finite, and the same less the flat directions.
+  Matrix root{};
+  Matrix seen_root{};
 };
 
 /// `group_sizes` are the residuals of each output. `prior_precision` has an entry for each

@@ -24,72 +24,125 @@ std::string remedy(const Domain& domain) {
   return "Resume with more trials, or narrow the ranges.";
 }
 
-// Chi-squared gets further by chance less than once in a thousand.
-bool within_noise(double squares, Index freedom) {
-  return squares <=
-         static_cast<double>(freedom) + 4 * std::sqrt(2.0 * static_cast<double>(freedom)) + 7;
-}
+// Of a sum of squared residuals: its mean and variance, were they the noise that `sigma` gives.
+struct ChiSquared {
+  double squares = 0;
+  double mean = 0;
+  double variance = 0;
+
+  // It gets further by chance less than once in a thousand.
+  [[nodiscard]] bool plausible() const { return squares <= mean + 4 * std::sqrt(variance) + 7; }
+};
+
+class Diagnosis {
+ public:
+  Diagnosis(const Misfit& misfit, const Domain& domain) : misfit_(misfit), domain_(domain) {}
+
+  void add(const Misfit::Part& part, const Comparison& comparison, const Noise& noise) {
+    const Target& target = misfit_.target(part);
+    const TargetRows rows = misfit_.rows(part);
+    const auto count = static_cast<double>(part.values);
+    // A surrogate is off by twice its usual error in places.
+    const double allowance = std::pow(2 * target.model_error * target.precisions(rows).norm(), 2);
+    const ChiSquared own{comparison.residuals[part.target].squaredNorm(), count + allowance,
+                         2 * count * (noise.patterned ? 1 : noise.redundancy)};
+    all_ = {all_.squares + own.squares, all_.mean + own.mean, all_.variance + own.variance};
+
+    const Eigen::ArrayXd values = as_vector(target.values)(rows);
+    const Eigen::ArrayXd errors = comparison.misses[part.target];
+    const Index size = values.size();
+    if (size == 1 && !misfit_.knows_noise() && values[0] != 0 &&
+        std::abs(errors[0] / values[0]) > fit_tuning.notable_error) {
+      miss("The best fit gives {} = {:.4g}, against a target of {:.4g}.", target.label(),
+           values[0] + errors[0], values[0]);
+    }
+    if (size < 3 || (values == values[0]).all()) return;
+    // Repeated measurements of one number have no variation that a model could follow.
+    const Eigen::ArrayXd fitted = values + errors;
+    const bool repeats = target.abscissas.empty() && fitted.isConstant(fitted[0]);
+    const bool as_noise = misfit_.knows_noise() && own.plausible();
+    const double squares = errors.square().sum();
+    const double unexplained = squares / (values - values.mean()).square().sum();
+    const double lag1_autocorrelation =
+        size < fit_tuning.min_history
+            ? 0
+            : (errors.head(size - 1) * errors.tail(size - 1)).sum() / squares;
+    const bool streaky = lag1_autocorrelation > fit_tuning.biased_autocorrelation &&
+                         (!as_noise || noise.patterned || noise.correlation.white());
+    if ((unexplained > fit_tuning.poor_unexplained && !as_noise && !repeats) ||
+        (unexplained > fit_tuning.biased_unexplained && streaky)) {
+      found_.poor = true;
+      miss(
+          "The best fit does not follow '{}': it explains {:.0f}% of its variation. The search may "
+          "have missed the answer, or the model cannot match the data. {}",
+          target.label(), 100 * std::max(1 - unexplained, 0.0), remedy(domain_));
+    } else if (noise.patterned && unexplained > noise_tuning.negligible_share &&
+               squares > count * std::pow(2 * target.model_error, 2)) {
+      miss(
+          "The residuals of '{}' have a pattern that looks like a fault of the model, or a drift, "
+          "and not like noise. The error bars are widened for it, but cannot be relied on. See the "
+          "report; 'time_shift' or 'offsets' may be what is missing.",
+          target.label());
+    } else if (noise.correlation.white() && unexplained > noise_tuning.negligible_share &&
+               lag1_autocorrelation > fit_tuning.notable_autocorrelation) {
+      found_.warnings.push_back(fmt::format(
+          "The misses of '{}' run in streaks, but are taken to be independent, so the error bars "
+          "are too small.",
+          target.label()));
+    }
+  }
+
+  void add_shift(const Recording& recording, double shift) {
+    const auto [low, high] = recording.shift_bounds;
+    if (recording.fits_shift() && std::min(shift - low, high - shift) < 1e-5 * (high - low)) {
+      miss("The time shift{} is held at its bound, {:.4g}. Widen 'time_shift'.",
+           recording.name.empty() ? "" : fmt::format(" of '{}'", recording.name), shift);
+    }
+  }
+
+  ResidualDiagnostics conclude(Index fitted) {
+    const double lost = static_cast<double>(std::min(fitted, misfit_.size()));
+    const ChiSquared left{all_.squares, all_.mean - lost, all_.variance - 2 * lost};
+    if (misfit_.knows_noise() && !left.plausible()) {
+      miss(
+          "The best fit misses the data by {:.3g} sigma on average, so the standard errors are too "
+          "small. Check sigma, the ranges and the model.",
+          std::sqrt(all_.squares / static_cast<double>(misfit_.size())));
+    }
+    return std::move(found_);
+  }
+
+ private:
+  template <class... Arguments>
+  void miss(fmt::format_string<Arguments...> text, Arguments&&... arguments) {
+    found_.misses = true;
+    found_.warnings.push_back(fmt::format(text, std::forward<Arguments>(arguments)...));
+  }
+
+  const Misfit& misfit_;
+  const Domain& domain_;
+  ChiSquared all_;
+  ResidualDiagnostics found_;
+};
 
 }  // namespace
 
 ResidualDiagnostics diagnose_residuals(const Misfit& misfit, const Domain& domain,
-                                       const std::vector<double>& residuals) {
-  ResidualDiagnostics diagnostics;
-  Index first = 0;
-  for (const Target& target : misfit.targets()) {
-    const Eigen::ArrayXd values = as_vector(target.values);
-    const Index size = values.size();
-    Eigen::ArrayXd errors = as_vector(residuals).segment(first, size);
-    first += size;
-    const bool as_noise = misfit.knows_noise() && within_noise(errors.square().sum(), size);
-    if (misfit.knows_noise()) errors *= as_vector(target.sigmas).array();
-
-    if (size == 1 && !misfit.knows_noise() && values[0] != 0 &&
-        std::abs(errors[0] / values[0]) > fit_tuning.notable_error) {
-      diagnostics.misses = true;
-      diagnostics.warnings.push_back(
-          fmt::format("The best fit gives {} = {:.4g}, against a target of {:.4g}.", target.label(),
-                      values[0] + errors[0], values[0]));
-    }
-    // Repeated measurements of one number have no variation that a model could follow.
-    const Eigen::ArrayXd fitted = values + errors;
-    const bool repeats = target.times.empty() && fitted.isConstant(fitted[0]);
-    if (size < 3 || (values == values[0]).all()) continue;
-    const double unexplained = errors.square().sum() / (values - values.mean()).square().sum();
-    const double lag1_autocorrelation =
-        size < fit_tuning.min_history
-            ? 0
-            : (errors.head(size - 1) * errors.tail(size - 1)).sum() / errors.square().sum();
-    if ((unexplained > fit_tuning.poor_unexplained && !as_noise && !repeats) ||
-        (unexplained > fit_tuning.biased_unexplained &&
-         lag1_autocorrelation > fit_tuning.biased_autocorrelation)) {
-      diagnostics.poor = diagnostics.misses = true;
-      diagnostics.warnings.push_back(
-          fmt::format("The best fit does not follow '{}': it explains {:.0f}% of its variation. "
-                      "The search may have missed the "
-                      "answer, or the model cannot match the data. {}",
-                      target.label(), 100 * std::max(1 - unexplained, 0.0), remedy(domain)));
-    } else if (unexplained > fit_tuning.negligible_unexplained &&
-               lag1_autocorrelation > fit_tuning.notable_autocorrelation) {
-      diagnostics.warnings.push_back(
-          fmt::format("The misses of '{}' run in streaks, unlike independent noise, so the "
-                      "standard errors are too small.",
-                      target.label()));
-    }
+                                       const Comparisons& comparisons,
+                                       const Uncertainty& uncertainty, Index fitted) {
+  Diagnosis diagnosis(misfit, domain);
+  for (std::size_t k = 0; const Misfit::Part& part : misfit.parts())
+    diagnosis.add(part, comparisons[part.recording], uncertainty.noise()[k++]);
+  for (std::size_t r = 0; r < comparisons.size(); ++r)
+    diagnosis.add_shift(*misfit.recordings()[r], comparisons[r].shift);
+  ResidualDiagnostics found = diagnosis.conclude(fitted);
+  if (uncertainty.surrogate_widening() > fit_tuning.notable_widening) {
+    found.warnings.push_back(fmt::format(
+        "The surrogate's own error makes the error bars up to {:.3g} times as wide as the noise "
+        "would. Train it on more trials or narrower ranges, or fit the model itself.",
+        uncertainty.surrogate_widening()));
   }
-  return diagnostics;
-}
-
-std::optional<std::string> excess_misfit(const Misfit& misfit, const std::vector<double>& residuals,
-                                         std::ptrdiff_t fitted) {
-  const auto values = static_cast<Index>(misfit.size());
-  const double squares = as_vector(residuals).head(values).squaredNorm();
-  if (!misfit.knows_noise() || within_noise(squares, std::max<Index>(values - fitted, 0)))
-    return std::nullopt;
-  return fmt::format(
-      "The best fit misses the data by {:.3g} sigma on average, so the standard errors are too "
-      "small. Check sigma, the ranges and the model.",
-      std::sqrt(squares / static_cast<double>(values)));
+  return found;
 }
 
 }  // namespace chronofleet::detail

@@ -1,30 +1,24 @@
 #pragma once
 
-#include <optional>
 #include <string>
 #include <vector>
 
-#include "analysis/fit/misfit.hpp"
+#include "analysis/fit/uncertainty.hpp"
 
 namespace chronofleet::detail {
 
 struct ResidualDiagnostics {
   /// True if a fitted history misses much of its data's shape.
   bool poor = false;
-  /// True then, and also if a single value is far from its target.
+  /// True then, and also for any other sign that the model does not match the data.
   bool misses = false;
   std::vector<std::string> warnings{};
 };
 
-/// Whether a fit follows its data, judged without knowing the noise: by the share of variance left,
-/// and the residuals' lag-1 autocorrelation.
+/// Whether a fit follows its data: by the share of variance left, by patterns in the residuals,
+/// and by a χ² test if the noise is known. `fitted` counts the unknowns that the data fix.
 [[nodiscard]] ResidualDiagnostics diagnose_residuals(const Misfit& misfit, const Domain& domain,
-                                                     const std::vector<double>& residuals);
-
-/// A warning if, by a χ² test, the residuals are too large for the known noise, with so many
-/// parameters fitted.
-[[nodiscard]] std::optional<std::string> excess_misfit(const Misfit& misfit,
-                                                       const std::vector<double>& residuals,
-                                                       std::ptrdiff_t fitted);
+                                                     const Comparisons& comparisons,
+                                                     const Uncertainty& uncertainty, Index fitted);
 
 }  // namespace chronofleet::detail

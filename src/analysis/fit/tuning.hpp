@@ -26,9 +26,53 @@ struct FitTuning {
   double poor_unexplained = 0.9;          // Of the variance: hardly better than the mean.
   double biased_unexplained = 0.2;        // Less is a poor fit too,
   double biased_autocorrelation = 0.5;    // if the residuals are this unlike noise.
-  double negligible_unexplained = 1e-3;   // A closer fit gets no warning of correlation.
-  double notable_autocorrelation = 0.75;  // Standard errors are then far too small.
+  double notable_autocorrelation = 0.75;  // Errors that ignore it are far too small.
+  double notable_widening = 1.5;          // By a surrogate's own error.
+  double noise_floor = 1e-9;              // Of an output's size. Less is rounding.
+  Index sketch_size = 4097;               // Targets of over twice as many values are sketched,
+  double sketch_share = 0.9;              // with room left for five errors of the sketch's norm.
+  double max_shift_cells = 200;           // Of the grid on which a shift is first sought,
+  Index rough_rows = 1000;                // with at least so many rows of a long target.
+  double shift_steps = 32;                // The bounds' width over the margin at the model's ends.
+  int offset_passes = 50;                 // Of reweighting, for a robust loss.
 };
 inline constexpr FitTuning fit_tuning;
+
+/// The tuning constants of the search for outliers.
+struct OutlierTuning {
+  Index min_values = 8;          // Fewer show no scatter to judge by.
+  double false_alarms = 1e-3;    // The chance that normal noise has one, which sets the threshold.
+  double few_values = 30;        // It is doubled for so few, whose scatter is uncertain.
+  Index side = 5;                // Neighbours on each side; up to three in a row are found.
+  Index window = 20;             // Likewise, for the local scatter and the model's usual bend.
+  double isolation = 0.6;        // Of the threshold: how far it must stand from both sides.
+  double least_share = 1e-2;     // Of the data's size. Less may be a flaw of interpolation.
+  double sharp_ratio = 6;        // A bend so many times the usual one is the model's own impact,
+  double impact_share = 0.01;    // if it is this much of the miss.
+  double unmatched_share = 0.1;  // An impact elsewhere that is this much of it may be the same.
+  double cap = 1e3;              // Times the data's size: the most that one is charged.
+};
+inline constexpr OutlierTuning outlier_tuning;
+
+/// The tuning constants of the estimate of the noise.
+struct NoiseTuning {
+  Index min_values = 20;             // Fewer are taken to be independent.
+  double least_share = 3;            // Correlated noise is at most this times what was seen.
+  Index bootstrap_values = 100'000;  // In all of a bootstrap's draws,
+  Index min_draws = 6;               // which are at least
+  Index max_draws = 150;             // and at most so many.
+  double second_correction = 1.1;    // The bootstrap starts from a biased estimate too.
+  double deviations = 4;             // A level differs if it is so many errors off.
+  double fault_repeats = 6;          // A pattern that the record holds fewer times is no noise,
+  double fault_kurtosis = 10;        // nor is one that is this concentrated in a few places,
+  double negligible_share = 1e-4;    // unless it is less of the data's variance than this.
+  Index blocks = 200;                // Patterns are also sought in the means of about so many.
+  double least_innovation = 1e-3;    // A filter that leaves less has taken out signal too.
+  double worthwhile_gain = 0.85;     // Whitening must shrink some standard error to this.
+  double reached = 0.3;              // In standard errors: a run this near the optimum is at it.
+  double settled_share = 0.2;  // Of the squares. If a step removes more, they are no noise yet.
+  Index lags_shown = 60;       // In the report.
+};
+inline constexpr NoiseTuning noise_tuning;
 
 }  // namespace chronofleet::detail

@@ -16,7 +16,7 @@ const Series* array_of(const Example& example, const std::string& name) {
 
 // Empty if its shape differs between trials.
 std::optional<Observations> gather(const std::vector<Example>& examples, const std::string& name,
-                                   const Series& grid) {
+                                   const Series& grid, const std::string& along) {
   Observations found;
   for (Index row = 0; row < std::ssize(examples); ++row) {
     const Example& example = examples[static_cast<std::size_t>(row)];
@@ -24,7 +24,7 @@ std::optional<Observations> gather(const std::vector<Example>& examples, const s
     const Series* array = array_of(example, name);
     Series values = array != nullptr ? *array : Series{std::get<double>(example.outputs.at(name))};
     const Series* times =
-        array != nullptr && !grid.empty() ? times_of(example.outputs, *array) : nullptr;
+        array != nullptr && !grid.empty() ? times_of(example.outputs, *array, along) : nullptr;
     if (times != nullptr) values = on_grid(*times, *array, grid);
     if (found.rows.empty())
       found = {array != nullptr, {}, Matrix(std::ssize(examples), std::ssize(values))};
@@ -50,14 +50,14 @@ std::vector<std::string> output_names(const std::vector<Example>& examples) {
 }
 
 Named<Observations> observe(const std::vector<Example>& examples,
-                            const std::vector<std::string>& wanted,
+                            const std::vector<std::string>& wanted, const std::string& along,
                             std::vector<std::string>& warnings) {
   std::vector<std::string> names = wanted.empty() ? output_names(examples) : wanted;
   const bool arrays = std::ranges::any_of(
       names, [&](const std::string& name) { return array_of(examples.at(0), name) != nullptr; });
-  const std::string clock = arrays ? clock_of(examples[0].outputs) : "";
+  const std::string clock = arrays ? clock_of(examples[0].outputs, along) : "";
   if (!clock.empty() && std::ranges::count(names, clock) == 0) names.push_back(clock);
-  CommonTimes common;
+  CommonTimes common(along);
   for (const Example& example : examples) common.add(example.outputs);
   const Series grid = arrays ? common.grid() : Series();
   if (!grid.empty()) {
@@ -68,7 +68,7 @@ Named<Observations> observe(const std::vector<Example>& examples,
   }
   Named<Observations> all;
   for (const std::string& name : names) {
-    std::optional<Observations> found = gather(examples, name, grid);
+    std::optional<Observations> found = gather(examples, name, grid, along);
     if (!found) {
       warnings.push_back(fmt::format(
           "'{}' is left out, because its length differs between trials. Give it one length, or "

@@ -13,6 +13,7 @@ namespace chronofleet::detail {
 /// out.
 [[nodiscard]] Named<Observations> observe(const std::vector<Example>& examples,
                                           const std::vector<std::string>& wanted,
+                                          const std::string& along,
                                           std::vector<std::string>& warnings);
 
 }  // namespace chronofleet::detail

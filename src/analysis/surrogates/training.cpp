@@ -123,7 +123,7 @@ Training train_surrogate(SurrogateInputs inputs, const std::vector<Example>& exa
                             surrogate.inputs.sample(surrogate_tuning.voronoi_points))
           : Vector::Ones(points.rows());
 
-  const Named<Observations> observed = observe(examples, options.outputs, warnings);
+  const Named<Observations> observed = observe(examples, options.outputs, options.along, warnings);
   const std::vector<std::string> names = observed.names();
   std::vector<Response> responses(names.size());
   // From the end, where models tend to list their arrays, which take longest.
@@ -140,7 +140,7 @@ Training train_surrogate(SurrogateInputs inputs, const std::vector<Example>& exa
     Response& response = responses[i++];
     Vector weights = shares(own.rows);
     weights /= weights.sum();
-    if (name != clock_of(examples.front().outputs) || !response.constant())
+    if (name != clock_of(examples.front().outputs, options.along) || !response.constant())
       surrogate.validation.set(name, score(response, own.values, weights));
     if (!response.constant()) {
       const Index most = std::min(surrogate_tuning.max_pairs_of_output,

@@ -13,6 +13,8 @@ struct TrainingOptions {
   /// Some examples may be variations of others.
   bool near_copies = false;
   std::size_t threads = 1;
+  /// The abscissa of the histories, if it is not their time.
+  std::string along{};
 };
 
 struct Training {

@@ -16,11 +16,10 @@ constexpr std::string_view punctuation = "\t;|,";
 
 using Rows = std::span<const Row>;
 
-std::vector<Row> first_rows(std::string_view text, std::size_t line, char delimiter) {
+std::vector<Row> first_rows(const RowSource& next) {
   constexpr std::size_t most_rows = 500;
   std::vector<Row> rows;
-  RowReader reader(text, delimiter, line);
-  for (Row row; rows.size() < most_rows && reader.next(row);) {
+  for (Row row; rows.size() < most_rows && next(row);) {
     // Of a long block of comments, only the end can be the header.
     const bool long_block =
         rows.size() >= most_rows / 2 && row.hashed() && std::ranges::all_of(rows, &Row::remark);
@@ -157,6 +156,42 @@ Layout find_header(Rows rows, char delimiter) {
   return layout;
 }
 
+Layout with_header(Rows rows, char delimiter, HeaderPlace place) {
+  if (place == HeaderPlace::unknown || rows.empty()) return find_header(rows, delimiter);
+  Layout layout{.delimiter = delimiter, .header = {}, .balance = {}};
+  std::size_t below = 1;
+  if (place == HeaderPlace::first) {
+    const Row& first = rows.front();
+    layout.header =
+        first.hashed() && first.fields[0].text != "#" ? first.unhashed(delimiter) : first;
+    // A line of data, were it taken for the header, would be lost without a word.
+    if (std::ranges::all_of(layout.header->fields,
+                            [](const Field& field) { return field.kind != Kind::word; }) &&
+        has_any(first.raw, "."))
+      layout.header.reset();
+  } else {
+    const std::size_t width = usual_width(rows);
+    const auto data = std::ranges::find_if(rows, [width](const Row& row) {
+      return !row.hashed() && row.width >= width && row.count(Kind::number) > 0;
+    });
+    if (data == rows.end()) return layout;
+    below = layout.titles = static_cast<std::size_t>(data - rows.begin());
+    layout.header =
+        Row{.line = data->line - 1, .fields = std::vector<Field>(width), .width = width};
+  }
+  for (const Row& row : rows.subspan(below)) tally(layout, row, 1);
+  if (layout.header) layout.balance.resize(layout.header->fields.size());
+  return layout;
+}
+
+// Without a header, only the numbers show the delimiter.
+std::size_t count_clean_rows(const Layout& layout, Rows rows) {
+  if (!layout.header || layout.header->width < 2) return 0;
+  return static_cast<std::size_t>(std::ranges::count_if(rows, [&layout](const Row& row) {
+    return row.width == layout.header->width && row.count(Kind::number) > 0;
+  }));
+}
+
 bool fits_under(const Row& header, const Row& row, char delimiter) {
   if (is_spaces(delimiter) || row.width > header.width) return row.width == header.width;
   // Tabs that only line cells up leave some under blank names.
@@ -280,16 +315,27 @@ Role Layout::role(const Row& row, bool set_off) const {
   return is_sentence(text) && signs >= 2 ? Role::note : Role::data;
 }
 
-Layout find_layout(std::string_view text, std::size_t line, std::optional<char> delimiter) {
-  const auto with = [&](char c) { return find_header(first_rows(text, line, c), c); };
+Layout find_layout(const RowSource& rows, HeaderPlace place) {
+  return with_header(first_rows(rows), '\t', place);
+}
+
+Layout find_layout(std::string_view text, std::size_t line, std::optional<char> delimiter,
+                   HeaderPlace place) {
+  const auto cut_at = [&](char c) {
+    RowReader reader(text, c, line);
+    return first_rows([&reader](Row& row) { return reader.next(row); });
+  };
+  const auto with = [&](char c) { return with_header(cut_at(c), c, place); };
   if (delimiter) return with(*delimiter);
 
   Layout best;
   std::size_t best_score = 0;
   for (const char candidate : std::string(punctuation) + wide_spaces + any_spaces) {
-    const std::vector<Row> rows = first_rows(text, line, candidate);
-    Layout layout = find_header(rows, candidate);
-    if (const std::size_t points = score(layout, rows); points > best_score) {
+    const std::vector<Row> rows = cut_at(candidate);
+    Layout layout = with_header(rows, candidate, place);
+    const std::size_t points =
+        place == HeaderPlace::none ? count_clean_rows(layout, rows) : score(layout, rows);
+    if (points > best_score) {
       best = std::move(layout);
       best_score = points;
     }

@@ -20,12 +20,17 @@ enum class Role : std::uint8_t {
   note,
 };
 
+/// What the user has said of the header.
+enum class HeaderPlace : std::uint8_t { unknown, first, none };
+
 /// What the first rows of a file show about all of it.
 struct Layout {
   char delimiter = no_delimiter;
   std::optional<Row> header;
   /// For each column, positive if numbers outweigh words below the header.
   std::vector<int> balance;
+  /// With no header: the rows above the first that has a number. `header` is then blank.
+  std::size_t titles = 0;
 
   [[nodiscard]] bool numeric(std::size_t column) const {
     return column < balance.size() && balance[column] > 0;
@@ -41,6 +46,8 @@ struct Layout {
 
 /// `text` starts at line `line`. Finds the delimiter too, unless it is given.
 [[nodiscard]] Layout find_layout(std::string_view text, std::size_t line,
-                                 std::optional<char> delimiter);
+                                 std::optional<char> delimiter, HeaderPlace place);
+/// Of rows that come in cells.
+[[nodiscard]] Layout find_layout(const RowSource& rows, HeaderPlace place);
 
 }  // namespace chronofleet::detail::sheet_parts

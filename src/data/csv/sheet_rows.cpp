@@ -1,6 +1,9 @@
 #include "data/csv/sheet_rows.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
+#include <cmath>
 
 #include "core/limits.hpp"
 
@@ -46,6 +49,13 @@ Field make_field(std::string_view text, bool quoted) {
     field.kind = is_missing_mark(text) ? Kind::missing_mark : Kind::word;
   }
   return field;
+}
+
+Field field_of(const Value& cell) {
+  if (!cell.is_number()) return make_field(cell.text(), false);
+  const double x = cell.number();
+  if (!std::isfinite(x)) return make_field(std::isnan(x) ? "NaN" : fmt::to_string(x), false);
+  return {fmt::to_string(x), {x, x}, Kind::number};
 }
 
 std::size_t Row::count(Kind kind) const {

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <chronofleet/value.hpp>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -29,10 +31,12 @@ struct Field {
 };
 
 [[nodiscard]] Field make_field(std::string_view text, bool quoted);
+/// Of a number or a text.
+[[nodiscard]] Field field_of(const Value& cell);
 
 struct Row {
   std::size_t line = 0;
-  /// As in the file, trimmed.
+  /// As in the file, trimmed. Empty in a workbook.
   std::string_view raw{};
   std::vector<Field> fields{};
   /// The fields that are not blank lie in [first, width).
@@ -53,6 +57,9 @@ struct Row {
   /// The same row without its leading '#'. It has no fields if that was all.
   [[nodiscard]] Row unhashed(char delimiter) const;
 };
+
+/// Overwrites its argument with the next row that is not blank. False at the end.
+using RowSource = std::function<bool(Row&)>;
 
 /// `text` must outlive the reader and its rows.
 class RowReader {

@@ -67,7 +67,7 @@ async function main() {
   const loading = obstacle ? null : attempt(loadPlotly);
   const drawn = (...parts) => (obstacle ? [] : parts);
   const parts = [
-    ...drawn(frontSection, posteriorSection, predictiveSection, fitSection, progressSection),
+    ...drawn(frontSection, posteriorSection, predictiveSection, fitSection, noiseSection, progressSection),
     ...drawn(sobolSection, surrogateSection, histogramSection, bandSection, historiesSection, scatterSection, parallelSection),
     pictureSection,
     () => failureSection(!obstacle),

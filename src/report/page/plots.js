@@ -137,7 +137,11 @@ function pagedFigure(parent, items, name, panelsOf, most, shape) {
   return redraw;
 }
 
-const timeAxis = (timed) => axis(timed ? "time (s)" : "position");
+function timeAxis(timed, abscissa) {
+  const name = abscissa || "time";
+  const title = withUnit("output", name);
+  return axis(!timed ? "position" : title === "time" || title === "t" ? "time (s)" : title);
+}
 const isThinned = (series) => series.along.length < series.length;
 const thinnedNote = (all) =>
   all.some(isThinned) && "A long series is drawn as a line through the lowest and highest values of each short stretch, so zooming in shows no more.";

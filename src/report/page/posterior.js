@@ -40,7 +40,7 @@ function posteriorSection() {
 }
 
 function predictivePanels(fit) {
-  const [x, across] = [fit.along, timeAxis(fit.timed)];
+  const [x, across] = [fit.along, timeAxis(fit.timed, fit.abscissa)];
   const noisy = fit.measured ? [band(x, fit.measured_low, fit.measured_high, "95% with noise", "#2166ac22")] : [];
   const traces = [...noisy, band(x, fit.low, fit.high, "95% of the model", "#2166ac66"), curve(x, fit.median, "median", { width: 1.5 })];
   const y = axis(withUnit("output", fit.output));
@@ -62,7 +62,7 @@ function predictiveSection() {
   const parent = section("Predictions");
   const series = all.filter((fit) => fit.length > 1).sort((a, b) => Boolean(b.measured) - Boolean(a.measured));
   if (series.length) {
-    parent.append(note("The outputs over the posterior. About 95% of the measurements should lie in the band with noise.", thinnedNote(series)));
+    parent.append(note("The outputs over the posterior. About 95% of the measurements should lie in the band with noise.", shiftNote(), thinnedNote(series)));
     pagedFigure(parent, series, fitName, predictivePanels, 4, { across: 2, height: 220, gap: [90, 76] });
   }
   const cells = (fit) => [singleName(fit), brief(fit.measured?.[0] ?? null), brief(fit.median[0]), `${brief(fit.low[0])} to ${brief(fit.high[0])}`];

@@ -20,7 +20,7 @@ function histogramSection() {
 function bandSection() {
   const bands = Object.entries(summary.bands ?? {});
   if (!bands.length) return;
-  const panel = ([name, { time, index, mean, quantiles }]) => {
+  const panel = ([name, { time, along, index, mean, quantiles }]) => {
     const x = time ?? index;
     const levels = Object.keys(quantiles).sort((a, b) => a - b);
     const percent = (level) => `${brief(100 * level)}%`;
@@ -30,7 +30,7 @@ function bandSection() {
         ? curve(x, quantiles[low], percent(low), { width: 1 })
         : band(x, quantiles[low], quantiles[high], `${percent(low)} to ${percent(high)}`, "#2166ac33");
     });
-    return { traces: [...traces, curve(x, mean, "mean", { color: ORANGE })], x: timeAxis(time), y: axis(withUnit("output", name)) };
+    return { traces: [...traces, curve(x, mean, "mean", { color: ORANGE })], x: timeAxis(time, along), y: axis(withUnit("output", name)) };
   };
   pagedFigure(section("Bands"), bands, ([name]) => name, panel, 6, { height: 230 });
 }

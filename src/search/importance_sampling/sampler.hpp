@@ -23,10 +23,20 @@ class PosteriorSampler {
   void started(const Point& point, const Table& note);
   /// Once for each point, in any order. A failure is minus infinity.
   void ended(std::size_t index, double log_likelihood);
+  /// For a point that has ended. The weights hold for any likelihood, whichever led the rounds.
+  void revise(std::size_t index, double log_likelihood) {
+    log_likelihoods_.at(index) = log_likelihood;
+  }
+  /// True if the next `ask` plans a round, from the likelihoods as they are.
+  [[nodiscard]] bool between_rounds() const {
+    return !rounds_.empty() && ended_ == rounds_.back().first + rounds_.back().round.size();
+  }
 
   /// The points of an early round.
   [[nodiscard]] std::size_t round_size() const { return round_size_; }
   [[nodiscard]] const std::vector<Point>& points() const { return points_; }
+  /// NaN until a point has ended.
+  [[nodiscard]] const std::vector<double>& log_likelihoods() const { return log_likelihoods_; }
   /// At each point, in coordinates and up to a constant. Not finite without a result.
   [[nodiscard]] std::vector<double> log_posteriors() const;
 

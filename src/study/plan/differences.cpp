@@ -11,13 +11,14 @@ namespace {
 
 using Keys = std::vector<std::string>;
 
-bool same_cells(const Sheet& a, const Sheet& b) {
+bool same_cells(const Sheet& a, const Sheet& b, bool by_unit) {
   const auto same_cell = [](const Cell& x, const Cell& y) {
     return x.number == y.number && (x.number || x.missing == y.missing) &&
            (x.number || x.missing || x.text == y.text);
   };
   return std::ranges::equal(a.columns, b.columns, [&](const Column& x, const Column& y) {
-    return x.name == y.name && std::ranges::equal(x.cells, y.cells, same_cell);
+    return x.name == y.name && (!by_unit || x.unit == y.unit) &&
+           std::ranges::equal(x.cells, y.cells, same_cell);
   });
 }
 
@@ -54,15 +55,21 @@ Keys differences(const Plan& a, const Plan& b) {
   const std::string workflow = workflow_name(a.study);
   Keys exempt{"run", workflow + ".trials"};
   // A file is known by its contents.
-  if (a.sheet && b.sheet) exempt.insert(exempt.end(), {workflow + ".data", workflow + ".cases"});
+  for (const std::string& key : {workflow + ".data", workflow + ".cases"}) {
+    const auto path_in = [&](const Value& study) {
+      const Table& options = study.table().at(workflow).table();
+      return options.at(key.substr(workflow.size() + 1)).is_text();
+    };
+    if (a.sheets.contains(key) && b.sheets.contains(key))
+      exempt.push_back(path_in(first) && path_in(second) ? key : key + ".file");
+  }
   Keys found;
   compare("", &first, &second, exempt, found);
-  if (a.sheet && b.sheet && !same_cells(*a.sheet, *b.sheet))
-    found.push_back("the contents of " + b.sheet->file);
   if (a.examples && b.examples && write_examples(*a.examples) != write_examples(*b.examples))
     found.emplace_back("the trials of its data");
-  for (const auto& [file, sheet] : b.sheets) {
-    if (a.sheets.contains(file) && !same_cells(a.sheets.at(file), sheet))
+  for (const auto& [key, sheet] : b.sheets) {
+    if (a.sheets.contains(key) &&
+        !same_cells(a.sheets.at(key), sheet, a.converts_cells && b.converts_cells))
       found.push_back("the contents of " + sheet.file);
   }
   return found;

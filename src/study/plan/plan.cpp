@@ -23,36 +23,25 @@ void check_range(const char* key, std::optional<T> value, double least, double m
   }
 }
 
-Sheet read_named_sheet(const Study& study, const std::string& key, const std::string& file) {
-  if (const Table* frame = study.frames.find(file)) return sheet_of(file, *frame);
+Sheet read_named_sheet(const Study& study, const std::string& key, const DataFile& options) {
+  if (const Table* frame = study.frames.find(options.file)) return sheet_of(*frame, options);
   const std::filesystem::path path =
-      (study.directory / file).lexically_proximate(std::filesystem::current_path());
+      (study.directory / options.file).lexically_proximate(std::filesystem::current_path());
   // The reader explains any other fault, such as a folder that may not be entered.
   if (std::error_code fault; !std::filesystem::exists(path, fault) && !fault) {
-    throw InputError(workflow_name(study) + "." + key,
-                     fmt::format("there is no file '{}' in {}. Correct the path.", file,
-                                 study.directory.string()));
+    throw InputError(key, fmt::format("there is no file '{}' in {}. Correct the path.",
+                                      options.file, study.directory.string()));
   }
-  return read_sheet(path);
+  return read_sheet(path, options);
 }
 
-void read_sheets(Plan& plan) {
-  std::visit(
-      [&plan](const auto& options) {
-        if constexpr (requires { options.cases; }) {
-          if (options.cases.is_text() && !options.cases.text().empty())
-            plan.sheet = read_named_sheet(plan.study, "cases", options.cases.text());
-        } else if constexpr (requires { options.experiments; }) {
-          if (!options.data.empty())
-            plan.sheet = read_named_sheet(plan.study, "data", options.data);
-          for (std::size_t i = 0; const Experiment& experiment : options.experiments) {
-            const std::string key = fmt::format("experiments.{}.data", i++);
-            if (!experiment.data.empty())
-              plan.sheets.set(experiment.data, read_named_sheet(plan.study, key, experiment.data));
-          }
-        }
-      },
-      plan.study.workflow);
+void add_data_files(const std::string& key, const Value& given, Named<DataFile>& files) {
+  if (given.is_null() || given == "") return;
+  if (!given.is_list()) return files.set(key, parse_data_file(key, given));
+  for (std::size_t i = 0; const Value& one : given.list()) {
+    const std::string own = fmt::format("{}.{}", key, i++);
+    files.set(own, parse_data_file(own, one));
+  }
 }
 
 // JSON has neither infinity nor NaN, so the study would change when it was resumed.
@@ -114,6 +103,47 @@ void check_run_options(const RunOptions& options) {
               "a number of seconds above 0; for no limit, leave it out");
 }
 
+Named<DataFile> data_files(const Study& study) {
+  Named<DataFile> files;
+  const std::string key = workflow_name(study);
+  std::visit(
+      [&](const auto& options) {
+        if constexpr (requires { options.cases; }) {
+          const Value& cases = options.cases;
+          if (cases.is_text() || (cases.is_table() && cases.table().contains("file")))
+            add_data_files(key + ".cases", cases, files);
+        } else if constexpr (requires { options.experiments; }) {
+          add_data_files(key + ".data", options.data, files);
+          for (std::size_t i = 0; const Experiment& experiment : options.experiments)
+            add_data_files(fmt::format("{}.experiments.{}.data", key, i++), experiment.data, files);
+        }
+      },
+      study.workflow);
+  return files;
+}
+
+Table units_of(const Plan& plan) {
+  Table units = plan.study.units;
+  for (const auto& [name, unit] : units) {
+    if (!unit.is_text() || unit == "")
+      throw InputError("units." + name, R"(expected a unit in quotes, such as "m/s^2".)");
+  }
+  const auto declare = [&](const std::string& name, const std::string& unit) {
+    if (unit.empty()) return;
+    if (const Value* given = plan.study.units.find(name); given != nullptr && *given != unit) {
+      throw InputError("units." + name,
+                       fmt::format("the model declares {}. Remove this; the unit of a file's "
+                                   "column belongs in that file's table.",
+                                   unit));
+    }
+    units.set(name, unit);
+  };
+  for (const ParameterInfo& parameter : plan.model.parameters)
+    declare(parameter.name, parameter.unit);
+  for (const OutputInfo& output : plan.model.outputs) declare(output.name, output.unit);
+  return units;
+}
+
 Plan read_plan(const Study& study, Registry registry) {
   Plan plan{study, registry};
   plan.study.directory = std::filesystem::weakly_canonical(
@@ -121,7 +151,9 @@ Plan read_plan(const Study& study, Registry registry) {
   check_run_options(study.run);
   plan.kind().prepare(plan);
   if (!plan.code_source) (void)parse_model(plan.study.model);
-  read_sheets(plan);
+  (void)units_of(plan);
+  for (const auto& [key, file] : data_files(plan.study))
+    plan.sheets.set(key, read_named_sheet(plan.study, key, file));
   plan.study.frames = {};
   return plan;
 }

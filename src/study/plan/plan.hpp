@@ -29,10 +29,12 @@ struct Plan {
   /// Its directory is absolute.
   Study study{};
   Registry registry{};
-  /// The file of `data` or of `cases`.
-  std::optional<Sheet> sheet{};
-  /// The files of `experiments`, by the path that the study gives.
+  /// Its data files, by the keys that `data_files` gives them.
   Named<Sheet> sheets{};
+  /// False for a study that was begun when a file's cells were taken as they stood, in any unit.
+  bool converts_cells = true;
+  /// If the model is a surrogate: the root mean square error of each output.
+  Table model_errors{};
   /// Empty until the model has been loaded.
   ModelInfo model{};
   /// The `ray` of the study's latest run.
@@ -51,6 +53,12 @@ class ModelChangedError : public InputError {
  public:
   using InputError::InputError;
 };
+
+/// The files that the study names, by key: "doe.cases", "estimate.data.1" and so on. Throws
+/// InputError.
+[[nodiscard]] Named<DataFile> data_files(const Study& study);
+/// Those that the model declares, and those of the study's `units`. Throws InputError.
+[[nodiscard]] Table units_of(const Plan& plan);
 
 /// Reads the data. Throws InputError.
 [[nodiscard]] Plan read_plan(const Study& study, Registry registry);

@@ -75,7 +75,9 @@ Named<std::string> to_meta(const Plan& plan, const fs::path& folder) {
                {"folder", folder.string()},
                {"file", study.source.file},
                {"text", study.source.text},
-               {"ray", plan.study.run.ray}};
+               {"ray", plan.study.run.ray},
+               {"converts_cells", plan.converts_cells},
+               {"model_errors", plan.model_errors}};
   if (plan.code_source)
     origin.set("code", List{plan.code_source->folder.string(), plan.code_source->begun});
   Named<std::string> meta{{"study", to_json(to_table(study))},
@@ -83,9 +85,8 @@ Named<std::string> to_meta(const Plan& plan, const fs::path& folder) {
                           {Versions::key, plan.versions.to_json()},
                           {"model", to_json(write_model_info(plan.model))}};
   if (!study.model.pickle.empty()) meta.set("pickle", study.model.pickle);
-  if (plan.sheet) meta.set("sheet", storable(write_sheet(*plan.sheet)));
   Table sheets;
-  for (const auto& [file, sheet] : plan.sheets) sheets.set(file, write_sheet(sheet));
+  for (const auto& [key, sheet] : plan.sheets) sheets.set(key, write_sheet(sheet));
   if (!sheets.empty()) meta.set("sheets", storable(sheets));
   if (plan.examples) meta.set("examples", write_examples(*plan.examples));
   return meta;
@@ -111,10 +112,15 @@ Plan stored_plan(const StoreReader& store, const fs::path& folder, Registry regi
   }
   plan.versions = Versions::stored_in(store);
   plan.study.model.pickle = store.meta("pickle").value_or("");
-  if (const auto sheet = store.meta("sheet"))
-    plan.sheet = read_stored_sheet(parse_json(*sheet).table());
-  for (const auto& [file, sheet] : store.meta("sheets") ? table("sheets") : Table())
-    plan.sheets.set(file, read_stored_sheet(sheet.table()));
+  plan.converts_cells = origin.contains("converts_cells") && origin.at("converts_cells").boolean();
+  if (const Value* errors = origin.find("model_errors")) plan.model_errors = errors->table();
+  const Table sheets = store.meta("sheets") ? table("sheets") : Table();
+  for (const auto& [key, file] : data_files(plan.study)) {
+    // Format 1 keeps the files of experiments by path, and any other as "sheet".
+    const Value* sheet = sheets.contains(key) ? sheets.find(key) : sheets.find(file.file);
+    plan.sheets.set(key, sheet != nullptr ? read_stored_sheet(sheet->table())
+                                          : read_stored_sheet(table("sheet")));
+  }
   if (const auto examples = store.meta("examples"))
     plan.examples = std::make_shared<const StoredExamples>(read_examples(*examples));
   return plan;

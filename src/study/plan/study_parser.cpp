@@ -158,7 +158,7 @@ void read(const std::string& key, const Value& value, std::vector<Options>& tabl
 
 std::vector<std::string> keys_elsewhere() {
   std::vector<std::string> keys = option_names().at("run");
-  keys.insert(keys.end(), {"model", "seed", "constraints", "trials"});
+  keys.insert(keys.end(), {"model", "seed", "constraints", "units", "trials"});
   return keys;
 }
 
@@ -173,7 +173,7 @@ std::vector<std::string> workflows_with(const std::string& name) {
 
 // TOML puts a key in whichever table was opened last, so a right key in a wrong place is common.
 std::string section_of(const std::string& name) {
-  if (name == "model" || name == "seed" || name == "constraints")
+  if (name == "model" || name == "seed" || name == "constraints" || name == "units")
     return "at the top, above the first [table]";
   if (name == "trials") return "in the workflow's table, such as [doe]";
   return "in [run]";
@@ -229,6 +229,26 @@ void read(const std::string& key, const Value& value, Space& space) {
 
 }  // namespace
 
+DataFile parse_data_file(const std::string& key, const Value& value) {
+  if (value.is_text()) return {.file = value.text()};
+  expect(value.is_table() && value.table().contains("file"), key, value,
+         R"(a file's name in quotes, or a table such as { file = "rig.csv", header = 12 })");
+  DataFile file;
+  read(key, value, file);
+  const Value& header = file.header;
+  expect(header.is_null() || header == false || (header.is_integer() && header.integer() > 0),
+         key + ".header", header, "a line's number, counted from 1, or false for no header");
+  for (const auto& [name, column] : file.columns) {
+    expect(column.is_text() || (column.is_integer() && column.integer() > 0),
+           key + ".columns." + name, column, "a heading, or a column's number, counted from 1");
+  }
+  for (const auto& [name, unit] : file.units)
+    expect(unit.is_text(), key + ".units." + name, unit, "a unit in quotes");
+  for (const Value& code : file.missing)
+    expect(code.is_text() || code.is_number(), key + ".missing", code, "numbers or texts");
+  return file;
+}
+
 Named<std::vector<std::string>> option_names() {
   Named<std::vector<std::string>> tables;
   const auto add = [&tables]<class Options>(std::string_view table, const Options& /*tag*/) {
@@ -251,6 +271,7 @@ Study parse_study(const Table& table) {
   reader("model", study.model);
   reader("seed", study.seed);
   reader("constraints", study.constraints);
+  reader("units", study.units);
   reader("parameters", study.parameters);
   reader("run", study.run);
   reader.refuse_others(workflows);

@@ -80,13 +80,16 @@ std::string workflow_name(const Study& study) {
 }
 
 Table to_table(const Study& study) {
-  return {{"model", write_model(study.model)},
-          {"seed", study.seed},
-          {"constraints", List(study.constraints.begin(), study.constraints.end())},
-          {"parameters", write_space(study.parameters)},
-          {workflow_name(study),
-           std::visit([](const auto& options) { return write_fields(options); }, study.workflow)},
-          {"run", write_fields(study.run)}};
+  Table table{
+      {"model", write_model(study.model)},
+      {"seed", study.seed},
+      {"constraints", List(study.constraints.begin(), study.constraints.end())},
+      {"parameters", write_space(study.parameters)},
+      {workflow_name(study),
+       std::visit([](const auto& options) { return write_fields(options); }, study.workflow)},
+      {"run", write_fields(study.run)}};
+  if (!study.units.empty()) table.set("units", study.units);
+  return table;
 }
 
 InputError locate(const InputError& error, const Source& source) {

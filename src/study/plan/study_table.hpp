@@ -3,10 +3,15 @@
 #include <chronofleet/study.hpp>
 #include <string_view>
 
+#include "data/data_file.hpp"
+
 namespace chronofleet::detail {
 
 /// The inverse of `parse_study`. Options that are unset are left out.
 [[nodiscard]] Table to_table(const Study& study);
+
+/// From a path, or a table. Throws InputError.
+[[nodiscard]] DataFile parse_data_file(const std::string& key, const Value& value);
 
 /// The keys of each workflow's table, and of [run].
 [[nodiscard]] Named<std::vector<std::string>> option_names();

@@ -36,12 +36,8 @@ Curves curves_of(Table labels, const Table& source, const Named<Array>& values) 
     if (!numbers.empty() || spans.empty()) spans.set(name, numbers);
   }
   const Array times = numbers_in(source, "time");
-  const Array positions = numbers_in(source, "position");
-  return {std::move(labels), !times.empty(), times.empty() ? positions : times, spans};
-}
-
-Table labels_of_fit(const Table& fit) {
-  return {{"output", fit.at("output")}, {"experiment", fit.at("experiment")}};
+  if (const Value* along = source.find("along")) labels.set("abscissa", *along);
+  return {std::move(labels), !times.empty(), times, spans};
 }
 
 void add_bands(const std::string& experiment, const Table& bands, std::vector<Curves>& curves) {
@@ -59,33 +55,6 @@ void add_bands(const std::string& experiment, const Table& bands, std::vector<Cu
 }
 
 }  // namespace
-
-std::vector<Curves> fit_curves(const List& fits) {
-  std::vector<Curves> curves;
-  for (const Value& fit : fits) {
-    Named<Array> values;
-    for (const char* name : {"measured", "residual", "sigma"})
-      values.set(name, numbers_in(fit.table(), name));
-    curves.push_back(curves_of(labels_of_fit(fit.table()), fit.table(), values));
-  }
-  return curves;
-}
-
-std::vector<Curves> model_curves(const List& fits, const Table& best) {
-  std::vector<Curves> curves;
-  for (const Value& entry : fits) {
-    const Table& fit = entry.table();
-    const std::string& experiment = fit.at("experiment").text();
-    const Table& all = best.at("outputs").table();
-    const Table& outputs = experiment.empty() ? all : all.at(experiment).table();
-    if (fit.at("time").list().empty()) continue;
-    const Array times = numbers_in(outputs, "time");
-    const Array values = numbers_in(outputs, fit.at("output").text());
-    if (values.size() > 1 && values.size() == times.size())
-      curves.push_back({labels_of_fit(fit), true, times, {{"values", values}}});
-  }
-  return curves;
-}
 
 std::vector<Curves> predictive_curves(const Table& predictive, bool by_experiment) {
   std::vector<Curves> curves;

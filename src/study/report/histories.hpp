@@ -10,13 +10,6 @@
 
 namespace chronofleet::detail {
 
-/// Of `fit_figures`.
-[[nodiscard]] std::vector<Curves> fit_curves(const List& fits);
-
-/// The best trial's own history of each of these fits, which has the model between the
-/// measurements too.
-[[nodiscard]] std::vector<Curves> model_curves(const List& fits, const Table& best);
-
 /// Of a calibration's "predictive".
 [[nodiscard]] std::vector<Curves> predictive_curves(const Table& predictive, bool by_experiment);
 

@@ -40,13 +40,12 @@ std::string study_json(const Value& value, std::size_t depth = 0) {
   return json + "\n" + std::string(2 * depth, ' ') + "}";
 }
 
-Table units_of(const ModelInfo& model) {
-  Table parameters;
-  for (const ParameterInfo& parameter : model.parameters)
-    parameters.set(parameter.name, parameter.unit);
-  Table outputs;
-  for (const OutputInfo& output : model.outputs) outputs.set(output.name, output.unit);
-  return {{"param", parameters}, {"output", outputs}};
+Table units_by_role(const Plan& plan) {
+  Table parameters = plan.study.units;
+  for (const ParameterInfo& parameter : plan.model.parameters) {
+    if (!parameters.contains(parameter.name)) parameters.set(parameter.name, parameter.unit);
+  }
+  return {{"param", std::move(parameters)}, {"output", units_of(plan)}};
 }
 
 List describe_runs(const std::vector<Run>& runs) {
@@ -173,7 +172,7 @@ Page gather_page(const Plan& plan, Result result, const Folder& folder, Figures 
   page.data.set("file", std::filesystem::path(plan.study.source.file).filename().string());
   page.data.set("written", calendar_seconds());
   page.data.set("seed", std::to_string(plan.study.seed));  // JavaScript would round a large one.
-  page.data.set("units", units_of(plan.model));
+  page.data.set("units", units_by_role(plan));
   page.study_text = plan.study.source.text.empty() ? study_json(study) : plan.study.source.text;
   page.pictures = find_pictures(folder / trials_folder, some_of(winners, 4));
   return page;

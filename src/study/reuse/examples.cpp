@@ -30,7 +30,7 @@ void Examples::add(const TrialRecord& trial) {
   const std::uint64_t lot = mix(static_cast<std::uint64_t>(trial.number));
   if (lot >= lowest_dropped_) return;
   Example example{trial.number, trial.point, trial.params};
-  const std::string clock = clock_of(trial.outputs);
+  const std::string clock = clock_of(trial.outputs, along_);
   for (const auto& [name, output] : trial.outputs) {
     if (outputs_.empty() || name == clock || std::ranges::count(outputs_, name) > 0)
       example.outputs.set(name, output);

@@ -12,8 +12,9 @@ namespace chronofleet::detail {
 /// on the order in which they came.
 class Examples {
  public:
-  /// `outputs` are those to keep, with their clock. Empty: all.
-  explicit Examples(std::vector<std::string> outputs) : outputs_(std::move(outputs)) {}
+  /// `outputs` are those to keep, with their abscissa. Empty: all.
+  Examples(std::vector<std::string> outputs, std::string along)
+      : outputs_(std::move(outputs)), along_(std::move(along)) {}
 
   void add(const TrialRecord& trial);
   [[nodiscard]] std::int64_t offered() const { return offered_; }
@@ -21,6 +22,7 @@ class Examples {
 
  private:
   std::vector<std::string> outputs_;
+  std::string along_;
   std::map<std::uint64_t, Example> by_lot_;
   std::uint64_t lowest_dropped_ = UINT64_MAX;
   std::size_t numbers_ = 0;

@@ -2,16 +2,17 @@
 
 #include <cmath>
 
-#include "analysis/fit/residual_diagnostics.hpp"
 #include "core/declared.hpp"
 #include "core/json.hpp"
 #include "core/names.hpp"
+#include "numerics/quantile.hpp"
 #include "numerics/resampling.hpp"
 #include "study/report/histories.hpp"
 #include "workflows/calibrate/convergence.hpp"
 #include "workflows/calibrate/likelihood.hpp"
 #include "workflows/calibrate/predictive.hpp"
 #include "workflows/calibrate/text.hpp"
+#include "workflows/common/fit_answer.hpp"
 #include "workflows/common/text.hpp"
 
 namespace chronofleet::detail {
@@ -56,6 +57,17 @@ class Calibrate final : public Workflow {
     return candidate.config;
   }
 
+  void catch_up(const ReadOutputs& read, bool asking) override {
+    if (asking && !sampler_.between_rounds()) return;
+    const bool late = 2 * (first_ + std::ssize(sampler_.points())) >= points_;
+    likelihood_.catch_up(read, late, !asking, [this](std::int64_t point, double log_likelihood) {
+      weighing_.reset();
+      draws_.reset();
+      if (point >= first_)
+        sampler_.revise(static_cast<std::size_t>(point - first_), log_likelihood);
+    });
+  }
+
   std::optional<Candidate> ask(std::int64_t number) override {
     auto candidate = groups_.ask(number, [this](std::int64_t) -> std::optional<Candidate> {
       auto proposal = sampler_.ask();
@@ -81,8 +93,6 @@ class Calibrate final : public Workflow {
     const std::int64_t point = groups_.point(trial.number) - first_;
     if (!log_likelihood || point < 0) return;
     sampler_.ended(static_cast<std::size_t>(point), *log_likelihood);
-    const std::pair own(-*log_likelihood, point);
-    if (std::isfinite(own.first)) likeliest_ = std::min(likeliest_.value_or(own), own);
   }
 
   void explain_failures() const override {
@@ -95,7 +105,8 @@ class Calibrate final : public Workflow {
          {"posterior", "correlation", "noise", "converged", "diagnostics", "best", "predictive"})
       summary.set(key, {});
     summary.set("converged", false);
-    if (likeliest_) describe(store, summary, warnings);
+    summarise_data(nullptr, {}, summary, warnings);
+    if (likeliest()) describe(store, summary, warnings);
     if (likelihood_.experiments() != nullptr) likelihood_.experiments()->warn(warnings);
   }
 
@@ -107,9 +118,9 @@ class Calibrate final : public Workflow {
 
   [[nodiscard]] const Draws& draws(const StoreReader& store) const {
     if (draws_) return *draws_;
-    if (!likeliest_) return draws_.emplace(Draws());
+    if (!likeliest()) return draws_.emplace(Draws());
     Random random(seed_, -2);
-    const Prediction prediction(store, groups_, likelihood_.experiments(), first_);
+    const Prediction prediction(store, groups_, likelihood_, first_);
     const std::vector<double> heights = sampler_.log_posteriors();
     Draws drawn;
     auto& [variables, statistics] = drawn;
@@ -141,7 +152,7 @@ class Calibrate final : public Workflow {
   }
 
   [[nodiscard]] std::string file_contents(const StoreReader& store) const override {
-    if (!likeliest_) return {};
+    if (!likeliest()) return {};
     const auto& [variables, statistics] = draws(store);
     const auto as_table = [](const Named<List>& group) {
       Table table;
@@ -153,7 +164,17 @@ class Calibrate final : public Workflow {
            "\n";
   }
 
+  [[nodiscard]] std::vector<Curves> autocorrelations() const {
+    const auto& pilot = likelihood_.pilot();
+    return pilot ? autocorrelation_curves(*pilot->misfit, pilot->quality) : std::vector<Curves>();
+  }
+
  private:
+  [[nodiscard]] std::optional<std::size_t> likeliest() const {
+    const std::vector<std::size_t> order = descending_order(sampler_.log_likelihoods());
+    return order.empty() ? std::nullopt : std::optional(order.front());
+  }
+
   void prepare(std::int64_t number, Candidate& candidate) const {
     if (likelihood_.experiments() != nullptr)
       likelihood_.experiments()->prepare(groups_.member(number), candidate);
@@ -175,11 +196,14 @@ class Calibrate final : public Workflow {
             groups_.size(),
         summary, warnings);
     const Experiments* experiments = likelihood_.experiments();
-    summary.set("best", describe_point(store, groups_, experiments, first_ + likeliest_->second,
-                                       likeliest_->first));
+    const std::int64_t best = first_ + static_cast<std::int64_t>(*likeliest());
+    const double objective = experiments != nullptr
+                                 ? experiments->scoring()->points().at(best).own_objective
+                                 : -sampler_.log_likelihoods()[*likeliest()];
+    summary.set("best", describe_point(store, groups_, experiments, best, objective));
 
     Random random(seed_, -1);
-    const Prediction prediction(store, groups_, experiments, first_);
+    const Prediction prediction(store, groups_, likelihood_, first_);
     const std::vector<Index> draws = resample(weighing.weights, draws_for_bands, random);
     const Named<Vector> levels = prediction.noise(draws, random);
     Table noise;
@@ -191,9 +215,12 @@ class Calibrate final : public Workflow {
     if (weighing.posterior) {
       for (const std::string& finding : posterior.findings()) warnings.emplace_back(finding);
     }
-    if (experiments != nullptr)
-      assess_fit(*experiments->misfit(), prediction.residuals(likeliest_->second),
-                 weighing.posterior, warnings);
+    if (const auto& pilot = likelihood_.pilot()) {
+      warn_of_fit(*pilot, weighing.posterior, warnings);
+      FitQuality quality = pilot->quality;
+      std::tie(quality.nuisances, quality.nuisance_errors) = prediction.nuisances(draws);
+      summarise_data(pilot->misfit.get(), quality, summary, warnings);
+    }
     warn_of_failures(posterior, warnings);
   }
 
@@ -216,23 +243,21 @@ class Calibrate final : public Workflow {
     }
   }
 
-  void assess_fit(const Misfit& misfit, const std::vector<double>& residuals, bool found,
-                  List& warnings) const {
+  static void warn_of_fit(const Likelihood::Pilot& pilot, bool found, List& warnings) {
+    const Misfit& misfit = *pilot.misfit;
     const Misfit::NoiseGroup& shared = misfit.noise_groups().front();
-    if (misfit.estimates_noise() && shared.outputs.size() > 1) {
+    if (!misfit.knows_noise() && shared.outputs.size() > 1) {
       warnings.emplace_back(fmt::format(
           "{} have too few values for a noise level each, so they share one. Give sigma, unless "
-          "they have the same unit and scatter.",
+          "they scatter by the same share of their sizes.",
           join_words(shared.outputs)));
     }
-    if (!found && misfit.estimates_noise())
+    if (!found && !misfit.knows_noise())
       warnings.emplace_back(
           "If the data are free of noise, the posterior shrinks without end. Give sigma for such "
           "data.");
     if (!found) return;
-    if (const auto excess = excess_misfit(misfit, residuals, std::ssize(domain_.axes())))
-      warnings.emplace_back(*excess);
-    for (const std::string& warning : diagnose_residuals(misfit, domain_, residuals).warnings)
+    for (const std::string& warning : pilot.quality.residual_warnings)
       warnings.emplace_back(warning);
   }
 
@@ -246,10 +271,8 @@ class Calibrate final : public Workflow {
   PosteriorSampler sampler_;
   // The summary and the answer both need it, and it takes every round's density at every point.
   mutable std::optional<PosteriorSampler::ImportanceWeights> weighing_;
-  // The answer and the figures both need them, and each draw of the noise reads a stored trial.
+  // The answer and the figures both need them.
   mutable std::optional<Draws> draws_;
-  // Its negative log-likelihood, and the point.
-  std::optional<std::pair<double, std::int64_t>> likeliest_;
   bool none_feasible_ = false;
 };
 
@@ -266,6 +289,7 @@ Table end_to_end(const Named<List>& variables) {
 
 class CalibrateKind final : public WorkflowKind {
  public:
+  void prepare(Plan& plan) const override { read_model_errors(plan); }
   [[nodiscard]] std::unique_ptr<Workflow> make(const Plan& plan,
                                                const std::vector<Run>& /*runs*/) const override {
     const auto& options = std::get<CalibrateOptions>(plan.study.workflow);
@@ -290,6 +314,7 @@ class CalibrateKind final : public WorkflowKind {
     if (const Value& bands = findings.summary.at("predictive"); bands.is_table())
       drawn.curves.set("predictive",
                        predictive_curves(bands.table(), !options.experiments.empty()));
+    drawn.curves.set("autocorrelations", calibrate.autocorrelations());
     return drawn;
   }
 };

@@ -2,19 +2,26 @@
 
 #include <cmath>
 
+#include "analysis/fit/tuning.hpp"
+
 namespace chronofleet::detail {
 
-Likelihood::Likelihood(const Plan& plan, const CalibrateOptions& options, const Domain& domain) {
+Likelihood::Likelihood(const Plan& plan, const CalibrateOptions& options, const Domain& domain)
+    : domain_(domain) {
   if (options.misfit.empty()) {
     // With each noise level at its best, this is also the likelihood with those integrated out.
-    experiments_.emplace(
-        plan, Experiment{.targets = options.targets, .data = options.data, .sigma = options.sigma},
-        options.experiments, Rule::mle, domain);
+    experiments_.emplace(plan, as_experiment(options), options.experiments, Rule::mle, domain);
     return;
   }
-  if (!options.targets.empty() || !options.data.empty() || !options.experiments.empty())
+  if (!options.targets.empty() || !plan.sheets.empty() || !options.experiments.empty())
     throw InputError("calibrate.misfit",
                      "it stands in place of targets, data and experiments. Keep one of them.");
+  if (!options.along.empty() || !options.window.empty() || !options.time_shift.empty() ||
+      !options.offsets.empty() || options.loss != Loss::linear ||
+      options.noise_model != NoiseModel::automatic)
+    throw InputError("calibrate.misfit",
+                     "it compares the model with the data itself, so options such as 'window' and "
+                     "'loss' would do nothing. Remove them.");
   if (!options.sigma.is_null()) {
     sigma_ = options.sigma.is_number() ? options.sigma.number() : 0;
     if (!(sigma_ > 0 && std::isfinite(sigma_)))
@@ -38,7 +45,67 @@ std::optional<double> Likelihood::ended(const Groups& groups, const TrialRecord&
   }
   const auto residuals = experiments_->ended(groups, trial);
   if (!residuals) return std::nullopt;
-  return residuals->empty() ? -HUGE_VAL : -experiments_->misfit()->objective(*residuals);
+  return log_likelihood(*residuals);
+}
+
+double Likelihood::log_likelihood(const Misfit::Residuals& residuals) const {
+  return residuals.empty() ? -HUGE_VAL : -experiments_->scoring()->misfit().objective(residuals);
+}
+
+void Likelihood::catch_up(const ReadOutputs& read, bool late, bool for_answer,
+                          const std::function<void(std::int64_t, double)>& revise) {
+  Scoring* scoring = experiments_ ? experiments_->scoring() : nullptr;
+  if (scoring == nullptr) return;
+  const auto visit = [&](std::int64_t point, const Misfit::Residuals& residuals) {
+    revise(point, log_likelihood(residuals));
+  };
+  experiments_->match_again(read, visit);
+  const Misfit& plain = *scoring->plain_misfit();
+  const bool can_learn = std::ranges::any_of(plain.parts(), [&plain](const Misfit::Part& part) {
+    return part.values >= noise_tuning.min_values || plain.target(part).model_error > 0 ||
+           plain.recordings()[part.recording]->loss != Loss::linear;
+  });
+  if (scoring->pilot() && (can_learn || for_answer)) {
+    judge_pilot(read);
+    const Uncertainty& found = *pilot_->quality.uncertainty;
+    const bool is_noise = found.settled() && std::ranges::none_of(found.noise(), &Noise::patterned);
+    scoring->weigh(can_learn && (is_noise || late) ? found.likelihood_treatments()
+                                                   : plain.treatments());
+  }
+  scoring->score_again(read, visit);
+}
+
+// Later points are left out, so that the work is done again only when there is a new pilot.
+void Likelihood::judge_pilot(const ReadOutputs& read) {
+  constexpr std::int64_t fewest_points = 200;
+  const Scoring& scoring = *experiments_->scoring();
+  const std::int64_t best = *scoring.pilot();
+  std::vector<std::int64_t> numbers;
+  std::vector<const Point*> points;
+  for (const auto& [point, scored] : scoring.points()) {
+    if (point > std::max(best, fewest_points)) break;
+    numbers.push_back(point);
+    points.push_back(&scored.at);
+  }
+  const std::shared_ptr<const Misfit>& misfit = scoring.plain_misfit();
+  const std::pair basis(best, points.size());
+  if (pilot_ && pilot_->basis == basis && pilot_->misfit == misfit) return;
+
+  std::vector<std::int64_t> near{best};
+  for (const std::size_t i : neighbours_of(domain_, scoring.points().at(best).at, points))
+    near.push_back(numbers[i]);
+  std::vector<Misfit::Residuals> residuals;
+  residuals.reserve(near.size());
+  std::vector<FitRun> runs;
+  for (const std::int64_t point : near) {
+    const Point& at = scoring.points().at(point).at;
+    residuals.push_back(misfit->residuals(scoring.compare(*misfit, point, read), at));
+    runs.push_back({point, at, residuals.back()});
+  }
+  const auto compare = [&](const FitRun& run) {
+    return scoring.compare(*misfit, run.number, read);
+  };
+  pilot_ = {misfit, assess_fit(*misfit, domain_, runs, 0, {}, compare), basis};
 }
 
 void Likelihood::explain_failures() const {

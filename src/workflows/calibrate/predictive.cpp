@@ -7,12 +7,15 @@
 #include "core/interruption.hpp"
 #include "core/json.hpp"
 #include "numerics/time_series.hpp"
+#include "workflows/common/fit_answer.hpp"
 
 namespace chronofleet::detail {
 namespace {
 
 // An output that is not fitted gets no band beyond this length, to keep the summary small.
 constexpr std::size_t longest_unfitted = 2000;
+// One that is fitted has its band at so many of its values.
+constexpr Index longest_fitted = 10'000;
 
 Value numbers(const Vector& values, bool as_list) {
   return as_list ? Value(List(values.begin(), values.end())) : Value(values[0]);
@@ -37,9 +40,10 @@ Table describe_band(const Matrix& draws, bool as_list) {
 }
 
 // Empty unless every run has it, at the same length.
-std::optional<Table> unfitted_band(const std::string& name, const std::vector<Outputs>& runs) {
+std::optional<Table> unfitted_band(const std::string& name, const std::vector<Outputs>& runs,
+                                   const std::string& along) {
   const auto* first = std::get_if<std::vector<double>>(runs.front().find(name));
-  const Series* times = clock_values(runs.front());
+  const Series* times = clock_values(runs.front(), along);
   if (first != nullptr && (first->empty() || first == times)) return std::nullopt;
   const bool timed = first != nullptr && times != nullptr && times->size() == first->size();
   Matrix draws(std::ssize(runs), first != nullptr ? std::ssize(*first) : 1);
@@ -56,25 +60,37 @@ std::optional<Table> unfitted_band(const std::string& name, const std::vector<Ou
   }
   Table described = describe_band(draws, first != nullptr);
   if (timed) described.set("time", numbers(as_vector(*times), true));
+  if (timed && !along.empty() && !is_time_name(along)) described.set("along", along);
   return described;
 }
 
+// A target's band is at these rows. An outlier would stretch its figure beyond use.
+TargetRows rows_for_band(const Recording& recording, const Target& target,
+                         const Treatment& treatment) {
+  TargetRows rows =
+      target.rows_without(recording.keep_outliers ? TargetRows() : treatment.outliers);
+  const Index stride = (std::ssize(rows) - 1) / longest_fitted + 1;
+  std::erase_if(rows, [stride](Index row) { return row % stride != 0; });
+  return rows;
+}
+
 // `levels` has each draw's estimated noise; it is null if the target has sigmas.
-Table fitted_band(const Target& target, Matrix draws, const Vector* levels, Random& random) {
+Table fitted_band(const Target& target, const TargetRows& rows, Matrix draws, const Vector* levels,
+                  Random& random) {
   const bool as_list = target.length > 1;
-  if (!target.sigmas.empty()) draws = draws * as_vector(target.sigmas).asDiagonal();
-  draws.rowwise() += as_vector(target.values).transpose();
+  const Vector sigmas = target.precisions(rows).cwiseInverse();
   Table described = describe_band(draws, as_list);
   for (Index j = 0; j < draws.cols(); ++j) {
     for (Index i = 0; i < draws.rows(); ++i)
-      draws(i, j) +=
-          random.normal() * (levels != nullptr ? (*levels)[i] : as_vector(target.sigmas)[j]);
+      draws(i, j) += random.normal() * (levels != nullptr ? (*levels)[i] : sigmas[j]);
   }
   const Matrix noisy = band(draws);
   described.set("measured_low", numbers(noisy.col(0), as_list));
   described.set("measured_high", numbers(noisy.col(2), as_list));
-  described.set("measured", numbers(as_vector(target.values), as_list));
-  if (!target.times.empty()) described.set("time", numbers(as_vector(target.times), as_list));
+  described.set("measured", numbers(as_vector(target.values)(rows), as_list));
+  if (!target.abscissas.empty())
+    described.set("time", numbers(as_vector(target.abscissas)(rows), as_list));
+  if (!target.along.empty() && !is_time_name(target.along)) described.set("along", target.along);
   return described;
 }
 
@@ -86,67 +102,87 @@ Outputs Prediction::outputs(Index point, std::size_t member) const {
       .trial.outputs;
 }
 
-std::vector<double> Prediction::residuals(Index point) const {
-  std::vector<double> all;
-  for (std::size_t member = 0; member < experiments_->size(); ++member) {
-    const std::vector<double> own = experiments_->residuals(member, outputs(point, member));
-    all.insert(all.end(), own.begin(), own.end());
-  }
-  return all;
+// Each point has the shift and the offsets that suit it best, about which they scatter too.
+std::pair<Vector, Vector> Prediction::nuisances(const std::vector<Index>& points) const {
+  const Misfit& misfit = experiments_->scoring()->misfit();
+  Matrix draws(misfit.nuisances(), std::ssize(points));
+  for (Index i = 0; const Index point : points)
+    draws.col(i++) = nuisances_of(misfit, scored(point).comparisons);
+  const Vector mean = draws.rowwise().mean();
+  const Vector scatter = (draws.colwise() - mean).cwiseAbs2().rowwise().mean();
+  return {mean,
+          (scatter + likelihood_.pilot()->quality.uncertainty->conditional_errors().cwiseAbs2())
+              .cwiseSqrt()};
 }
 
 // Under Jeffreys' prior, a variance is the sum of squares over a chi-squared variable.
 Named<Vector> Prediction::noise(const std::vector<Index>& points, Random& random) const {
-  if (experiments_ == nullptr || !experiments_->misfit()->estimates_noise()) return {};
-  const Misfit& misfit = *experiments_->misfit();
-  Matrix levels(std::ssize(points), std::ssize(misfit.noise_groups()));
+  if (experiments_ == nullptr || experiments_->scoring()->misfit().knows_noise()) return {};
+  const Misfit& misfit = experiments_->scoring()->misfit();
+  std::vector<double> freedoms(misfit.noise_groups().size());
+  for (std::size_t k = 0; const Noise& noise : likelihood_.pilot()->quality.uncertainty->noise()) {
+    const Misfit::Part& part = misfit.parts()[k++];
+    freedoms[part.group] += static_cast<double>(part.values) / noise.redundancy;
+  }
+  Matrix levels(std::ssize(points), std::ssize(freedoms));
   for (Index i = 0; const Index point : points) {
-    const std::vector<double> variances = misfit.variances(residuals(point));
-    for (std::size_t k = 0; k < variances.size(); ++k) {
-      const double half = std::max(static_cast<double>(misfit.noise_groups()[k].values), 1.0) / 2;
-      levels(i, static_cast<Index>(k)) =
-          std::sqrt(variances[k] * half / boost::math::gamma_p_inv(half, random.uniform()));
+    for (std::size_t k = 0; k < freedoms.size(); ++k) {
+      const double half = std::max(freedoms[k], 1.0) / 2;
+      levels(i, static_cast<Index>(k)) = std::sqrt(
+          scored(point).variances[k] * half / boost::math::gamma_p_inv(half, random.uniform()));
     }
     ++i;
   }
   Named<Vector> by_output;
-  for (Index k = 0; const Misfit::NoiseGroup& group : misfit.noise_groups()) {
-    for (const std::string& output : group.outputs) by_output.set(output, levels.col(k));
-    ++k;
-  }
+  for (const Misfit::Part& part : misfit.parts())
+    by_output.set(misfit.target(part).name,
+                  part.scale * levels.col(static_cast<Index>(part.group)));
   return by_output;
 }
 
 Table Prediction::bands_of(std::size_t member, const std::vector<Index>& points,
                            const Named<Vector>& noise, Random& random) const {
+  const Misfit* misfit = experiments_ != nullptr ? &experiments_->scoring()->misfit() : nullptr;
+  const Recording none;
+  const Recording& recording = misfit != nullptr ? *misfit->recordings()[member] : none;
+  std::vector<TargetRows> rows;
+  std::vector<Matrix> fitted;
+  std::string along;
+  for (const Target& target : recording.targets) {
+    rows.push_back(rows_for_band(recording, target, misfit->treatments()[member][rows.size()]));
+    fitted.emplace_back(std::ssize(points), std::ssize(rows.back()));
+    if (along.empty()) along = target.along;
+  }
   std::vector<Outputs> runs;
-  std::vector<std::vector<double>> misses;
   for (const Index point : points) {
+    check_interruption();
     const Outputs all = outputs(point, member);
-    if (experiments_ != nullptr) misses.push_back(experiments_->residuals(member, all));
+    for (std::size_t t = 0; const Target& target : recording.targets) {
+      const Comparison& own = scored(point).comparisons[member];
+      fitted[t].row(std::ssize(runs)) =
+          Predictor(target, all, recording.shift_bounds).at(rows[t], own.shift).array() +
+          offset_of(recording, own, target.name);
+      ++t;
+    }
     Outputs& kept = runs.emplace_back();
     for (const auto& [name, output] : all) {
       const auto* array = std::get_if<std::vector<double>>(&output);
       if (array == nullptr || array->size() <= longest_unfitted) kept.set(name, output);
     }
   }
-  CommonTimes common;
+  CommonTimes common(along);
   for (const Outputs& run : runs) common.add(run);
-  for (const Series grid = common.grid(); Outputs& run : runs) run = on_grid(std::move(run), grid);
+  for (const Series grid = common.grid(); Outputs& run : runs)
+    run = on_grid(std::move(run), grid, along);
 
   Table described;
-  Index first = 0;
-  for (const Target& target : experiments_ != nullptr ? std::span(experiments_->targets(member))
-                                                      : std::span<const Target>()) {
-    Matrix draws(std::ssize(points), std::ssize(target.values));
-    for (Index i = 0; const std::vector<double>& own : misses)
-      draws.row(i++) = as_vector(own).segment(first, draws.cols());
-    first += draws.cols();
-    described.set(target.name,
-                  fitted_band(target, std::move(draws), noise.find(target.name), random));
+  for (std::size_t t = 0; const Target& target : recording.targets) {
+    described.set(name_in(recording, target), fitted_band(target, rows[t], std::move(fitted[t]),
+                                                          noise.find(target.name), random));
+    ++t;
   }
   for (const std::string& name : runs.front().names()) {
-    if (const auto own = described.contains(name) ? std::nullopt : unfitted_band(name, runs))
+    if (const auto own = described.contains(name) ? std::nullopt : unfitted_band(name, runs, along))
       described.set(name, *own);
   }
   return described;

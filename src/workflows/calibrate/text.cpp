@@ -7,6 +7,7 @@
 #include <cmath>
 
 #include "report/format.hpp"
+#include "workflows/common/fit_answer.hpp"
 #include "workflows/common/text.hpp"
 
 namespace chronofleet::detail {
@@ -39,10 +40,12 @@ std::string describe_posterior(const Table& summary) {
   std::vector<std::vector<std::string>> rows{{"", "mean", "std", "95% interval"}};
   for (const auto& [name, marginal] : summary.at("posterior").table())
     rows.push_back(row_of(name, marginal.table()));
+  std::ranges::move(nuisance_rows(summary), std::back_inserter(rows));
   for (const auto& [name, marginal] : summary.at("noise").table())
     rows.push_back(row_of("noise of " + name, marginal.table()));
   return fmt::format(
-      "\nPosterior:\n{}{}{}\n", aligned(rows), describe_correlations(summary),
+      "\nPosterior:\n{}{}{}\n", aligned(rows) + describe_noise(summary),
+      describe_correlations(summary),
       summary.at("converged").boolean()
           ? fmt::format("Converged: yes, the trials are worth {:.0f} independent draws.",
                         summary.at("diagnostics").table().at("ess").number())

@@ -6,8 +6,7 @@
 
 #include "core/json.hpp"
 #include "core/names.hpp"
-#include "data/sheet_cells.hpp"
-#include "data/units.hpp"
+#include "data/measured_table.hpp"
 #include "numerics/time_series.hpp"
 
 namespace chronofleet::detail {
@@ -27,21 +26,6 @@ Series series_of(const std::string& key, const Value& value) {
   return series;
 }
 
-Series series_of(const SheetView& sheet, const ColumnView& column) {
-  Series series;
-  for (const Cell& cell : column.cells) {
-    if (!cell.missing && !cell.number) {
-      throw InputError(fmt::format("{}:{}: '{}' in column '{}' is not a number. {}", sheet.file,
-                                   sheet.lines[series.size()], cell.text, column.name,
-                                   is_time_name(column.name)
-                                       ? "Give times in seconds from the start."
-                                       : "Correct it, or leave the cell empty."));
-    }
-    series.push_back(cell.number.value_or(std::nan("")));
-  }
-  return series;
-}
-
 Series deviations_of(const std::string& key, const Value& value) {
   Series sigmas = series_of(key, value);
   if (!std::ranges::all_of(sigmas, [](double x) { return x > 0; }))
@@ -50,7 +34,7 @@ Series deviations_of(const std::string& key, const Value& value) {
 }
 
 Series sigmas_of(const Measurements& measured, const std::string& name, std::size_t length) {
-  const Value& sigma = measured.sigma;
+  const Value& sigma = measured.given.sigma;
   if (sigma.is_null()) return {};
   const Value* own = sigma.is_table() ? sigma.table().find(name) : &sigma;
   if (own == nullptr)
@@ -69,18 +53,15 @@ Series sigmas_of(const Measurements& measured, const std::string& name, std::siz
   return sigmas;
 }
 
-Target make_target(const std::string& name, const Series& values, const Series& times,
-                   const Measurements& measured) {
-  const Series sigmas = sigmas_of(measured, name, values.size());
-  Target target{.name = name, .length = values.size()};
-  for (std::size_t i = 0; i < values.size(); ++i) {
-    if (std::isnan(values[i])) continue;
-    target.values.push_back(values[i]);
-    target.positions.push_back(i);
-    if (!sigmas.empty()) target.sigmas.push_back(sigmas[i]);
-    if (!times.empty()) target.times.push_back(times[i]);
+// A pair of finite numbers in order. Empty if none is given.
+std::optional<std::pair<double, double>> ends_of(const std::string& key, const List& given) {
+  if (given.empty()) return std::nullopt;
+  if (given.size() != 2 || !std::ranges::all_of(given, &Value::is_number) ||
+      !(given[0].number() <= given[1].number())) {
+    throw InputError(
+        key, fmt::format("expected two numbers, the lower first, but got {:.80}.", to_json(given)));
   }
-  return target;
+  return std::pair(given[0].number(), given[1].number());
 }
 
 // Another name for time, if a list has one and there are other lists for it to be the times of.
@@ -102,203 +83,302 @@ std::string time_axis(const Table& targets, const Returned& returned) {
   return returned.clock.empty() || fitted ? "" : alias;
 }
 
-Targets inline_targets(const Measurements& measured, const Returned& returned) {
-  const std::string key = measured.key + ".targets.";
-  const std::string axis = time_axis(measured.targets, returned);
-  const bool timed = !axis.empty();
-  const Series times = timed ? series_of(key + axis, measured.targets.at(axis)) : Series();
-  if (std::ranges::any_of(times, [](double x) { return std::isnan(x); }))
-    throw InputError(key + axis, "it has a gap. Fill it in.");
-  Targets bound;
-  for (const auto& [name, value] : measured.targets) {
-    if (timed && name == axis) continue;
-    const Series values = series_of(key + name, value);
-    if (timed && value.is_list() && values.size() != times.size()) {
-      throw InputError(key + name, fmt::format("it has {} values for {} times. Make them equal.",
-                                               values.size(), times.size()));
-    }
-    bound.targets.push_back(
-        make_target(name, values, value.is_list() ? times : Series(), measured));
-  }
-  return bound;
-}
-
-// In a file of one column, an empty cell is a blank line. The model's length tells if it is one.
-void allow_blank_gaps(const SheetView& sheet, Target& target) {
-  const std::size_t span = sheet.lines.back() - sheet.lines.front() + 1;
-  const bool double_spaced = span + 1 >= 2 * target.length;
-  if (sheet.columns.size() > 1 || span == target.length || double_spaced) return;
-  target.spread_length = span;
-  for (const std::size_t row : target.positions)
-    target.spread_positions.push_back(sheet.lines[row] - sheet.lines.front());
-}
-
-std::vector<std::string> skipped_numbers(const Sheet& sheet) {
-  const auto is_number = [](const std::string& text) {
-    const auto [point, comma] = sheet_parts::read_number(text);
-    return point || comma;
+// The name of the list that holds the others' abscissas, and the model's output for that.
+std::pair<std::string, std::string> abscissa_among(const Measurements& measured,
+                                                   const Returned& returned) {
+  const Table& targets = measured.given.targets;
+  const auto lists = std::ranges::count_if(targets, &Value::is_list, &Table::Entry::value);
+  const auto serves = [&](const std::string& name) {
+    return lists > 1 && targets.contains(name) && targets.at(name).is_list();
   };
-  std::vector<std::string> warnings;
-  for (const Aside& aside : sheet.asides) {
-    if (aside.line > sheet.lines.back() && std::ranges::any_of(aside.cells, is_number))
-      warnings.push_back(skipped_warning(sheet, aside));
+  const std::string time = time_axis(targets, returned);
+  const std::string& along = returned.along;
+  if (serves(along)) return {along, along};
+  if (!along.empty() && lists > 0 && (time.empty() || along != returned.clock)) {
+    throw InputError(
+        measured.key + ".targets",
+        fmt::format("there is no list '{}' beside one to fit, and 'along' names it. Add it.",
+                    along));
   }
-  return warnings;
+  const auto invariant = std::ranges::find_if(returned.invariants, serves);
+  if (invariant != returned.invariants.end() && (time.empty() || returned.clock.empty()))
+    return {*invariant, *invariant};
+  return {time, time.empty() ? "" : returned.clock};
 }
 
-Targets sheet_targets(const Measurements& measured, const ModelInfo& model,
-                      const Returned& returned) {
-  const auto [sheet, outputs, time] = match_columns(*measured.sheet, returned);
-  if (const auto statistic = find_statistic(sheet, true)) {
+class Binder {
+ public:
+  Binder(const Measurements& measured, const Plan& plan, const Returned& returned,
+         const Outputs* outputs)
+      : measured_(measured),
+        plan_(plan),
+        returned_(returned),
+        outputs_(outputs),
+        window_(ends_of(measured.key + ".window", measured.given.window)) {}
+
+  Binding bind() {
+    if (measured_.files.empty()) add_inline();
+    for (const Measurements::File& file : measured_.files) add_file(file);
+    const Experiment& given = measured_.given;
+    Recording& recording = bound_.recording;
+    recording.name = given.name;
+    recording.loss = given.loss.value();
+    recording.noise_model = given.noise_model.value();
+    recording.keep_outliers = given.keep_outliers.value();
+    // These may be the study's, and meant for other experiments.
+    for (const Target& target : recording.targets) {
+      if (std::ranges::count(given.offsets, target.name) > 0 &&
+          std::ranges::count(recording.offsets, target.name) == 0)
+        recording.offsets.push_back(target.name);
+      if (!target.along.empty() && !given.time_shift.empty())
+        recording.shift_bounds = *ends_of(measured_.key + ".time_shift", given.time_shift);
+    }
+    if (outputs_ != nullptr) warn_of_matching();
+    return std::move(bound_);
+  }
+
+ private:
+  void add_inline() {
+    const Table& targets = measured_.given.targets;
+    const std::string key = measured_.key + ".targets.";
+    const auto [axis, along] = abscissa_among(measured_, returned_);
+    const Series places = axis.empty() ? Series() : series_of(key + axis, targets.at(axis));
+    if (std::ranges::any_of(places, [](double x) { return std::isnan(x); }))
+      throw InputError(key + axis, "it has a gap. Fill it in.");
+    for (const auto& [name, value] : targets) {
+      if (name == axis || name == time_axis(targets, returned_)) continue;
+      const Series values = series_of(key + name, value);
+      if (!axis.empty() && value.is_list() && values.size() != places.size()) {
+        throw InputError(
+            key + name,
+            fmt::format("it has {} values for {} {}. Make them equal.", values.size(),
+                        places.size(), is_time_name(axis) ? "times" : "of '" + axis + "'"));
+      }
+      add({.name = name, .along = value.is_list() ? along : ""}, values,
+          value.is_list() ? places : Series());
+    }
+  }
+
+  void add_file(const Measurements::File& file) {
+    const MeasuredSheet matched = match_columns(*file.sheet, file.options, returned_);
+    if (outputs_ != nullptr) check_spare_columns(matched, *outputs_);
+    const Table units = units_of(plan_);
+    const MeasuredTable table =
+        measure(*file.sheet, matched, plan_.converts_cells ? &units : nullptr);
+    if (outputs_ != nullptr) check_assumed_seconds(table);
+    bound_.warnings.insert(bound_.warnings.end(), table.warnings.begin(), table.warnings.end());
+    for (const auto& [name, values] : table.columns) {
+      Target target{.name = name, .along = table.along, .file = table.file, .lines = table.lines};
+      if (table.lone) allow_blank_gaps(table.lines, target);
+      add(std::move(target), values, table.abscissas);
+    }
+  }
+
+  // A model that counts in the file's own unit would be fitted on a sliver of its history.
+  void check_assumed_seconds(const MeasuredTable& table) const {
+    const Series* times = clock_values(*outputs_, table.along);
+    if (table.assumed_scale >= 1 || times == nullptr || times->empty()) return;
+    double last = 0;
+    for (const double time : table.abscissas) last = std::fmax(last, time);
+    if (times->back() < 0.5 * last / table.assumed_scale) return;
     throw InputError(fmt::format(
-        "{}:{}: the row '{}' looks like a statistic of those above. Delete all such rows, or give "
-        "it another label if it is a measurement.",
-        sheet.file, sheet.lines[statistic->first], statistic->second));
+        R"({}: its times are not in seconds, and the model's may not be either. Add units = {{ {} = )"
+        R"("..." }} at the top of the study, with the unit that the model uses.)",
+        table.file, table.along));
   }
-  const Series times = time ? series_of(sheet, sheet.columns[*time]) : Series();
-  Targets bound{{}, skipped_numbers(*measured.sheet)};
-  std::vector<std::string> unused;
-  for (std::size_t j = 0; j < outputs.size(); ++j) {
-    const ColumnView& column = sheet.columns[j];
-    if (j != time && outputs[j].empty()) {
-      if (!std::ranges::all_of(column.cells, &Cell::missing))
-        unused.push_back("'" + column.name + "'");
-      continue;
+
+  // In a file of one column, an empty cell is a blank line. The model's length tells if it is one.
+  static void allow_blank_gaps(const std::vector<std::size_t>& lines, Target& target) {
+    const std::size_t span = lines.back() - lines.front() + 1;
+    const bool double_spaced = span + 1 >= 2 * lines.size();
+    if (span != lines.size() && !double_spaced) target.spread_length = span;
+  }
+
+  // `target` has a line for each of `values`, if it has any.
+  void add(Target target, const Series& values, const Series& places) {
+    const Experiment& given = measured_.given;
+    // Until a run shows otherwise, it may be the abscissa.
+    const bool open = outputs_ == nullptr && places.empty() && values.size() > 1;
+    if (open && given.sigma.is_table() && !given.sigma.table().contains(target.name) &&
+        (!target.file.empty() || given.targets.size() > 1))
+      return;
+    if (!open && values.size() > 1 && outputs_ != nullptr &&
+        std::get_if<Series>(outputs_->find(target.name)) != nullptr)
+      require_places(target, places);
+    const Series sigmas = sigmas_of(measured_, target.name, values.size());
+    const std::vector<std::size_t> lines = std::exchange(target.lines, {});
+    for (std::size_t i = 0; i < values.size(); ++i) {
+      const bool outside =
+          window_ && !places.empty() && (places[i] < window_->first || places[i] > window_->second);
+      if (std::isnan(values[i]) || outside) continue;
+      target.values.push_back(values[i]);
+      target.positions.push_back(i);
+      if (!sigmas.empty()) target.sigmas.push_back(sigmas[i]);
+      if (!places.empty()) target.abscissas.push_back(places[i]);
+      if (!lines.empty()) target.lines.push_back(lines[i]);
+      if (target.spread_length > 0) target.spread_positions.push_back(lines[i] - lines.front());
     }
-    const std::string& name = j == time ? returned.clock : outputs[j];
-    const auto declared = std::ranges::find(model.outputs, name, &OutputInfo::name);
-    if (auto warning =
-            unit_warning(sheet, column, declared != model.outputs.end() ? declared->unit : ""))
-      bound.warnings.push_back(*warning);
-    if (j == time) continue;
-    Target& target =
-        bound.targets.emplace_back(make_target(name, series_of(sheet, column), times, measured));
-    allow_blank_gaps(sheet, target);
     if (target.values.empty()) {
-      throw InputError(fmt::format("{}:{}: column '{}' has no numbers. Fill it in, or remove it.",
-                                   sheet.file, sheet.header_line, column.name));
+      throw InputError(measured_.key + ".window",
+                       fmt::format("no value of '{}' lies within it. Widen it.", target.name));
     }
-    for (std::size_t i = 0; i < target.times.size(); ++i) {
-      if (std::isnan(target.times[i]))
-        throw InputError(fmt::format("{}:{}: this row has no time. Fill it in.", sheet.file,
-                                     sheet.lines[target.positions[i]]));
+    target.length = values.size();
+    target.experiment = given.name;
+    target.magnitude = magnitude_of(target.values);
+    if (const Value* error = plan_.model_errors.find(target.name))
+      target.model_error = error->number();
+    bound_.recording.targets.push_back(std::move(target));
+  }
+
+  void require_places(const Target& target, const Series& places) const {
+    const bool shifted = !measured_.given.time_shift.empty();
+    if (!(window_ && places.empty()) && !(shifted && target.along.empty())) return;
+    throw InputError(measured_.key + (shifted ? ".time_shift" : ".window"),
+                     fmt::format("'{}' is matched by position. Give both the model and the data a "
+                                 "'time', or another abscissa that 'along' names.",
+                                 target.name));
+  }
+
+  void warn_of_matching() {
+    for (const Target& target : bound_.recording.targets) {
+      const auto* array = std::get_if<Series>(outputs_->find(target.name));
+      const std::string place = target.file.empty() ? measured_.key + ".targets" : target.file;
+      std::string warning;
+      if (array == nullptr) continue;
+      if (!target.abscissas.empty() && target.along.empty()) {
+        warning = fmt::format(
+            "{}: the model returns no 'time', so rows are matched by position. Return its times as "
+            "an array of that name.",
+            place);
+      } else if (target.along == returned_.clock && returned_.along.empty() &&
+                 !target.along.empty() && lower_case(target.along) != "time" &&
+                 target.along != "t") {
+        // An output such as "times" may also be one to fit.
+        warning = fmt::format(
+            "{}: the model's '{}' is taken for its time, and is not fitted. If that is right, name "
+            "it 'time'; if not, give it a name that does not mean time.",
+            place, target.along);
+      } else if (target.spread_length > 0 && array->size() == target.length) {
+        const auto apart = [](std::size_t a, std::size_t b) { return b > a + 1; };
+        const auto gap = std::ranges::adjacent_find(target.lines, apart);
+        warning = fmt::format(
+            "{}:{}: this line has no value, so those below it move up. If it is a gap, write NaN; "
+            "if not, delete it.",
+            place, (gap != target.lines.end() ? *gap : target.lines.back()) + 1);
+      }
+      if (!warning.empty() && std::ranges::count(bound_.warnings, warning) == 0)
+        bound_.warnings.push_back(std::move(warning));
     }
   }
-  if (!unused.empty())
-    bound.warnings.push_back(
-        fmt::format("{}: the model has no output for {}, so that is not fitted.", sheet.file,
-                    join_words(unused)));
-  return bound;
+
+  const Measurements& measured_;
+  const Plan& plan_;
+  const Returned& returned_;
+  const Outputs* outputs_;
+  std::optional<std::pair<double, double>> window_;
+  Binding bound_;
+};
+
+// The message for the first of `wanted` that is no output, with its name. A file may have columns
+// to spare, as long as it has some to fit.
+std::optional<std::pair<std::string, std::string>> first_missing(
+    const std::vector<std::string>& wanted, const Returned& returned, bool has_spares,
+    bool slips_only) {
+  const std::vector<std::string>& outputs = returned.names;
+  std::vector<std::string> spare = outputs;
+  const auto matched = std::erase_if(
+      spare, [&](const std::string& name) { return std::ranges::count(wanted, name) > 0; });
+  if (has_spares) {
+    std::erase_if(spare, [&](const std::string& name) {
+      return name == "time" || name == returned.clock || name == returned.along;
+    });
+  }
+  for (const std::string& name : wanted) {
+    if (std::ranges::count(outputs, name) > 0) continue;
+    const auto nearest = nearest_name(name, spare);
+    const bool slip = nearest && !(has_spares && matched > 0 &&
+                                   (name.size() < 4 || nearest->size() + 2 < name.size() ||
+                                    name.size() + 2 < nearest->size()));
+    if (!slip && (slips_only || (has_spares && matched > 0))) continue;
+    return std::pair(
+        name, fmt::format("the model does not return '{}'. {}", name, suggest(name, outputs)));
+  }
+  return std::nullopt;
 }
 
 }  // namespace
 
 void check_targets(const Measurements& measured) {
-  if (measured.targets.empty() && measured.sheet == nullptr) {
+  const Experiment& given = measured.given;
+  if (given.targets.empty() && measured.files.empty()) {
     throw InputError(measured.key + ".targets",
                      "there is nothing to fit. Give 'targets', with a value for each output, or a "
                      "file as 'data'.");
   }
-  if (!measured.targets.empty() && measured.sheet != nullptr)
+  if (!given.targets.empty() && !measured.files.empty())
     throw InputError(measured.key + ".data", "give either targets or data, not both.");
   // Now, since a file may not be matched to the outputs until a trial has ended.
-  if (measured.sigma.is_table()) {
-    for (const auto& [name, own] : measured.sigma.table())
+  if (given.sigma.is_table()) {
+    for (const auto& [name, own] : given.sigma.table())
       (void)deviations_of(measured.sigma_key + "." + name, own);
-  } else if (!measured.sigma.is_null()) {
-    (void)deviations_of(measured.sigma_key, measured.sigma);
+  } else if (!given.sigma.is_null()) {
+    (void)deviations_of(measured.sigma_key, given.sigma);
   }
-  if (can_bind_early(measured, {})) (void)bind_targets(measured, {}, {});
+  (void)ends_of(measured.key + ".window", given.window);
+  (void)ends_of(measured.key + ".time_shift", given.time_shift);
 }
 
 bool can_bind_early(const Measurements& measured, const Returned& declared) {
   // Whether an output "t" holds times, or is a thickness, shows only in its value.
   if (declared.names.empty())
-    return measured.sheet == nullptr && time_alias(measured.targets).empty();
+    return measured.files.empty() && time_alias(measured.given.targets).empty();
   return !declared.clock.empty() || std::ranges::none_of(declared.names, is_time_name);
 }
 
-Targets bind_targets(const Measurements& measured, const ModelInfo& model,
-                     const Returned& returned) {
+Binding bind_targets(const Measurements& measured, const Plan& plan, const Returned& returned,
+                     const Outputs* outputs) {
+  const Value& sigma = measured.given.sigma;
   const std::vector<std::string> names =
-      measured.sheet != nullptr ? returned.names : measured.targets.names();
+      measured.files.empty() ? measured.given.targets.names() : returned.names;
   // Before anything else, or a misspelt name would be reported as a target without a sigma.
-  if (measured.sigma.is_table() && measured.sigma_key == measured.key + ".sigma") {
-    for (const std::string& name : measured.sigma.table().names()) {
+  if (sigma.is_table() && measured.sigma_key == measured.key + ".sigma") {
+    for (const std::string& name : sigma.table().names()) {
       if (std::ranges::count(names, name) == 0)
         throw InputError(measured.sigma_key + "." + name,
                          fmt::format("there is no such target. {}", suggest(name, names)));
     }
   }
-  return measured.sheet != nullptr ? sheet_targets(measured, model, returned)
-                                   : inline_targets(measured, returned);
-}
-
-std::vector<std::string> matching_warnings(const Measurements& measured,
-                                           const std::vector<Target>& targets,
-                                           const Outputs& outputs) {
-  const std::string place =
-      measured.sheet != nullptr ? measured.sheet->file : measured.key + ".targets";
-  const std::string clock = clock_of(outputs);
-  for (const Target& target : targets) {
-    const auto* array = std::get_if<Series>(outputs.find(target.name));
-    if (array == nullptr) continue;
-    if (!target.times.empty() && clock.empty()) {
-      return {fmt::format(
-          "{}: the model returns no 'time', so rows are matched by position. Return its times as "
-          "an array of that name.",
-          place)};
-    }
-    // An output such as "times" may also be one to fit.
-    if (!target.times.empty() && lower_case(clock) != "time" && clock != "t") {
-      return {fmt::format(
-          "{}: the model's '{}' is taken for its time, and is not fitted. If that is right, name "
-          "it 'time'; if not, give it a name that does not mean time.",
-          place, clock)};
-    }
-    if (target.spread_length > 0 && array->size() == target.length) {
-      const auto apart = [](std::size_t a, std::size_t b) { return b > a + 1; };
-      return {fmt::format(
-          "{}:{}: this line has no value, so those below it move up. If it is a gap, write NaN; "
-          "if not, delete it.",
-          place, *std::ranges::adjacent_find(measured.sheet->lines, apart) + 1)};
-    }
-  }
-  return {};
+  return Binder(measured, plan, returned, outputs).bind();
 }
 
 std::optional<InputError> missing_target(const Measurements& measured, const Returned& returned,
                                          bool slips_only) {
-  const bool filed = measured.sheet != nullptr;
-  const std::vector<std::string>& outputs = returned.names;
-  std::vector<std::string> wanted = measured.targets.names();
-  if (const std::string axis = time_axis(measured.targets, returned); !axis.empty())
-    std::erase(wanted, axis);
-  const MeasuredSheet sheet = filed ? match_columns(*measured.sheet, returned) : MeasuredSheet();
-  for (std::size_t j = 0; j < sheet.outputs.size(); ++j) {
-    if (j != sheet.time)
-      wanted.push_back(sheet.outputs[j].empty() ? sheet.view.columns[j].name : sheet.outputs[j]);
+  const Table& targets = measured.given.targets;
+  if (!returned.along.empty() && (!measured.files.empty() || targets.contains(returned.along))) {
+    if (const auto missing = first_missing({returned.along}, returned, false, slips_only))
+      return InputError(measured.key + ".along", missing->second);
+    if (std::ranges::count(returned.names, returned.along) == 0) return std::nullopt;
   }
-  std::vector<std::string> spare = outputs;
-  const auto matched = std::erase_if(
-      spare, [&](const std::string& name) { return std::ranges::count(wanted, name) > 0; });
-  if (filed)
-    std::erase_if(
-        spare, [&](const std::string& name) { return name == "time" || name == returned.clock; });
-
-  for (const std::string& name : wanted) {
-    if (std::ranges::count(outputs, name) > 0) continue;
-    // A file may have columns to spare, as long as it has some to fit.
-    const auto nearest = nearest_name(name, spare);
-    const bool slip = nearest && !(filed && matched > 0 &&
-                                   (name.size() < 4 || nearest->size() + 2 < name.size() ||
-                                    name.size() + 2 < nearest->size()));
-    if (!slip && (slips_only || (filed && matched > 0))) continue;
-    const std::string message =
-        fmt::format("the model does not return '{}'. {}", name, suggest(name, outputs));
-    return filed ? InputError(
-                       fmt::format("{}:{}: {}", sheet.view.file, sheet.view.header_line, message))
-                 : InputError(measured.key + ".targets." + name, message);
+  std::vector<std::string> wanted = targets.names();
+  if (const std::string axis = time_axis(targets, returned); !axis.empty())
+    std::erase(wanted, axis);
+  if (const auto missing = first_missing(wanted, returned, false, slips_only))
+    return InputError(measured.key + ".targets." + missing->first, missing->second);
+  for (const auto& [options, whole] : measured.files) {
+    const MeasuredSheet sheet = match_columns(*whole, options, returned);
+    wanted.clear();
+    for (std::size_t j = 0; j < sheet.outputs.size(); ++j) {
+      const ColumnView& column = sheet.view.columns[j];
+      if (j != sheet.abscissa && (column.chosen || !sheet.chosen))
+        wanted.push_back(sheet.outputs[j].empty() ? column.name : sheet.outputs[j]);
+    }
+    if (const auto missing = first_missing(wanted, returned, !sheet.chosen, slips_only)) {
+      return InputError(fmt::format(
+          "{}:{}: {}{}", sheet.view.file, sheet.view.header_line, missing->second,
+          sheet.chosen ? ""
+                       : " To say which column is which, give the file as { file = ..., "
+                         "columns = { output = \"heading\" } }."));
+    }
   }
   return std::nullopt;
 }

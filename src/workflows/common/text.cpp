@@ -68,7 +68,7 @@ std::string describe_correlations(const Table& summary) {
   return pairs.empty() ? "" : fmt::format("Strongly correlated: {}.\n", join_words(pairs));
 }
 
-std::string describe_best(const Table& summary) {
+std::string describe_best(const Table& summary, const std::vector<std::vector<std::string>>& more) {
   const Value* found = summary.find("best");
   if (found == nullptr || found->is_null()) return "";
   const Table& best = found->table();
@@ -80,6 +80,7 @@ std::string describe_best(const Table& summary) {
     rows.push_back({name, brief(value, error != nullptr ? *error : Value()),
                     error != nullptr && error->is_number() ? "± " + brief(*error, *error) : ""});
   }
+  rows.insert(rows.end(), more.begin(), more.end());
   return fmt::format("\nBest: trial {}, objective {}\n{}", best.at("trial").integer(),
                      brief(best.at("objective")), aligned(rows));
 }

@@ -15,7 +15,8 @@ namespace chronofleet::detail {
                                         const std::vector<std::string>& limits,
                                         std::string_view scope = {});
 /// The summary's "best", with any standard errors.
-[[nodiscard]] std::string describe_best(const Table& summary);
+[[nodiscard]] std::string describe_best(const Table& summary,
+                                        const std::vector<std::vector<std::string>>& more = {});
 /// A line for the strong ones among the summary's "correlation", if there are any.
 [[nodiscard]] std::string describe_correlations(const Table& summary);
 

@@ -71,6 +71,18 @@ Value value_of(const Cell& cell, Content content) {
   return cell.text;
 }
 
+// The inverse of the export, which puts an apostrophe before text that starts like a formula.
+Value unescaped(const std::string& text, bool nested) {
+  const std::size_t start = text.find_first_not_of('\'');
+  if (start > 0 && start == text.find_first_of("=+-@")) return text.substr(1);
+  if (!nested || text.find_first_of("[{") != 0) return text;
+  try {
+    return parse_json(text);
+  } catch (const std::invalid_argument&) {
+    return text;
+  }
+}
+
 class CaseReader {
  public:
   explicit CaseReader(const Plan& plan) : plan_(plan), known_(plan.study.parameters.names()) {
@@ -81,11 +93,19 @@ class CaseReader {
     }
   }
 
-  Cases from_sheet(const Sheet& whole) {
-    const SheetView sheet = view_of(
-        whole, [this](const std::string& name) { return match_heading(name, known_).has_value(); });
+  Cases from_sheet(const Sheet& whole, const DataFile& options) {
+    SheetView sheet = view_of(whole, options, [this](const std::string& name) {
+      return match_heading(name, known_).has_value();
+    });
     cases_.warnings = layout_warnings(whole, sheet);
+    if (!options.columns.empty()) sheet.columns.resize(options.columns.size());
     const std::vector<std::string> present = cases_names(sheet);
+    set_given_units(sheet, options, present);
+    const Table units = units_of(plan_);
+    // A row such as "L,A" may be a case and not units, and has its warning.
+    const bool doubtful = std::ranges::any_of(whole.asides, [&sheet](const Aside& aside) {
+      return !aside.remark && aside.line > sheet.header_line && aside.line < sheet.lines.front();
+    });
     cases_.configs.resize(sheet.lines.size());
     std::vector<std::string> numeric_labels;
     for (const ColumnView& column : sheet.columns) {
@@ -108,8 +128,14 @@ class CaseReader {
             "{}: column '{}' mixes numbers with text, so the model gets all of it as text.",
             sheet.file, name));
       }
-      if (auto warning = unit_warning(sheet, column, declared != nullptr ? declared->unit : ""))
-        cases_.warnings.push_back(*warning);
+      Conversion convert;
+      if (plan_.converts_cells && (!doubtful || units.contains(name)) &&
+          (content == Content::numbers || content == Content::whole_numbers))
+        convert =
+            conversion_of(sheet, column, name, units.contains(name) ? units.at(name).text() : "");
+      if (convert.scale != 1 || convert.offset != 0) content = Content::numbers;
+      // The export writes a list or a table as JSON.
+      const bool nested = plan_.converts_cells && !expects(name, &Value::is_text);
       cases_.names.push_back(name);
       for (std::size_t row = 0; row < column.cells.size(); ++row) {
         const Cell& cell = column.cells[row];
@@ -120,7 +146,10 @@ class CaseReader {
               cell.text, column.name,
               row == 0 ? "Correct it, or put it in brackets if it is a unit." : "Correct it."));
         }
-        cases_.configs[row].set(name, value_of(cell, content));
+        const bool exported = content == Content::text && plan_.converts_cells;
+        cases_.configs[row].set(name, content == Content::numbers ? convert(*cell.number)
+                                      : exported                  ? unescaped(cell.text, nested)
+                                                                  : value_of(cell, content));
       }
     }
     if (!numeric_labels.empty()) {
@@ -138,7 +167,7 @@ class CaseReader {
         !std::ranges::all_of(listed.list(), &Value::is_table)) {
       throw InputError(
           "doe.cases",
-          "expected the name of a CSV file, or a list of tables (in Python, dicts) of parameters.");
+          "expected the name of a file, or a list of tables (in Python, dicts) of parameters.");
     }
     for (const Value& row : listed.list()) {
       const std::string key = fmt::format("doe.cases.{}", cases_.configs.size());
@@ -225,7 +254,7 @@ class CaseReader {
   }
 
   [[nodiscard]] InputError error_at(const std::string& place, const std::string& message) const {
-    return plan_.sheet ? InputError(place + ": " + message) : InputError(place, message);
+    return !plan_.sheets.empty() ? InputError(place + ": " + message) : InputError(place, message);
   }
 
   // A misspelt parameter would pass for a label, and every case would run with its default.
@@ -269,7 +298,9 @@ class CaseReader {
 }  // namespace
 
 Cases read_cases(const Plan& plan, const Value& listed) {
-  return plan.sheet ? CaseReader(plan).from_sheet(*plan.sheet) : CaseReader(plan).from_list(listed);
+  if (plan.sheets.empty()) return CaseReader(plan).from_list(listed);
+  return CaseReader(plan).from_sheet(plan.sheets.begin()->value,
+                                     data_files(plan.study).begin()->value);
 }
 
 }  // namespace chronofleet::detail

@@ -1,8 +1,9 @@
 #include "analysis/fit/fit_quality.hpp"
+#include "analysis/fit/tuning.hpp"
 #include "search/least_squares/gauss_newton.hpp"
 #include "study/plan/study_table.hpp"
-#include "study/report/histories.hpp"
 #include "workflows/common/experiments.hpp"
+#include "workflows/common/fit_answer.hpp"
 #include "workflows/common/grouped_search.hpp"
 #include "workflows/common/text.hpp"
 #include "workflows/estimate/figures.hpp"
@@ -19,15 +20,16 @@ class Estimate final : public GroupedSearch {
                           : std::nullopt,
                       options.start, tests),
         rule_(options.rule),
-        experiments_(plan,
-                     {.targets = options.targets, .data = options.data, .sigma = options.sigma},
-                     options.experiments, options.rule, domain()) {
+        starts_(std::ssize(options.start)),
+        experiments_(plan, as_experiment(options), options.experiments, options.rule, domain()) {
     if (options.search == "auto" || options.search == "gauss-newton") {
       use_search("gauss-newton", gauss_newton(domain(), layout_, seed(), search_budget()));
     } else {
       use_search(options.search, {"gauss-newton"});
     }
-    lay_out();
+    layout_.weights = [this](const std::vector<double>& residuals) {
+      return misfit().weights(residuals);
+    };
   }
 
   [[nodiscard]] std::int64_t budget() const override {
@@ -49,9 +51,31 @@ class Estimate final : public GroupedSearch {
     return candidate.config;
   }
 
+  void catch_up(const ReadOutputs& read, bool asking) override {
+    Scoring* scoring = experiments_.scoring();
+    if (scoring == nullptr) return;
+    bool changed = false;
+    const auto visit = [&](std::int64_t point, Misfit::Residuals residuals) {
+      enter(point, std::move(residuals));
+      changed = true;
+    };
+    experiments_.match_again(read, visit);
+    scoring->score_again(read, visit);
+    if (changed) history().find_best();
+    layout_.group_sizes = misfit().group_sizes();
+    // The last run goes to where the fit would lie with its residuals whitened.
+    const std::int64_t next = std::ssize(history().samples());
+    refinement_.reset();
+    if (asking && next + 1 == GroupedSearch::budget() && next >= starts_ && history().best() &&
+        search_name() == "gauss-newton" && misfit().size() >= noise_tuning.min_values)
+      refinement_ = judge(read).quality.refinement;
+  }
+
   std::optional<Candidate> ask(std::int64_t number) override {
-    auto candidate =
-        groups().ask(number, [this](std::int64_t point) { return GroupedSearch::ask(point); });
+    auto candidate = groups().ask(number, [this](std::int64_t point) -> std::optional<Candidate> {
+      if (!refinement_ || !history().admits(*refinement_)) return GroupedSearch::ask(point);
+      return Candidate{domain().config(*refinement_), {{"refines", true}}};
+    });
     if (candidate) experiments_.prepare(groups().member(number), *candidate);
     return candidate;
   }
@@ -65,16 +89,12 @@ class Estimate final : public GroupedSearch {
   void ended(const TrialRecord& trial) override {
     auto residuals = experiments_.ended(groups(), trial);
     if (!residuals) return;
-    lay_out();
-    const auto point = static_cast<std::size_t>(groups().point(trial.number));
-    std::optional<double> objective;
-    if (residuals->empty()) {
-      history().fail(point);
-    } else {
-      objective = experiments_.misfit()->objective(*residuals);
-      history().complete(point, *objective, std::move(*residuals));
-    }
-    tell_point(point, trial, objective);
+    const std::int64_t point = groups().point(trial.number);
+    const Scoring* scoring = experiments_.scoring();
+    const bool scored = scoring != nullptr && scoring->points().contains(point);
+    enter(point, std::move(*residuals));
+    tell_point(static_cast<std::size_t>(point), trial,
+               scored ? std::optional(scoring->points().at(point).own_objective) : std::nullopt);
   }
 
   void explain_failures() const override {
@@ -90,68 +110,89 @@ class Estimate final : public GroupedSearch {
   void summarise(const StoreReader& store, Table& summary, List& warnings) const override {
     summary.set("rule", name_of(rule_));
     summary.set("search", search_name());
-    const std::optional point = history().best();
-    const FitQuality quality = point ? judge() : FitQuality();
-    summary.set("best", point ? describe_point(store, groups(), &experiments_,
-                                               static_cast<std::int64_t>(*point), *best())
-                              : Value());
+    const auto [quality, point] = history().best() ? judge(outputs_in(store)) : Judged();
+    summary.set("best", point
+                            ? describe_point(store, groups(), &experiments_, *point,
+                                             history()[static_cast<std::size_t>(*point)].objective)
+                            : Value());
     summary.set("stderr", quality.standard_errors);
     summary.set("correlation", quality.correlations);
     summary.set("at_bounds", quality.at_bounds);
     summary.set("identifiable", quality.identifiable ? Value(*quality.identifiable) : Value());
     summary.set("confounded", quality.confounded);
     warnings.insert(warnings.end(), quality.warnings.begin(), quality.warnings.end());
+    summarise_data(point ? &misfit() : nullptr, quality, summary, warnings);
     experiments_.warn(warnings);
+    figures_ = point ? fit_figures(misfit(), quality, *point * groups().size(), outputs_in(store))
+                     : Figures();
   }
 
-  [[nodiscard]] Figures figures(const Table& summary) const {
-    if (!history().best() || !summary.at("best").is_table()) return {};
-    const List fits = fit_figures(experiments_, history().samples()[*history().best()].residuals);
-    return {.curves = {{"fits", fit_curves(fits)},
-                       {"models", model_curves(fits, summary.at("best").table())}}};
+  [[nodiscard]] Figures figures(const StoreReader& store) const {
+    if (figures_ || !history().best()) return figures_.value_or(Figures());
+    const auto [quality, point] = judge(outputs_in(store));
+    return fit_figures(misfit(), quality, *point * groups().size(), outputs_in(store));
   }
 
  private:
-  void lay_out() {
-    const Misfit* misfit = experiments_.misfit();
-    if (misfit == nullptr || layout_.weights) return;
-    layout_ = {misfit->group_sizes(), [misfit](const std::vector<double>& residuals) {
-                 return misfit->weights(residuals);
-               }};
+  [[nodiscard]] const Misfit& misfit() const { return experiments_.scoring()->misfit(); }
+
+  void enter(std::int64_t point, Misfit::Residuals residuals) {
+    const auto sample = static_cast<std::size_t>(point);
+    figures_.reset();
+    if (residuals.empty()) return history().fail(sample);
+    const double objective = misfit().objective(residuals);
+    history().complete(sample, objective, std::move(residuals));
   }
 
-  [[nodiscard]] FitQuality judge() const {
+  struct Judged {
+    FitQuality quality{};
+    std::optional<std::int64_t> point{};
+  };
+
+  [[nodiscard]] Judged judge(const ReadOutputs& read) const {
     std::vector<FitRun> runs;
     std::vector<Point> failed;
     std::size_t best = 0;
     for (std::size_t point = 0; const Sample& sample : history().samples()) {
       if (point == history().best()) best = runs.size();
-      if (sample.usable())
-        runs.push_back(
-            {static_cast<std::int64_t>(point) * groups().size(), sample.point, sample.residuals});
+      if (sample.usable()) {
+        runs.push_back({static_cast<std::int64_t>(point) * groups().size(), sample.point,
+                        sample.residuals, sample.note.contains("refines")});
+      }
       if (sample.state == Sample::State::failed && !sample.note.contains(superseded_key))
         failed.push_back(sample.point);
       ++point;
     }
-    return assess_fit(*experiments_.misfit(), domain(), runs, best, failed);
+    FitQuality quality = assess_fit(misfit(), domain(), runs, best, failed, [&](const FitRun& run) {
+      return experiments_.scoring()->compare(misfit(), groups().point(run.number), read);
+    });
+    const std::int64_t point = groups().point(runs[quality.run].number);
+    return {std::move(quality), point};
   }
 
   Rule rule_;
+  std::int64_t starts_;
   Experiments experiments_;
   ResidualLayout layout_;
+  std::optional<Point> refinement_;
+  // They need the analysis that the summary makes, which reads many trials.
+  mutable std::optional<Figures> figures_;
 };
 
 std::string describe_estimate(const Table& summary) {
   const Value& identifiable = summary.at("identifiable");
   if (summary.at("best").is_null()) return {};
-  if (identifiable.is_null()) return describe_best(summary) + "Identifiable: not established.\n";
-  return describe_best(summary) + describe_correlations(summary) +
+  const std::string found =
+      describe_best(summary, nuisance_rows(summary)) + describe_noise(summary);
+  if (identifiable.is_null()) return found + "Identifiable: not established.\n";
+  return found + describe_correlations(summary) +
          (identifiable.boolean() ? "Identifiable: yes, the data fix every parameter.\n"
                                  : "Identifiable: NO.\n");
 }
 
 class EstimateKind final : public WorkflowKind {
  public:
+  void prepare(Plan& plan) const override { read_model_errors(plan); }
   [[nodiscard]] std::unique_ptr<Workflow> make(const Plan& plan,
                                                const std::vector<Run>& /*runs*/) const override {
     const auto& options = std::get<EstimateOptions>(plan.study.workflow);
@@ -173,7 +214,7 @@ class EstimateKind final : public WorkflowKind {
             .histories = false};
   }
   [[nodiscard]] Figures figures(const Findings& findings) const override {
-    return static_cast<const Estimate&>(findings.workflow()).figures(findings.summary);
+    return static_cast<const Estimate&>(findings.workflow()).figures(StoreReader(findings.folder));
   }
 };
 

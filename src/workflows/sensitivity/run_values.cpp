@@ -20,14 +20,14 @@ std::span<const double> numbers_of(const Output& output) {
 
 // `common` is shown each run's own times.
 StoredOutputs read_on(const Series& grid, const StoreReader& store, std::int64_t trials,
-                      CommonTimes& common) {
+                      const std::string& along, CommonTimes& common) {
   StoredOutputs stored{.grid = grid};
   Named<std::int64_t> lengths;
   store.scan(true, [&](Row& row) {
     if (row.pending || row.trial.status != Status::complete || row.trial.number >= trials) return;
     common.add(row.trial.outputs);
-    const std::string clock = clock_of(row.trial.outputs);
-    for (const auto& [name, output] : on_grid(std::move(row.trial.outputs), grid)) {
+    const std::string clock = clock_of(row.trial.outputs, along);
+    for (const auto& [name, output] : on_grid(std::move(row.trial.outputs), grid, along)) {
       if (name == clock) continue;
       const std::span<const double> numbers = numbers_of(output);
       const std::int64_t length = std::ssize(numbers);
@@ -55,11 +55,12 @@ StoredOutputs read_on(const Series& grid, const StoreReader& store, std::int64_t
 
 }  // namespace
 
-StoredOutputs read_run_values(const StoreReader& store, std::int64_t trials) {
-  CommonTimes common;
-  if (StoredOutputs stored = read_on({}, store, trials, common); common.grid().empty())
+StoredOutputs read_run_values(const StoreReader& store, std::int64_t trials,
+                              const std::string& along) {
+  CommonTimes common(along);
+  if (StoredOutputs stored = read_on({}, store, trials, along, common); common.grid().empty())
     return stored;
-  return read_on(common.grid(), store, trials, common);
+  return read_on(common.grid(), store, trials, along, common);
 }
 
 bool varies(const RunValues& values) {

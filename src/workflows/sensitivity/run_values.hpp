@@ -15,7 +15,8 @@ struct StoredOutputs {
 };
 
 /// Of the first `trials`. Long arrays are thinned evenly, to bound the memory.
-[[nodiscard]] StoredOutputs read_run_values(const StoreReader& store, std::int64_t trials);
+[[nodiscard]] StoredOutputs read_run_values(const StoreReader& store, std::int64_t trials,
+                                            const std::string& along);
 
 /// True if the runs that have a result differ by more than rounding.
 [[nodiscard]] bool varies(const RunValues& values);

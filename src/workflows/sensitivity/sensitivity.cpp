@@ -71,7 +71,8 @@ bool take_repeat(RunValues& values) {
 class Sensitivity final : public Workflow {
  public:
   Sensitivity(const Plan& plan, const SensitivityOptions& options)
-      : domain_(plan.study.parameters, plan.study.constraints),
+      : along_(options.along),
+        domain_(plan.study.parameters, plan.study.constraints),
         seed_(static_cast<std::uint64_t>(plan.study.seed)),
         kind_(read_kind(options.surrogate)),
         by_surrogate_(kind_ || options.surrogate == true),
@@ -109,6 +110,7 @@ class Sensitivity final : public Workflow {
 
   void assess(TrialRecord& trial) override {
     if (complete_ == 0) require_outputs(trial);
+    require_abscissa("sensitivity", along_, trial.outputs);
   }
 
   void ended(const TrialRecord& trial) override {
@@ -117,7 +119,7 @@ class Sensitivity final : public Workflow {
   }
 
   void summarise(const StoreReader& store, Table& summary, List& warnings) const override {
-    StoredOutputs outputs = read_run_values(store, reached_);
+    StoredOutputs outputs = read_run_values(store, reached_, along_);
     SensitivitySummary answer(domain_, by_surrogate_);
     std::vector<std::string> noisy;
     for (const std::string& name : outputs.values.names()) {
@@ -168,6 +170,7 @@ class Sensitivity final : public Workflow {
     answer.add_scarce(name);
   }
 
+  std::string along_;
   Domain domain_;
   std::uint64_t seed_;
   std::optional<SurrogateKind> kind_;

@@ -8,6 +8,7 @@
 #include "core/names.hpp"
 #include "study/reuse/examples.hpp"
 #include "study/workflow_kind.hpp"
+#include "workflows/common/failing.hpp"
 
 namespace chronofleet::detail {
 namespace {
@@ -33,7 +34,7 @@ StoredExamples copy_trials(const StoreReader& store, const Plan& old,
   std::int64_t first_point = 0;
   for (const Example& example : stored.examples)
     first_point = std::max(first_point, example.point + 1);
-  Examples examples(options.outputs);
+  Examples examples(options.outputs, options.along);
   std::int64_t incomplete = 0;
   store.scan(true, [&](Row& row) {
     if (row.pending) return;
@@ -43,6 +44,7 @@ StoredExamples copy_trials(const StoreReader& store, const Plan& old,
     }
     stored.fingerprints.insert(row.trial.fingerprint);
     row.trial.point += first_point;
+    require_abscissa("surrogate", options.along, row.trial.outputs);
     examples.add(row.trial);
   });
   std::vector<Example> kept = examples.in_order();

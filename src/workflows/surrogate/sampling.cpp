@@ -95,7 +95,8 @@ void SurrogateSampling::refit(std::vector<Example> examples, std::int64_t count)
   points.reserve(examples.size());
   for (const Example& example : examples) points.push_back(domain_.point(example.params));
   std::vector<std::string> ignored;
-  refinement_.emplace(domain_, as_rows(points), observe(examples, options_.outputs, ignored),
+  refinement_.emplace(domain_, as_rows(points),
+                      observe(examples, options_.outputs, options_.along, ignored),
                       failed.empty() ? Matrix() : as_rows(failed),
                       FitOptions{.kind = options_.kind, .seed = seed_, .quick = true});
   for (const Point& point : tried_) refinement_->avoid(point);

@@ -35,7 +35,7 @@ class SurrogateStudy final : public Workflow {
         options_(options),
         domain_(plan.study.parameters, plan.study.constraints),
         budget_(budget_for(plan, options, domain_)),
-        examples_(options.outputs),
+        examples_(options.outputs, options.along),
         sampling_(plan, domain_, budget_, runs) {
     if (!plan.examples && !plan.model.outputs.empty())
       check_outputs(options.outputs, declared_outputs(plan.model));
@@ -72,6 +72,7 @@ class SurrogateStudy final : public Workflow {
   }
 
   void assess(TrialRecord& trial) override {
+    require_abscissa("surrogate", options_.along, trial.outputs);
     if (examples_.offered() == 0) {
       require_outputs(trial);
       check_outputs(options_.outputs, trial.outputs.names());
@@ -163,14 +164,14 @@ class SurrogateStudy final : public Workflow {
         .outputs = options_.outputs,
         .crowded = options_.adaptive || (plan_.examples && plan_.examples->crowded),
         .near_copies = plan_.examples != nullptr,
-        .threads = static_cast<std::size_t>(std::clamp(usable_cores(), 1.0, 8.0))};
+        .threads = static_cast<std::size_t>(std::clamp(usable_cores(), 1.0, 8.0)),
+        .along = options_.along};
     auto [surrogate, held_out] = train_surrogate(
         SurrogateInputs(study.parameters, study.constraints, defaults_of(plan_.model), examples),
         examples, options, trained.warnings);
     surrogate.kind = name_of(options_.kind);
-    for (const OutputInfo& output : plan_.model.outputs) {
-      if (surrogate.outputs.contains(output.name) && !output.unit.empty())
-        surrogate.units.set(output.name, output.unit);
+    for (const auto& [name, unit] : units_of(plan_)) {
+      if (surrogate.outputs.contains(name)) surrogate.units.set(name, unit);
     }
     if (surrogate.outputs.empty()) return trained;
     trained.held_out = std::move(held_out);

@@ -45,11 +45,10 @@ class Band {
   void add(std::size_t number, const Array& values, const Array* times) {
     if (timed_ && times == nullptr) return;
     runs_.resize(number + 1);
+    if (timed_) return void(runs_[number] = on_grid(*times, values, places_));
     for (const double place : places_) {
-      const auto index = timed_ ? 0 : static_cast<std::size_t>(place);
-      runs_[number].push_back(timed_                  ? interpolate(*times, values, place)
-                              : index < values.size() ? values[index]
-                                                      : std::nan(""));
+      const auto index = static_cast<std::size_t>(place);
+      runs_[number].push_back(index < values.size() ? values[index] : std::nan(""));
     }
   }
 
@@ -105,22 +104,23 @@ class Band {
 
 // Calls `visit(number, name, values, times)` for each array of these trials but their clock.
 void visit_arrays(const StoreReader& store, const std::vector<std::size_t>& numbers,
-                  const auto& visit) {
+                  const std::string& along, const auto& visit) {
   for (const std::size_t number : numbers) {
     const std::optional<Row> row = store.row(static_cast<std::int64_t>(number));
     if (!row || row->pending || row->trial.status != Status::complete) continue;
-    const Series* clock = clock_values(row->trial.outputs);
+    const Series* clock = clock_values(row->trial.outputs, along);
     for (const auto& [name, output] : row->trial.outputs) {
       const auto* values = std::get_if<Array>(&output);
       if (values != nullptr && !values->empty() && values != clock)
-        visit(number, name, *values, times_of(row->trial.outputs, *values));
+        visit(number, name, *values, times_of(row->trial.outputs, *values, along));
     }
   }
 }
 
 }  // namespace
 
-Table summarise_bands(const StoreReader& store, const UqSample& sample, const Array& quantiles) {
+Table summarise_bands(const StoreReader& store, const UqSample& sample, const Array& quantiles,
+                      const std::string& along) {
   std::vector<std::size_t> numbers;
   std::vector<std::size_t> highest;
   for (std::size_t number = 0; number < sample.entries().size(); ++number) {
@@ -132,7 +132,7 @@ Table summarise_bands(const StoreReader& store, const UqSample& sample, const Ar
 
   Named<Band> bands;
   visit_arrays(
-      store, highest,
+      store, highest, along,
       [&bands](std::size_t, const std::string& name, const Array& values, const Array* times) {
         if (!bands.contains(name)) bands.set(name, {});
         bands.find(name)->consider(values, times);
@@ -141,15 +141,18 @@ Table summarise_bands(const StoreReader& store, const UqSample& sample, const Ar
   for (const std::string& name : bands.names())
     bands.find(name)->thin(
         std::max(fewest_places, most_band_numbers / bands.size() / (quantiles.size() + 3)));
-  visit_arrays(store, numbers,
+  visit_arrays(store, numbers, along,
                [&bands](std::size_t number, const std::string& name, const Array& values,
                         const Array* times) {
                  if (Band* band = bands.find(name)) band->add(number, values, times);
                });
 
   Table summary;
-  for (const auto& [name, band] : bands)
-    summary.set(name, band.summarise(sample, numbers, quantiles));
+  for (const auto& [name, band] : bands) {
+    Table own = band.summarise(sample, numbers, quantiles);
+    if (own.contains("time") && !along.empty()) own.set("along", along);
+    summary.set(name, std::move(own));
+  }
   return summary;
 }
 

@@ -111,6 +111,7 @@ class Uq final : public Workflow {
 
   void assess(TrialRecord& trial) override {
     if (!objective_.any_complete()) require_outputs(trial);
+    require_abscissa("uq", options_.along, trial.outputs);
     (void)objective_.check_outputs(trial);
     if (!objective_.any_complete() && level_of(trial.params) == 0)
       precision_.check_names(number_names(trial.outputs));
@@ -136,7 +137,7 @@ class Uq final : public Workflow {
     summary.set("design", name_of(options_.design));
     summarise_sample(sample_, quantiles_, options_.limits, summary, warnings);
     if (fidelity_) summarise_levels(summary, warnings);
-    summary.set("bands", summarise_bands(store, sample_, quantiles_));
+    summary.set("bands", summarise_bands(store, sample_, quantiles_, options_.along));
     if (!precision_.wanted() || !objective_.any_complete()) return;
     if (!precision_.applies(sample_)) {
       warnings.emplace_back(

@@ -172,11 +172,15 @@ def test_mle_estimates_a_noise_level_for_each_output():
     ) == pytest.approx(best, rel=1e-4)
 
 
-def test_outputs_of_very_different_size_still_give_plain_least_squares():
+def test_outputs_of_very_different_size_are_weighed_by_their_noise():
     y, z = noisy(1 + 2 * T, 0.1), noisy(1000 * (1 + 2 * T * T), 300, seed=1)
-    best = np.linalg.lstsq(np.vstack([DESIGN, 1000 * DESIGN**2]), np.concatenate([y, z]))[0]
+    blocks, weights = [(DESIGN, y), (1000 * DESIGN**2, z)], [1, 1]
+    for _ in range(50):
+        rows = np.vstack([w * np.c_[block] for w, block in zip(weights, blocks, strict=True)])
+        best = np.linalg.lstsq(rows[:, :2], rows[:, 2])[0]
+        weights = [1 / np.linalg.norm(design @ best - values) for design, values in blocks]
     assert found(fit("line", LINE, y, targets={"y": list(y), "z": list(z)})) == pytest.approx(
-        best, rel=1e-5
+        best, rel=1e-4
     )
 
 
@@ -341,7 +345,7 @@ def test_a_fit_that_does_not_follow_the_data_claims_nothing():
     result = fit("line", LINE, np.sin(5 * T))
     assert result["identifiable"] is None
     assert "does not follow 'y'" in result["warnings"][0]
-    assert "in streaks" in fit("line", LINE, T + 0.1 * np.sin(5 * T), out="bent")["warnings"][0]
+    assert "of the model" in fit("line", LINE, T + 0.1 * np.sin(5 * T), out="bent")["warnings"][0]
 
 
 def test_a_fit_that_is_held_back_says_by_what():

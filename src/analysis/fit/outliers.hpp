@@ -1,0 +1,22 @@
+#pragma once
+
+#include "analysis/fit/target.hpp"
+
+namespace chronofleet::detail {
+
+struct Outliers {
+  TargetRows rows{};
+  /// The sum of their squared distances from their neighbours, in sigmas, each capped.
+  double squares = 0;
+};
+
+/// Those of `rows` that are plainly no measurements: the data jump away from their neighbours and
+/// back, far beyond the residuals' scatter, where the model's `predicted` values are smooth. It is
+/// Hampel's filter on the residuals; the guards for real impacts are our own.
+[[nodiscard]] Outliers find_outliers(const Target& target, const TargetRows& rows,
+                                     const Vector& predicted);
+
+/// Of values about zero: their standard deviation if they are normal, whatever a few of them are.
+[[nodiscard]] double robust_scale(const Vector& values);
+
+}  // namespace chronofleet::detail
