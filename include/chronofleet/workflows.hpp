@@ -37,9 +37,9 @@ struct Experiment {
   Value data{};
   Value sigma{};
   std::string along{};
-  List window{};
-  List time_shift{};
-  std::vector<std::string> offsets{};
+  std::optional<List> window{};
+  std::optional<List> time_shift{};
+  std::optional<std::vector<std::string>> offsets{};
   std::optional<Loss> loss{};
   std::optional<NoiseModel> noise_model{};
   std::optional<bool> keep_outliers{};

@@ -69,6 +69,7 @@ class Checker {
     take_code(plan_);
     executor_ = start_lone_worker(plan_.study, {.trials_folder = scratch_});
     plan_.model = executor_->card()->info;
+    plan_.model_loaded = true;
     workflow_ = make_workflow(plan_, {});
     const Job job{0, seed_of(plan_.study, 0), typical_config()};
     Checkup checkup{run(job)};

@@ -135,9 +135,9 @@ void find_abscissa(MeasuredSheet& sheet, std::optional<std::size_t> time,
 void leave_unchosen(MeasuredSheet& sheet) {
   const std::vector<ColumnView>& columns = sheet.view.columns;
   for (std::size_t j = 0; j < columns.size(); ++j)
-    sheet.chosen = sheet.chosen || (columns[j].chosen && j != sheet.abscissa);
+    sheet.chosen = sheet.chosen || (columns[j].chosen() && j != sheet.abscissa);
   for (std::size_t j = 0; j < columns.size(); ++j) {
-    if (sheet.chosen && !columns[j].chosen) sheet.outputs[j].clear();
+    if (sheet.chosen && !columns[j].chosen()) sheet.outputs[j].clear();
     if (sheet.outputs[j].empty() && j != sheet.abscissa) continue;
     if (std::ranges::count(columns, columns[j].name, &ColumnView::name) > 1) {
       throw InputError(

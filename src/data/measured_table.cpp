@@ -33,7 +33,7 @@ Series numbers_of(const SheetView& sheet, const ColumnView& column, bool is_time
   Series series;
   series.reserve(column.cells.size());
   std::optional<std::chrono::nanoseconds> origin;
-  const bool stamped = is_time && column.chosen && !column.cells.front().number;
+  const bool stamped = is_time && column.chosen() && !column.cells.front().number;
   for (const Cell& cell : column.cells) {
     std::optional<double> number = stamped ? std::nullopt : cell.number;
     const auto moment = is_time && !number ? read_timestamp(cell.text) : std::nullopt;
@@ -46,7 +46,7 @@ Series numbers_of(const SheetView& sheet, const ColumnView& column, bool is_time
           !is_time ? fmt::format(R"(Correct it, or leave the cell empty. If it marks a gap, give )"
                                  R"(the file as {{ file = ..., missing = ["{}"] }}.)",
                                  cell.text)
-          : moment && !column.chosen
+          : moment && !column.chosen()
               ? fmt::format(
                     R"(Give times in seconds from the start; or, to count from the first )"
                     R"(row, give the file as {{ file = ..., columns = {{ time = "{}" }} }}.)",

@@ -76,8 +76,10 @@ class Builder {
              "this cannot be the delimiter. Separate the cells with commas, semicolons or tabs.");
     }
     // What stands above a header that the user has named may be anything, an open quote too.
-    for (; line < first_line() && !text.empty(); ++line)
+    for (; line < first_line() && !text.empty(); ++line) {
+      note_units(text.substr(0, text.find('\n')));
       text.remove_prefix(std::min(text.find('\n'), text.size() - 1) + 1);
+    }
     layout_ = find_layout(text, line, delimiter, header_place());
     RowReader reader(text, layout_.delimiter, line);
     return read([&reader](Row& row) { return reader.next(row); },
@@ -85,6 +87,8 @@ class Builder {
   }
 
   Sheet from_workbook(const Worksheet& worksheet) {
+    const RowSource above = worksheet.rows(1);
+    for (Row row; above(row) && row.line < first_line();) note_units(row);
     layout_ = find_layout(worksheet.rows(first_line()), header_place());
     return read(worksheet.rows(first_line()), worksheet.size());
   }
@@ -153,6 +157,21 @@ class Builder {
                                  most_names));
   }
 
+  void note_units(std::string_view line) {
+    constexpr std::size_t most_notes = 20;
+    std::string cells(line.size() < 1000 ? line : "");
+    const std::string lower = lower_case(cells);
+    std::ranges::replace_if(cells, [](char c) { return has_any({&c, 1}, "\t,;\""); }, ' ');
+    if (sheet_.unit_notes.size() < most_notes &&
+        (lower.find("unit") != std::string::npos || is_unit(trim(cells))))
+      sheet_.unit_notes.emplace_back(trim(cells));
+  }
+  void note_units(const Row& row) {
+    std::string line;
+    for (const Field& field : row.fields) line += field.text + " ";
+    note_units(line);
+  }
+
   // Keeps a line that fits the table, so that a reader who knows what to expect can judge it.
   void set_aside(const Row& row) {
     constexpr std::size_t most_asides = 40;
@@ -196,6 +215,7 @@ class Builder {
     if (layout_.header->width > most_names) refuse_width(*layout_.header);
     do {
       set_aside(row);
+      if (row.line < layout_.header->line) note_units(row);
     } while (row.line < layout_.header->line && next(reader, row));
     name_columns();
   }
@@ -377,8 +397,11 @@ Sheet read_sheet(const std::filesystem::path& path, const DataFile& options) {
     std::ifstream(path, std::ios::binary).read(start.data(), std::ssize(start));
   sheet_parts::Builder builder(path.string(), options);
   if (start.starts_with("PK\3\4")) return builder.from_workbook(Worksheet(path, options.sheet));
-  if (start == "MATLAB" || (path.extension() == ".mat" && start.find('\0') != std::string::npos))
+  if (start == "MATLAB" || (path.extension() == ".mat" && start.find('\0') != std::string::npos)) {
+    if (!options.header.is_null())
+      throw InputError(path.string() + ": a MAT file has no header. Remove 'header'.");
     return builder.from_columns(read_mat_file(path, options), 1);
+  }
   if (!options.sheet.empty())
     throw InputError(path.string() + ": a text file has no sheets. Remove 'sheet'.");
   return builder.from_text(read_text_file(path, options.encoding));

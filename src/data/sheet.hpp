@@ -51,6 +51,8 @@ struct Sheet {
   std::vector<Column> columns;
   /// In order: the header, and the nearest lines that may be the header or a row after all.
   std::vector<Aside> asides;
+  /// Lines above the header that speak of units, or have nothing else.
+  std::vector<std::string> unit_notes;
 };
 
 /// Throws InputError, as "FILE:LINE: cause. Remedy.", unless there is a header and a row.

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <chronofleet/error.hpp>
 #include <set>
+#include <utility>
 
 #include "core/names.hpp"
 #include "data/sheet_cells.hpp"
@@ -69,10 +70,7 @@ void choose_columns(SheetView& view, const Table& chosen) {
                                   text, suggest(text, headings))));
     }
     ColumnView& column = columns.emplace_back(*std::ranges::find_if(view.columns, is_it));
-    const auto suffix = sheet_parts::split_unit_suffix(column.name);
-    if (suffix && column.unit.empty()) column.unit = suffix->unit;
-    column.name = name;
-    column.chosen = true;
+    column.heading = std::exchange(column.name, name);
   }
   std::ranges::copy_if(view.columns, std::back_inserter(columns), [&](const ColumnView& column) {
     return !match_heading(column.name, chosen.names()) &&
@@ -96,7 +94,7 @@ SheetView view_of(const Sheet& sheet, const DataFile& options, const Expected& k
                     match_heading(name, {sheet_parts::split_heading(one.value.text()).name});
            });
   };
-  SheetView view{sheet.file, sheet.header_line, sheet.lines, {}};
+  SheetView view{sheet.file, sheet.header_line, sheet.lines, {}, sheet.unit_notes};
   std::size_t best = 0;
   for (const Column& column : sheet.columns) {
     view.columns.push_back({column.name, column.unit, column.cells, column.place});
@@ -131,12 +129,17 @@ SheetView view_of(const Sheet& sheet, const DataFile& options, const Expected& k
   }
   name_columns(view, header, view.header_line > sheet.header_line);
   const auto first = std::ranges::upper_bound(sheet.lines, view.header_line) - sheet.lines.begin();
-  view.narrow(static_cast<std::size_t>(first), sheet.lines.size());
+  if (!header.empty()) view.narrow(static_cast<std::size_t>(first), sheet.lines.size());
   choose_columns(view, options.columns);
   return view;
 }
 
 void set_given_units(SheetView& view, const DataFile& options, const Texts& names) {
+  for (ColumnView& column : view.columns) {
+    const auto suffix = sheet_parts::split_unit_suffix(column.heading);
+    if (suffix && column.unit.empty() && !sheet_parts::has_any(suffix->unit, "()"))
+      column.unit = suffix->unit;
+  }
   for (const auto& [name, unit] : options.units) {
     const auto found = std::ranges::find(names, name);
     if (found == names.end()) {

@@ -15,8 +15,10 @@ struct ColumnView {
   std::string unit;
   std::span<const Cell> cells;
   std::size_t place = 0;
-  /// By `columns`, which has given it its name.
-  bool chosen = false;
+  /// In the file, if `columns` has chosen it and given it its name.
+  std::string heading{};
+
+  [[nodiscard]] bool chosen() const { return !heading.empty(); }
 };
 
 /// Some of a sheet's rows, under the line that names them best. The sheet must outlive it.
@@ -25,6 +27,7 @@ struct SheetView {
   std::size_t header_line = 1;
   std::span<const std::size_t> lines;
   std::vector<ColumnView> columns;
+  std::span<const std::string> unit_notes;
   /// The names bear out that this line is the header.
   bool confirmed = false;
 
@@ -38,8 +41,8 @@ struct SheetView {
 [[nodiscard]] SheetView view_of(const Sheet& sheet, const DataFile& options,
                                 const std::function<bool(const std::string&)>& expected);
 
-/// Sets the units that `options` give. `names` are those that the model has for the columns. Throws
-/// InputError if one is for no column.
+/// Sets the units that `options` give, or that end the heading of a chosen column. `names` are
+/// those that the model has for the columns. Throws InputError if one is for no column.
 void set_given_units(SheetView& view, const DataFile& options,
                      const std::vector<std::string>& names);
 

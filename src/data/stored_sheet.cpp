@@ -82,6 +82,7 @@ Table write_sheet(const Sheet& sheet) {
         Table{{"line", line}, {"remark", remark}, {"cells", List(cells.begin(), cells.end())}});
   }
   Table table{{"file", sheet.file}, {"header_line", sheet.header_line}, {"asides", asides}};
+  table.set("unit_notes", List(sheet.unit_notes.begin(), sheet.unit_notes.end()));
   table.set("lines", List(sheet.lines.begin(), sheet.lines.end()));
   table.set("columns", std::move(columns));
   return table;
@@ -101,6 +102,8 @@ Sheet read_stored_sheet(const Table& table) {
     aside.remark = stored.table().at("remark").boolean();
     for (const Value& cell : stored.table().at("cells").list()) aside.cells.push_back(cell.text());
   }
+  for (const Value& note : table.contains("unit_notes") ? table.at("unit_notes").list() : List())
+    sheet.unit_notes.push_back(note.text());
   return sheet;
 }
 

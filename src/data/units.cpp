@@ -9,6 +9,7 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <sstream>
 
 #include "data/sheet_cells.hpp"
 
@@ -52,6 +53,10 @@ std::string respelt(std::string_view unit) {
 
 // Null if it is none.
 Unit parse_unit(const std::string& text) {
+  // UDUNITS would multiply by the number of a channel, or by that of a repeated heading.
+  if ((text != "1" && std::ranges::all_of(text, sheet_parts::is_digit)) ||
+      text.find(").") != std::string::npos)
+    return {nullptr, ut_free};
   return {ut_parse(unit_system(), respelt(text).c_str(), UT_UTF8), ut_free};
 }
 
@@ -90,13 +95,56 @@ std::optional<Conversion> convert(const std::string& given, const std::string& w
   return linear;
 }
 
+// A word of the text, after the first, that seems to be another unit than the model's.
+std::optional<std::string> other_unit_in(std::string text, const std::string& model_unit) {
+  for (const std::string_view bracket : {"\uFF08", "\uFF09"}) {
+    if (const std::size_t at = text.find(bracket); at != std::string::npos)
+      text.replace(at, bracket.size(), " ");
+  }
+  std::ranges::replace_if(
+      text, [](char c) { return sheet_parts::has_any({&c, 1}, "()[]{}_:=."); }, ' ');
+  // A slash may part the name from its unit, or be within that.
+  if (const std::size_t slash = text.find('/'); slash < text.find(' ')) text[slash] = ' ';
+  std::istringstream words(text);
+  std::string word;
+  for (words >> word; words >> word;) {
+    if (word == "in" || sheet_parts::is_digit(word[0])) continue;
+    if (model_unit.empty()) {
+      if (sheet_parts::split_unit_suffix("x " + word) && !is_plain_si(parse_unit(word)))
+        return word;
+    } else if (const auto found = convert(word, model_unit);
+               found && (found->scale != 1 || found->offset != 0)) {
+      return word;
+    }
+  }
+  return std::nullopt;
+}
+
+// For a column with no unit where one is expected.
+void refuse_hidden_unit(const SheetView& sheet, const ColumnView& column, const std::string& name,
+                        const std::string& model_unit) {
+  const auto check = [&](const std::string& text, const std::string& searched) {
+    const auto unit = other_unit_in(searched, model_unit);
+    if (!unit) return;
+    throw InputError(fmt::format(
+        R"({}:{}: '{:.80}' suggests that '{}' is in {}. Say which unit it is in, as in )"
+        R"({{ file = ..., units = {{ {} = "{}" }} }}.)",
+        sheet.file, sheet.header_line, text, name, *unit, name, *unit));
+  };
+  check(column.heading, column.heading);
+  for (const std::string& note :
+       model_unit.empty() ? std::span<const std::string>() : sheet.unit_notes)
+    check(note, "x " + note);
+}
+
 }  // namespace
 
 Conversion conversion_of(const SheetView& sheet, const ColumnView& column, const std::string& name,
                          const std::string& model_unit) {
-  if (column.unit.empty() || column.unit == model_unit) return {};
   static std::mutex library;
   const std::scoped_lock lock(library);
+  if (column.unit.empty()) refuse_hidden_unit(sheet, column, name, model_unit);
+  if (column.unit.empty() || column.unit == model_unit) return {};
   const std::string place =
       fmt::format("{}:{}: '{}' is in {}", sheet.file, sheet.header_line, name, column.unit);
   if (model_unit.empty()) {
@@ -109,8 +157,8 @@ Conversion conversion_of(const SheetView& sheet, const ColumnView& column, const
   if (const auto conversion = convert(column.unit, model_unit)) return *conversion;
   throw InputError(fmt::format(
       "{}, which does not convert to the model's {}. Correct the heading, or give the column's "
-      R"(unit as in {{ file = ..., units = {{ {} = "{}" }} }}.)",
-      place, model_unit, name, model_unit));
+      R"(unit as in {{ file = ..., units = {{ {} = "..." }} }}.)",
+      place, model_unit, name));
 }
 
 }  // namespace chronofleet::detail

@@ -5,6 +5,7 @@
 #include <zip.h>
 
 #include <algorithm>
+#include <cctype>
 #include <chrono>
 #include <chronofleet/error.hpp>
 #include <cmath>
@@ -16,7 +17,7 @@
 
 namespace chronofleet::detail {
 
-enum class Shown : std::uint8_t { number, percentage, moment };
+enum class Shown : std::uint8_t { number, percentage, moment, labelled };
 
 namespace {
 
@@ -51,6 +52,12 @@ Shown shown_by(int id, std::string_view code) {
     const bool elapsed = c == '[' && code.find_first_not_of("hms", i + 1) == code.find(']', i);
     if (c == '%') return Shown::percentage;
     if (elapsed || sheet_parts::has_any({&c, 1}, "dmyhsDMYHS")) return Shown::moment;
+    const auto is_letter = [](char one) {
+      return std::isalpha(static_cast<unsigned char>(one)) != 0;
+    };
+    const std::string_view literal =
+        c == '"' ? code.substr(i, code.find('"', i + 1) - i) : code.substr(i, c == '\\' ? 2 : 0);
+    if (std::ranges::any_of(literal, is_letter)) return Shown::labelled;
     if (c == '"' || c == '[') i = std::min(code.find(c == '"' ? '"' : ']', i + 1), code.size());
     if (c == '\\' || c == '_' || c == '*') ++i;
   }
@@ -188,10 +195,12 @@ class Worksheet::Parts {
     const std::size_t style = cell.attribute("s").as_uint();
     const Shown shown = style < styles_.size() ? styles_[style] : Shown::number;
     if (shown == Shown::percentage) return fmt::format("{:.15g}%", 100 * *number);
+    if (shown == Shown::labelled) return text + " with a label in its format";
     if (shown == Shown::number || std::abs(*number) > 1e6) return *number;
     const double days_since_1970 = *number - (counts_from_1904_ ? 24107 : 25569);
     const std::chrono::milliseconds since(std::llround(days_since_1970 * 864e5));
-    return fmt::format("{:%F %T}", std::chrono::sys_time<std::chrono::milliseconds>(since));
+    const std::chrono::sys_time<std::chrono::milliseconds> moment(since);
+    return *number < 1 ? fmt::format("{:%T}", moment) : fmt::format("{:%F %T}", moment);
   }
 
   std::string file_;

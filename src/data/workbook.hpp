@@ -19,7 +19,8 @@ class Worksheet {
   ~Worksheet();
 
   [[nodiscard]] std::size_t size() const;
-  /// From that row on. Dates, times and percentages are texts, as in a CSV file of the sheet.
+  /// From that row on. Dates, times, percentages and labelled numbers are texts, as in a CSV file
+  /// of the sheet.
   [[nodiscard]] sheet_parts::RowSource rows(std::size_t first) const;
 
  private:

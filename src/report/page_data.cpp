@@ -13,6 +13,8 @@ constexpr std::size_t most_data_bytes = 1'500'000;
 constexpr std::size_t fewest_points = 250;
 constexpr std::size_t longest_entry = 4000;
 
+constexpr std::ptrdiff_t most_outliers = 20;
+
 // A long text's start and its end, since a traceback has its cause last.
 std::string abridged(const std::string& text, std::size_t most = longest_entry) {
   if (text.size() <= most) return text;
@@ -85,13 +87,20 @@ class Excerpt {
   // Only what the scripts read: the rest may be of any size.
   Table summary(const Table& whole) {
     Table kept{{"failures", failures_of(whole)}, {"pareto", whole.contains("pareto")}};
-    for (const char* key : {"workflow", "model", "stop_reason", "wall_seconds", "counts", "search",
-                            "design", "kind", "metric", "objectives", "fidelity"}) {
+    for (const char* key :
+         {"workflow", "model", "stop_reason", "wall_seconds", "counts", "search", "design", "kind",
+          "metric", "objectives", "fidelity", "time_shift", "offsets"}) {
       if (const Value* value = whole.find(key)) kept.set(key, sampled(*value));
     }
     for (const char* key :
          {"stats", "bands", "first", "first_ci", "total", "total_ci", "validation"}) {
       if (const Value* value = whole.find(key)) kept.set(key, first_outputs(*value));
+    }
+    if (const Value* outliers = whole.find("outliers")) {
+      const List& all = outliers->list();
+      kept.set("outliers",
+               List(all.begin(), all.begin() + std::min(std::ssize(all), most_outliers)));
+      kept.set("outlier_count", all.size());
     }
     if (const Value* pairs = whole.find("held_out"))
       kept.set("held_out", sampled(first_outputs(*pairs)));

@@ -121,6 +121,7 @@ class Session {
       wanted = std::clamp(executor->capacity(), std::size_t{1}, wanted);
     const std::size_t workers = std::min(most, wanted);
     plan_.model = executor->card()->info;
+    plan_.model_loaded = true;
     const Run run{.started = started_,
                   .seconds = elapsed(),
                   .version = version(),

@@ -17,6 +17,20 @@ namespace fs = std::filesystem;
 constexpr std::array folders_of_files{trials_folder, earlier_folder, strays_folder};
 constexpr std::string_view link_prefix = ".trials-";
 
+namespace {
+
+void remove_links(const Folder& folder, const std::string& but = {}) {
+  std::error_code ignored;
+  for (const fs::path& entry : fs::directory_iterator(folder.pinned(), ignored)) {
+    const std::string name = entry.filename();
+    if (name != but && name.starts_with(link_prefix) &&
+        fs::read_symlink(entry, ignored) == trials_folder)
+      fs::remove(entry, ignored);
+  }
+}
+
+}  // namespace
+
 fs::path timed_folder(const std::string& name) {
   const std::time_t now = std::time(nullptr);
   std::tm local{};
@@ -28,20 +42,16 @@ fs::path timed_folder(const std::string& name) {
   return fs::absolute(folder);
 }
 
-TrialsLink::TrialsLink(const Folder& folder, const Landmark& store)
-    : link_(folder / fmt::format("{}{}", link_prefix, store.inode)) {
+TrialsLink::TrialsLink(const Folder& folder, const Landmark& store) : folder_(folder) {
+  // A copy of a study has the original's link.
+  const std::string name = fmt::format("{}{}", link_prefix, store.inode);
+  remove_links(folder, name);
   std::error_code ignored;
-  // A run that was killed leaves its link, and a copy of its folder has that too.
-  for (const fs::path& entry : fs::directory_iterator(folder.pinned(), ignored)) {
-    if (entry.filename().native().starts_with(link_prefix) &&
-        fs::read_symlink(entry, ignored) == trials_folder)
-      fs::remove(entry, ignored);
-  }
-  fs::create_directory_symlink(trials_folder, link_, ignored);
+  fs::create_directory_symlink(trials_folder, folder / name, ignored);
 }
 
 TrialsLink::~TrialsLink() {
-  if (std::error_code ignored; fs::is_symlink(link_, ignored)) fs::remove(link_, ignored);
+  if (std::error_code unknown; !fs::exists(folder_ / trials_folder, unknown)) remove_links(folder_);
 }
 
 fs::path TrialsLink::path(const Landmark& store) {
@@ -106,6 +116,7 @@ fs::path StudyFolder::set_aside() {
     fs::rename(folder() / (store_file + ending), folder() / aside / (store_file + ending), absent);
   for (const char* name : folders_of_files)
     fs::rename(folder() / name, folder() / aside / name, absent);
+  remove_links(folder());
   return folder().path() / aside;
 }
 
@@ -114,6 +125,7 @@ void StudyFolder::discard() {
   for (const char* ending : {"", "-wal", "-shm", "-journal"})
     fs::remove(folder() / (std::string(store_file) + ending), ignored);
   for (const char* name : folders_of_files) fs::remove_all(folder() / name, ignored);
+  remove_links(folder());
   fs::remove(folder() / FolderLock::file, ignored);
   lock_.reset();
   if (folder().path() != path_) return;

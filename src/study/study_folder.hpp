@@ -21,9 +21,10 @@ inline constexpr const char* replays_folder = "replays";
 /// runs/<name>-<time>, made unique. It is not created.
 [[nodiscard]] std::filesystem::path timed_folder(const std::string& name);
 
-/// A second name for a running study's `trials`, through which models get their folders. No other
+/// A second name for a study's `trials`, through which models get their folders. No other
 /// study has it, so such a path leads nowhere once another folder has taken this one's name. Unlike
 /// a path through /proc, it also works in a container, and on other machines that share the disk.
+/// It stays if trials wrote files, since a model may have recorded their paths.
 class TrialsLink {
  public:
   /// `store` is the landmark of the study's store. `folder` must outlive it.
@@ -36,7 +37,7 @@ class TrialsLink {
   [[nodiscard]] static std::filesystem::path path(const Landmark& store);
 
  private:
-  std::filesystem::path link_;
+  const Folder& folder_;
 };
 
 /// The folder of a study that is starting, created and locked.

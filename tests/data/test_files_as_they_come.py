@@ -86,7 +86,8 @@ def test_units_are_converted(given, wanted, factor):
 
 
 @pytest.mark.parametrize(
-    ("given", "wanted"), [("Hz", "rad/s"), ("rpm", "Hz"), ("V", "N"), ("s", "Hz"), ("U/min", "N")]
+    ("given", "wanted"),
+    [("Hz", "rad/s"), ("rpm", "Hz"), ("V", "N"), ("s", "Hz"), ("U/min", "N"), ("12", "1")],
 )
 def test_units_that_do_not_convert_are_refused(given, wanted):
     with pytest.raises(cf.InputError, match=r"d\.csv:1: 'force' .* does not convert"):
@@ -192,6 +193,7 @@ def test_a_sheet_is_chosen_by_name_wherever_it_stands():
         ("#DIV/0!", "General", "'#DIV/0!'"),
         ("=2*A4", "General", "a formula has no value"),
         (0.05, "0%", "'5%'"),
+        (5, '0.0" kN"', "'5 with a label"),
     ],
 )
 def test_a_workbooks_cell_that_is_no_plain_number_is_refused_by_row(value, form, error):
@@ -214,6 +216,31 @@ def test_a_workbooks_cell_that_is_no_plain_number_is_refused_by_row(value, form,
 def test_a_mat_file_is_read(variables, options):
     savemat("d.mat", variables, do_compression=True)
     assert slope({"file": "d.mat"} | options) == 4000
+
+
+def test_every_row_of_a_mat_file_counts():
+    savemat("d.mat", {"mass": [10, 1, 2]})
+    assert cases("d.mat") == [{"mass": 10}, {"mass": 1}, {"mass": 2}]
+    savemat("d.mat", {"mass": 3})
+    assert cases("d.mat") == [{"mass": 3}]
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        "time,Load/daN",
+        "time,Load (kN) avg",
+        "time,Load_kN_Avg",
+        "time,Load (kN).1",
+        "time,Load{kN}",
+        "Y_Unit_Label,kN\n\ntime,Load",
+    ],
+)
+def test_a_unit_in_an_unusual_place_is_not_passed_over(header):
+    file = {"file": text(header, T, 4 * T), "columns": {"force": 2}}
+    with pytest.raises(cf.InputError, match=r"'force' is in (kN|daN)"):
+        slope(file, units={"force": "N"})
+    assert slope(file | {"units": {"force": "kN"}}, units={"force": "N"}) == 4000
 
 
 def test_a_binary_file_that_is_cut_short_is_refused():
@@ -243,3 +270,9 @@ def test_our_own_export_is_read_back():
     result = cf.doe(any_model(), cases=given, progress=False)
     Path("back.csv").write_text(cli("export", result.dir).stdout)
     assert [{key: case[key] for key in given[0]} for case in cases("back.csv")] == given
+
+
+def test_cases_are_converted_to_the_units_that_a_model_declares():
+    Path("c.csv").write_text("fy (kN),duration (ms)\n6.5,20\n")
+    result = cf.doe("lander", cases="c.csv", progress=False)
+    assert result.trials[0].params == pytest.approx({"fy": 6500, "duration": 0.02})

@@ -67,11 +67,12 @@ def test_what_takes_the_name_is_left_alone_even_while_the_driver_sleeps(driver, 
 
 def test_a_trials_path_never_leads_into_what_takes_the_name():
     def model(config, trial):
+        (trial.dir / "deck").write_text("ours")
         return Path("path").write_text(str(trial.dir / "deck"))
 
     cf.doe(lambda c, t: (t.dir / "deck").write_text("theirs"), {"x": cf.grid([1])}, out="other")
     cf.doe(model, {"x": cf.grid([1])}, out="out")
-    assert not list(Path("out").glob(".trials*"))
+    assert Path(Path("path").read_text()).read_text() == "ours"
     os.rename("out", "kept")
     os.rename("other", "out")
     with pytest.raises(FileNotFoundError):

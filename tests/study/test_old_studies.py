@@ -62,3 +62,12 @@ def test_a_stored_script_goes_on_as_the_same_model_with_its_settings(fixture, pr
         stretch, (gear,) = trial["params"].values()
         assert trial["outputs"] == {"force": 3 * stretch * (1 + gear) + preload}
     assert len(trials()) == 12
+
+
+@pytest.mark.quick
+def test_data_that_were_stored_unconverted_stay_so():
+    # Its column is headed "mm", and is in metres, as the model is.
+    shutil.copytree(ROOT / "tests/fixtures/format-1-units/estimate", "out")
+    before = summary()["best"]["params"]["fy"]
+    cli("resume", "out", "--trials", 30)
+    assert summary()["best"]["params"]["fy"] == pytest.approx(before, rel=1e-3)

@@ -62,7 +62,8 @@ class DoeOptions(StudyOptions, total=False):
     levels: int | Mapping[str, int]
     """For factorial: a count for every range, or counts by parameter."""
     cases: Any
-    """In place of a design: a file, a dict that says how to read one, a list of dicts or a DataFrame."""
+    """In place of a design: a file, a dict that says how to read one, a list of dicts or a
+    DataFrame."""
 
 
 class FitOptions(StudyOptions, total=False):

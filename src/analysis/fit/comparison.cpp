@@ -66,16 +66,20 @@ class VariableProjection {
     return found;
   }
 
-  // On a grid as fine as the histories, since one that oscillates matches at many shifts.
-  [[nodiscard]] double coarse_shift() const {
-    double best = recording_.shift_bounds.first;
-    double least = HUGE_VAL;
-    for (int i = 0; i <= cells(); ++i) {
-      const double shift = recording_.shift_bounds.first + i * cell();
-      if (const double own = cost(shift); own < least)
-        std::tie(least, best) = std::pair(own, shift);
+  // The best first. The grid is as fine as the histories, since one that oscillates has many.
+  [[nodiscard]] std::vector<double> coarse_minima() const {
+    const auto shift_at = [this](std::size_t i) {
+      return recording_.shift_bounds.first + static_cast<double>(i) * cell();
+    };
+    std::vector<double> gains;
+    while (std::ssize(gains) <= cells()) gains.push_back(-cost(shift_at(gains.size())));
+    std::vector<double> minima;
+    for (const std::size_t i : descending_order(gains)) {
+      if (minima.empty() || ((i == 0 || gains[i] > gains[i - 1]) &&
+                             (i + 1 == gains.size() || gains[i] > gains[i + 1])))
+        minima.push_back(shift_at(i));
     }
-    return best;
+    return minima.empty() ? std::vector{shift_at(0)} : minima;
   }
 
   [[nodiscard]] Comparison best_near(double shift) const {
@@ -193,7 +197,8 @@ void screen_at(const Recording& recording, Predictors& predictors, double shift,
     const TargetRows rows = target.rows_without(uncovered);
     if (rows.empty()) {
       throw Mismatch(
-          fmt::format("no value of '{}' lies within the model's {}. Simulate for longer.",
+          fmt::format("no value of '{}' lies within the model's {}. Simulate for longer, or narrow "
+                      "'time_shift'.",
                       target.name, target.along));
     }
     Vector predicted = predictor.at(rows, shift);
@@ -232,8 +237,10 @@ Screening screen(const Recording& recording, const Outputs& outputs) {
   screen_at(recording, predictors, shift, found);
   if (recording.fits_shift()) {
     const VariableProjection rough(recording, found.treatments, predictors, fit_tuning.rough_rows);
-    shift = rough.best_near(rough.coarse_shift()).shift;
+    const std::vector<double> minima = rough.coarse_minima();
+    shift = rough.best_near(minima.front()).shift;
     screen_at(recording, predictors, shift, found);
+    if (minima.size() > 1) found.rival_shift = minima[1];
   }
   found.comparison = VariableProjection(recording, found.treatments, predictors).best_near(shift);
   for (std::size_t t = 0; const Vector& residuals : found.comparison.residuals) {

@@ -71,6 +71,8 @@ struct Screening {
   /// Each target's loss, with a charge for the rows left out. Without that, a run would gain by
   /// missing a real impact altogether.
   std::vector<double> charged_squares{};
+  /// The next best minimum over the shift, if there is one.
+  std::optional<double> rival_shift{};
 };
 
 /// Throws Mismatch.

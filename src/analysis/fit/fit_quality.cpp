@@ -50,7 +50,7 @@ class IdentifiabilityAnalysis {
         values_(misfit.size() - misfit.nuisances()),
         weights_(as_vector(misfit.weights(best_.residuals))),
         axes_(differentiable_axes(domain)),
-        quality_{.run = best, .comparisons = compare(best_)} {
+        quality_{.run = best, .comparisons = compare(best_, Shifts::best)} {
     for (const Axis& axis : domain.axes()) quality_.standard_errors.set(axis.name(), {});
     for (const Misfit::Part& part : misfit.parts()) {
       part_weights_.push_back(weights_[rows_]);
@@ -69,7 +69,7 @@ class IdentifiabilityAnalysis {
     const LinearisedFit fit = model ? linearise_fit(*model, misfit_.group_sizes(), prior)
                                     : LinearisedFit{.conclusive = axes_.empty()};
     const auto compare = [this](Index k) {
-      return compare_(runs_[neighbours_[static_cast<std::size_t>(k)]]);
+      return compare_(runs_[neighbours_[static_cast<std::size_t>(k)]], Shifts::best);
     };
     quality_.uncertainty = std::make_shared<const Uncertainty>(
         misfit_, quality_.comparisons, part_weights_,
@@ -124,7 +124,7 @@ class IdentifiabilityAnalysis {
     if (reaches(*whitened)) return adopt(*whitened);
     for (const FitRun& run : runs_) {
       if (!run.refines) continue;
-      Comparisons own = compare_(run);
+      Comparisons own = compare_(run, Shifts::best);
       if (const auto from = quality_.uncertainty->whitened(own); from && reaches(*from)) {
         quality_.run = static_cast<std::size_t>(&run - runs_.data());
         quality_.comparisons = std::move(own);
@@ -164,6 +164,7 @@ class IdentifiabilityAnalysis {
           "The model's outputs are noisy or rounded, so the standard errors may be off by {:.0f}%.",
           100 * fit.jacobian_error);
     }
+    if (*quality_.identifiable && misfit_.nuisances() > 0) find_other_shift();
     if (*quality_.identifiable) find_other_minimum(model ? model->jacobian() : Matrix(rows_, 0));
     if (model && fit.flat.empty() && rows_ == std::ssize(best_.residuals))
       check_convergence(model->jacobian(), fit.covariance);
@@ -309,6 +310,27 @@ class IdentifiabilityAnalysis {
           "ranges, or fit an output that tells them apart.",
           run.number, join_words(values));
       return;
+    }
+  }
+
+  // A history that oscillates may match a period later too, once the parameters are adjusted.
+  void find_other_shift() {
+    const Comparisons rivals = compare_(best_, Shifts::next_best);
+    for (std::size_t r = 0; r < rivals.size(); ++r) {
+      const auto [low, high] = misfit_.recordings()[r]->shift_bounds;
+      Comparisons mixed = quality_.comparisons;
+      if (!(std::abs(rivals[r].shift - mixed[r].shift) >
+            fit_tuning.other_minimum_distance * (high - low)))
+        continue;
+      mixed[r] = rivals[r];
+      if (quality_.uncertainty->unexplained(mixed) >
+          fit_tuning.rival_ratio * quality_.uncertainty->unexplained(quality_.comparisons))
+        continue;
+      quality_.identifiable = false;
+      warn(
+          "A time shift near {:.3g} seems to fit as well, so the data allow more than one answer. "
+          "Narrow 'time_shift'.",
+          rivals[r].shift);
     }
   }
 

@@ -18,8 +18,11 @@ struct FitRun {
   bool refines = false;
 };
 
+/// Which minimum over a recording's shift to take.
+enum class Shifts : std::uint8_t { best, next_best };
+
 /// Reads a run again, for all that its residuals do not keep.
-using CompareRun = std::function<Comparisons(const FitRun&)>;
+using CompareRun = std::function<Comparisons(const FitRun&, Shifts)>;
 
 /// How well the data fix the parameters. Every parameter that varies has an entry, null if unknown.
 struct FitQuality {

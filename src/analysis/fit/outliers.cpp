@@ -70,7 +70,47 @@ double sharpness_near(const Vector& model, Stretch stretch) {
   return sharpest > outlier_tuning.sharp_ratio * usual ? sharpest : 0;
 }
 
+// Whether an impact of the model, at another height or a little earlier or later, would give this
+// stretch its `miss` and the data their `jump`.
+bool may_be_impact(const Vector& model, const Vector& values, Stretch own, double miss,
+                   double jump) {
+  if (sharpness_near(model, own) < outlier_tuning.impact_share * std::abs(miss)) return false;
+  // The model has just such a spike there.
+  const Vector next = around(model, own, 1);
+  const double height = model[(own.first + own.end) / 2];
+  const double spike = prominence(model, own).first;
+  const double above_next = jump > 0 ? height - next.maxCoeff() : height - next.minCoeff();
+  if (spike / jump > outlier_tuning.impact_share && above_next / spike > 0.25) return true;
+  // It has that value a row away.
+  const double value = values[own.first];
+  if (value >= std::min(next.minCoeff(), height) && value <= std::max(next.maxCoeff(), height))
+    return true;
+  // It misses the rows beside it too.
+  const Vector misses = around(model, own, 2) - around(values, own, 2);
+  return (misses.array() - (height - value - miss)).abs().maxCoeff() >
+         outlier_tuning.neighbour_share * std::abs(miss);
+}
+
 }  // namespace
+
+std::optional<double> find_saturation(const Vector& values, const Vector& predicted) {
+  const Index size = values.size();
+  const Vector misses = predicted - values;
+  for (const double extreme : {values.maxCoeff(), values.minCoeff()}) {
+    const auto at_it = values.array() == extreme;
+    if (at_it.all() || (at_it.head(size - 1) && at_it.tail(size - 1)).count() < outlier_tuning.side)
+      continue;
+    // Less is the sensor's rounding, or noise.
+    const double step = at_it.select(HUGE_VAL, (values.array() - extreme).abs()).minCoeff();
+    const double noise = robust_scale(misses.tail(size - 1) - misses.head(size - 1));
+    const double moved = at_it.select(predicted.array(), -HUGE_VAL).maxCoeff() -
+                         at_it.select(predicted.array(), HUGE_VAL).minCoeff();
+    if (moved > std::max({2 * step, 3 * noise, outlier_tuning.least_share * std::abs(extreme)}) &&
+        extreme != 0)
+      return extreme;
+  }
+  return std::nullopt;
+}
 
 double robust_scale(const Vector& values) {
   // The higher quantile is the more exact, and the median stands more wild values.
@@ -94,6 +134,7 @@ Outliers find_outliers(const Target& target, const TargetRows& rows, const Vecto
   const double least =
       std::max(threshold * rounding_scatter(values), outlier_tuning.least_share * target.magnitude);
 
+  Outliers found;
   std::vector<std::pair<Stretch, double>> spikes;
   // The highest and lowest of the model's spikes that the data lack.
   std::pair<double, double> unmatched{0, 0};
@@ -112,20 +153,25 @@ Outliers find_outliers(const Target& target, const TargetRows& rows, const Vecto
     const double jump = prominence(values, own).second;
     if (-jump / miss < 0.5) {
       unmatched = {std::max(unmatched.first, miss), std::min(unmatched.second, miss)};
-    } else if (sharpness_near(predicted, own) < outlier_tuning.impact_share * std::abs(miss)) {
-      spikes.emplace_back(own, jump);
+    } else if (may_be_impact(predicted, values, own, miss, jump)) {
+      found.spared.push_back(rows[static_cast<std::size_t>(middle)]);
+    } else {
+      spikes.emplace_back(own, std::copysign(std::min(std::abs(jump), std::abs(miss)), jump));
     }
   }
 
-  Outliers found;
   for (const auto& [stretch, jump] : spikes) {
     // It may be the model's own impact, at another time.
-    if ((jump > 0 ? unmatched.first : unmatched.second) / jump > outlier_tuning.unmatched_share)
+    if ((jump > 0 ? unmatched.first : unmatched.second) / jump > outlier_tuning.unmatched_share) {
+      found.spared.push_back(rows[static_cast<std::size_t>(stretch.first)]);
       continue;
+    }
     for (Index i = stretch.first; i < stretch.end; ++i) {
       found.rows.push_back(rows[static_cast<std::size_t>(i)]);
-      found.squares += std::pow(
-          std::min(std::abs(jump), outlier_tuning.cap * target.magnitude) * precisions[i], 2);
+      found.squares +=
+          outlier_tuning.charge *
+          std::pow(std::min(std::abs(jump), outlier_tuning.cap * target.magnitude) * precisions[i],
+                   2);
     }
   }
   return found;

@@ -6,8 +6,10 @@ namespace chronofleet::detail {
 
 struct Outliers {
   TargetRows rows{};
-  /// The sum of their squared distances from their neighbours, in sigmas, each capped.
+  /// What a run is charged for them, in squared sigmas.
   double squares = 0;
+  /// Those that would be outliers, but for an impact of the model that may explain them.
+  TargetRows spared{};
 };
 
 /// Those of `rows` that are plainly no measurements: the data jump away from their neighbours and
@@ -15,6 +17,9 @@ struct Outliers {
 /// Hampel's filter on the residuals; the guards for real impacts are our own.
 [[nodiscard]] Outliers find_outliers(const Target& target, const TargetRows& rows,
                                      const Vector& predicted);
+
+/// The data's highest or lowest value, if they dwell on it while the model moves on.
+[[nodiscard]] std::optional<double> find_saturation(const Vector& values, const Vector& predicted);
 
 /// Of values about zero: their standard deviation if they are normal, whatever a few of them are.
 [[nodiscard]] double robust_scale(const Vector& values);

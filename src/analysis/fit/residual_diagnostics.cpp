@@ -4,7 +4,9 @@
 
 #include <cmath>
 
+#include "analysis/fit/outliers.hpp"
 #include "analysis/fit/tuning.hpp"
+#include "core/names.hpp"
 #include "numerics/linear.hpp"
 
 namespace chronofleet::detail {
@@ -60,6 +62,9 @@ class Diagnosis {
     // Repeated measurements of one number have no variation that a model could follow.
     const Eigen::ArrayXd fitted = values + errors;
     const bool repeats = target.abscissas.empty() && fitted.isConstant(fitted[0]);
+    if (size >= outlier_tuning.min_values)
+      check_sensor(target, rows, fitted, misfit_.recordings()[part.recording]->loss);
+    by_position_ += !repeats && target.along.empty();
     const bool as_noise = misfit_.knows_noise() && own.plausible();
     const double squares = errors.square().sum();
     const double unexplained = squares / (values - values.mean()).square().sum();
@@ -109,10 +114,36 @@ class Diagnosis {
           "small. Check sigma, the ranges and the model.",
           std::sqrt(all_.squares / static_cast<double>(misfit_.size())));
     }
+    if (found_.misses && by_position_ > std::ssize(misfit_.recordings())) {
+      found_.warnings.emplace_back(
+          "Several arrays are matched by position. If one is the abscissa of the others, name it "
+          "as "
+          "'along'.");
+    }
     return std::move(found_);
   }
 
  private:
+  void check_sensor(const Target& target, const TargetRows& rows, const Vector& fitted, Loss loss) {
+    constexpr std::size_t most_named = 3;
+    if (const auto limit = find_saturation(as_vector(target.values)(rows), fitted)) {
+      miss(
+          "'{}' dwells at {:g} while the model moves on, as a saturated sensor does. That biases "
+          "the "
+          "fit. Leave those values out, with the file's 'missing' or as NaN.",
+          target.label(), *limit);
+    }
+    std::vector<std::string> named;
+    for (const Index row : find_outliers(target, rows, fitted).spared) {
+      if (named.size() < most_named) named.push_back(target.describe(row));
+    }
+    if (named.empty() || loss != Loss::linear) return;
+    miss(
+        "The fit misses {} by far more than the noise, where the model has an impact. Such values "
+        "are fitted, since they may be real. Delete any that is not, or give loss = \"cauchy\".",
+        join_words(named));
+  }
+
   template <class... Arguments>
   void miss(fmt::format_string<Arguments...> text, Arguments&&... arguments) {
     found_.misses = true;
@@ -122,6 +153,7 @@ class Diagnosis {
   const Misfit& misfit_;
   const Domain& domain_;
   ChiSquared all_;
+  Index by_position_ = 0;
   ResidualDiagnostics found_;
 };
 

@@ -60,6 +60,12 @@ Vector by_position(const Target& target, const Series& array) {
 
 }  // namespace
 
+std::string Target::describe(Index row) const {
+  const auto i = static_cast<std::size_t>(row);
+  return file.empty() ? fmt::format("{}[{}] = {:g}", label(), positions[i], values[i])
+                      : fmt::format("{}:{} ({} = {:g})", file, lines[i], name, values[i]);
+}
+
 Vector Target::precisions(const TargetRows& rows) const {
   if (sigmas.empty()) return Vector::Ones(std::ssize(rows));
   return as_vector(sigmas)(rows).cwiseInverse();

@@ -45,6 +45,8 @@ struct Target {
   [[nodiscard]] std::string label() const {
     return experiment.empty() ? name : experiment + "." + name;
   }
+  /// For messages: "FILE:LINE (NAME = VALUE)", or "NAME[INDEX] = VALUE".
+  [[nodiscard]] std::string describe(Index row) const;
   [[nodiscard]] Index size() const { return std::ssize(values); }
   /// 1 / sigma for each of these rows, or 1.
   [[nodiscard]] Vector precisions(const TargetRows& rows) const;

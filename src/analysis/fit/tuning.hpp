@@ -6,17 +6,18 @@ namespace chronofleet::detail {
 
 /// The tuning constants of the diagnostics of a fit. Distances are in coordinates.
 struct FitTuning {
-  double errors_from_zero = 2;            // A singular value within so many errors is zero,
-  double max_relative_error = 0.05;       // if the error is this small beside the others.
-  int min_signal = 30;                    // Rescaling must not magnify an output that is noise.
-  double zero_singular_value = 1e-7;      // Finite differences resolve no less.
-  double min_component = 0.01;            // Smaller parts of a flat direction are not named.
-  int min_differentiable_levels = 50;     // Coarser steps give no useful derivative.
-  double notable_jacobian_error = 0.15;   // Standard errors are then off by as much.
-  double max_standard_error = 0.5;        // Half of the range: the data have narrowed nothing.
-  double other_minimum_distance = 0.05;   // An equal fit this far off is another minimum,
-  int other_minimum_rise = 100;           // if the Jacobian predicts so many variances more there.
-  double converged_step = 1e-3;           // A shorter Gauss-Newton step is no news,
+  double errors_from_zero = 2;           // A singular value within so many errors is zero,
+  double max_relative_error = 0.05;      // if the error is this small beside the others.
+  int min_signal = 30;                   // Rescaling must not magnify an output that is noise.
+  double zero_singular_value = 1e-7;     // Finite differences resolve no less.
+  double min_component = 0.01;           // Smaller parts of a flat direction are not named.
+  int min_differentiable_levels = 50;    // Coarser steps give no useful derivative.
+  double notable_jacobian_error = 0.15;  // Standard errors are then off by as much.
+  double max_standard_error = 0.5;       // Half of the range: the data have narrowed nothing.
+  double other_minimum_distance = 0.05;  // An equal fit this far off is another minimum,
+  int other_minimum_rise = 100;          // if the Jacobian predicts so many variances more there.
+  double rival_ratio = 1.5;      // Of the squares, by a linear guess, for another shift to fit too.
+  double converged_step = 1e-3;  // A shorter Gauss-Newton step is no news,
   double converged_reduction = 0.5;       // nor is a reduction of fewer variances.
   double bound_reduction = 4;             // With more beyond a bound, the bound fixes the fit.
   double failure_distance = 0.2;          // Failures this near, and ahead, may block the fit,
@@ -49,8 +50,10 @@ struct OutlierTuning {
   double least_share = 1e-2;     // Of the data's size. Less may be a flaw of interpolation.
   double sharp_ratio = 6;        // A bend so many times the usual one is the model's own impact,
   double impact_share = 0.01;    // if it is this much of the miss.
+  double neighbour_share = 0.2;  // An impact that is missed is missed by this much of it nearby.
   double unmatched_share = 0.1;  // An impact elsewhere that is this much of it may be the same.
-  double cap = 1e3;              // Times the data's size: the most that one is charged.
+  double charge = 0.4;  // Of its square. With all, bending the fit towards it would cost less.
+  double cap = 1e3;     // Times the data's size: the most that one is charged.
 };
 inline constexpr OutlierTuning outlier_tuning;
 

@@ -218,6 +218,13 @@ void Uncertainty::find_covariance(const Vector& residuals, const Matrix& prior) 
   covariance_ = with_unknowns_open(std::move(covariance_));
 }
 
+double Uncertainty::unexplained(const Comparisons& run) const {
+  const Vector residuals = weighted(run);
+  const Vector gradient = design_.transpose() * residuals;
+  return residuals.squaredNorm() -
+         gradient.dot(pseudo_inverse(design_.transpose() * design_) * gradient);
+}
+
 Matrix Uncertainty::with_unknowns_open(Matrix covariance) const {
   covariance.colwise() += open_;
   covariance.rowwise() += open_.transpose();

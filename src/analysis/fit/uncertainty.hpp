@@ -40,6 +40,9 @@ class Uncertainty {
   /// False if a step would remove so much of the residuals that they say little of the noise.
   [[nodiscard]] bool settled() const { return settled_; }
 
+  /// The weighted squares of a run that no step of the linearised fit would remove.
+  [[nodiscard]] double unexplained(const Comparisons& run) const;
+
   /// The same fit with its residuals whitened: generalised least squares.
   struct Whitened {
     /// From the run to the optimum.

@@ -55,10 +55,9 @@ function noiseSection() {
     pagedFigure(parent, all, (one) => one.output, panel, 6, { height: 200 });
   }
   if (!outliers.length) return;
-  const most = 20;
   const place = ({ file, line, index }) => (file === null ? `value ${index}` : `${file}:${line}`);
-  parent.append(note("These values jump far from their neighbours where the model is smooth.", outliers.length > most && `The summary lists all ${outliers.length}.`));
-  parent.append(plainTable(["outlier", "output", "value", "fitted"], outliers.slice(0, most).map((one) => [place(one), fitName(one), brief(one.value), one.set_aside ? "no" : "yes"])));
+  parent.append(note("These values jump far from their neighbours where the model is smooth.", summary.outlier_count > outliers.length && `The summary lists all ${summary.outlier_count}.`));
+  parent.append(plainTable(["outlier", "output", "value", "fitted"], outliers.map((one) => [place(one), fitName(one), brief(one.value), one.set_aside ? "no" : "yes"])));
 }
 
 function fitSection() {

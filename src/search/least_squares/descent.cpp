@@ -163,8 +163,9 @@ class TrustRegionIteration {
       radius_ = std::max(radius_, 0.01);
       return;
     }
-    const double gain_ratio =
-        step.usable() ? (cost(origin) - cost(step)) / step.note.at("fall").number() : 0;
+    const double gain_ratio = step.usable() && origin.usable()
+                                  ? (cost(origin) - cost(step)) / step.note.at("fall").number()
+                                  : 0;
     poor_step_ = step.usable() && gain_ratio < gn_tuning.poor_gain_ratio;
     if (!step.usable()) {
       radius_ = std::min(length, radius_) / 2;

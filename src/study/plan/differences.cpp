@@ -68,8 +68,7 @@ Keys differences(const Plan& a, const Plan& b) {
   if (a.examples && b.examples && write_examples(*a.examples) != write_examples(*b.examples))
     found.emplace_back("the trials of its data");
   for (const auto& [key, sheet] : b.sheets) {
-    if (a.sheets.contains(key) &&
-        !same_cells(a.sheets.at(key), sheet, a.converts_cells && b.converts_cells))
+    if (a.sheets.contains(key) && !same_cells(a.sheets.at(key), sheet, a.converts_cells))
       found.push_back("the contents of " + sheet.file);
   }
   return found;

@@ -40,6 +40,8 @@ void add_data_files(const std::string& key, const Value& given, Named<DataFile>&
   if (!given.is_list()) return files.set(key, parse_data_file(key, given));
   for (std::size_t i = 0; const Value& one : given.list()) {
     const std::string own = fmt::format("{}.{}", key, i++);
+    if (&*std::ranges::find(given.list(), one) != &one)
+      throw InputError(own, "this file is listed twice, and would count twice. Remove one.");
     files.set(own, parse_data_file(own, one));
   }
 }

@@ -37,6 +37,8 @@ struct Plan {
   Table model_errors{};
   /// Empty until the model has been loaded.
   ModelInfo model{};
+  /// True once it has been, in this process, so that what it does not declare is known.
+  bool model_loaded = false;
   /// The `ray` of the study's latest run.
   std::string last_ray{};
   /// The trials that it has taken over from another study.

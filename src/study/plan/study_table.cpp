@@ -32,7 +32,10 @@ Table write_space(const Space& space) {
 struct FieldWriter {
   template <class T>
   void operator()(const std::string& key, const std::optional<T>& value) {
-    if (value) (*this)(key, *value);
+    if (!value) return;
+    // An empty list is written too, since it is not the same as none.
+    if constexpr (requires { value->empty(); }) table.set(key, List());
+    (*this)(key, *value);
   }
   void operator()(const std::string& key, const std::vector<std::string>& texts) {
     if (!texts.empty()) table.set(key, List(texts.begin(), texts.end()));

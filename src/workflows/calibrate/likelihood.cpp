@@ -102,8 +102,8 @@ void Likelihood::judge_pilot(const ReadOutputs& read) {
     residuals.push_back(misfit->residuals(scoring.compare(*misfit, point, read), at));
     runs.push_back({point, at, residuals.back()});
   }
-  const auto compare = [&](const FitRun& run) {
-    return scoring.compare(*misfit, run.number, read);
+  const auto compare = [&](const FitRun& run, Shifts shifts) {
+    return scoring.compare(*misfit, run.number, read, shifts);
   };
   pilot_ = {misfit, assess_fit(*misfit, domain_, runs, 0, {}, compare), basis};
 }

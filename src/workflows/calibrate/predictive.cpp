@@ -15,7 +15,7 @@ namespace {
 // An output that is not fitted gets no band beyond this length, to keep the summary small.
 constexpr std::size_t longest_unfitted = 2000;
 // One that is fitted has its band at so many of its values.
-constexpr Index longest_fitted = 10'000;
+constexpr Index longest_fitted = 50'000;
 
 Value numbers(const Vector& values, bool as_list) {
   return as_list ? Value(List(values.begin(), values.end())) : Value(values[0]);
@@ -64,11 +64,8 @@ std::optional<Table> unfitted_band(const std::string& name, const std::vector<Ou
   return described;
 }
 
-// A target's band is at these rows. An outlier would stretch its figure beyond use.
-TargetRows rows_for_band(const Recording& recording, const Target& target,
-                         const Treatment& treatment) {
-  TargetRows rows =
-      target.rows_without(recording.keep_outliers ? TargetRows() : treatment.outliers);
+// A target's band is at these rows.
+TargetRows rows_for_band(TargetRows rows) {
   const Index stride = (std::ssize(rows) - 1) / longest_fitted + 1;
   std::erase_if(rows, [stride](Index row) { return row % stride != 0; });
   return rows;
@@ -149,7 +146,8 @@ Table Prediction::bands_of(std::size_t member, const std::vector<Index>& points,
   std::vector<Matrix> fitted;
   std::string along;
   for (const Target& target : recording.targets) {
-    rows.push_back(rows_for_band(recording, target, misfit->treatments()[member][rows.size()]));
+    rows.push_back(
+        rows_for_band(target.rows_without(misfit->treatments()[member][rows.size()].left_out)));
     fitted.emplace_back(std::ssize(points), std::ssize(rows.back()));
     if (along.empty()) along = target.along;
   }

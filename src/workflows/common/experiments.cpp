@@ -209,7 +209,7 @@ void Experiments::check_noise() const {
 void Experiments::check_offsets() const {
   const std::vector<std::string> fitted = outputs_used();
   for (const Test& test : tests_) {
-    for (const std::string& name : test.measured.given.offsets) {
+    for (const std::string& name : test.measured.given.offsets.value()) {
       if (std::ranges::count(fitted, name) > 0) continue;
       throw InputError(test.measured.key + ".offsets",
                        fmt::format("no output '{}' is fitted. {}", name, suggest(name, fitted)));

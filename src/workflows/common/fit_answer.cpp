@@ -32,10 +32,7 @@ void summarise_outliers(const Misfit& misfit, Table& summary, List& warnings) {
                 {"value", target.values[i]},
                 {"set_aside", !kept}});
       if (kept || std::cmp_greater(++set_aside, most_named)) continue;
-      named.push_back(filed ? fmt::format("{}:{} ({} = {:g})", target.file, target.lines[i],
-                                          target.name, target.values[i])
-                            : fmt::format("{}[{}] = {:g}", target.label(), target.positions[i],
-                                          target.values[i]));
+      named.push_back(target.describe(row));
     }
     const auto beyond =
         std::ssize(treatment.left_out) - (kept ? 0 : std::ssize(treatment.outliers));

@@ -42,8 +42,10 @@ Misfit::Residuals Scoring::add(std::int64_t point, Point at, std::vector<Member>
   Scored& scored = points_[point];
   scored.own_objective = own_objective(screenings, at);
   scored.at = std::move(at);
-  for (const Screening* screening : screenings)
+  for (const Screening* screening : screenings) {
     scored.own_shifts.push_back(screening->comparison.shift);
+    scored.rival_shifts.push_back(screening->rival_shift.value_or(screening->comparison.shift));
+  }
   if (const double objective = whole_.objective_of_squares(charged);
       !pilot_ || std::pair(objective, point) < std::pair(pilot_objective_, *pilot_)) {
     pilot_ = point;
@@ -79,8 +81,9 @@ Misfit::Residuals Scoring::record(Scored& scored, Comparisons comparisons) const
   return std::isfinite(misfit_->objective(residuals)) ? residuals : Misfit::Residuals();
 }
 
-Comparisons Scoring::compare(const Misfit& misfit, std::int64_t point,
-                             const ReadOutputs& read) const {
+Comparisons Scoring::compare(const Misfit& misfit, std::int64_t point, const ReadOutputs& read,
+                             Shifts shifts) const {
+  const Scored& scored = points_.at(point);
   const Recordings& recordings = misfit.recordings();
   Comparisons comparisons;
   for (std::size_t r = 0; r < recordings.size(); ++r) {
@@ -88,7 +91,7 @@ Comparisons Scoring::compare(const Misfit& misfit, std::int64_t point,
     comparisons.push_back(
         detail::compare(*recordings[r], misfit.treatments()[r],
                         read(point * std::ssize(recordings) + std::ssize(comparisons)),
-                        points_.at(point).own_shifts[r]));
+                        (shifts == Shifts::best ? scored.own_shifts : scored.rival_shifts)[r]));
   }
   return comparisons;
 }

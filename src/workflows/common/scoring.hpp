@@ -25,6 +25,8 @@ class Scoring {
     double own_objective = 0;
     /// Where its screenings found the shifts, from which they are sought again.
     std::vector<double> own_shifts{};
+    /// The same, but for the next best minimum wherever there is one.
+    std::vector<double> rival_shifts{};
     /// With nothing but the shift and the offsets.
     Comparisons comparisons{};
     /// Of its misses, for each of the misfit's noise groups.
@@ -54,7 +56,7 @@ class Scoring {
   [[nodiscard]] const std::map<std::int64_t, Scored>& points() const { return points_; }
   [[nodiscard]] std::optional<std::int64_t> pilot() const { return pilot_; }
   [[nodiscard]] Comparisons compare(const Misfit& misfit, std::int64_t point,
-                                    const ReadOutputs& read) const;
+                                    const ReadOutputs& read, Shifts shifts = Shifts::best) const;
 
  private:
   Misfit::Residuals record(Scored& scored, Comparisons comparisons) const;

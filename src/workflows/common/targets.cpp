@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <cmath>
+#include <set>
 
 #include "core/json.hpp"
 #include "core/names.hpp"
@@ -106,6 +107,17 @@ std::pair<std::string, std::string> abscissa_among(const Measurements& measured,
   return {time, time.empty() ? "" : returned.clock};
 }
 
+// As when a file has been pasted below itself.
+bool repeats_rows(const Target& target) {
+  const Series& places = target.abscissas;
+  if (places.size() < 20 ||
+      std::ranges::adjacent_find(places, std::greater_equal()) == places.end())
+    return false;
+  std::set<std::pair<double, double>> distinct;
+  for (std::size_t i = 0; i < places.size(); ++i) distinct.emplace(places[i], target.values[i]);
+  return 3 * distinct.size() < 2 * places.size();
+}
+
 class Binder {
  public:
   Binder(const Measurements& measured, const Plan& plan, const Returned& returned,
@@ -114,7 +126,7 @@ class Binder {
         plan_(plan),
         returned_(returned),
         outputs_(outputs),
-        window_(ends_of(measured.key + ".window", measured.given.window)) {}
+        window_(ends_of(measured.key + ".window", measured.given.window.value())) {}
 
   Binding bind() {
     if (measured_.files.empty()) add_inline();
@@ -127,13 +139,16 @@ class Binder {
     recording.keep_outliers = given.keep_outliers.value();
     // These may be the study's, and meant for other experiments.
     for (const Target& target : recording.targets) {
-      if (std::ranges::count(given.offsets, target.name) > 0 &&
+      if (std::ranges::count(given.offsets.value(), target.name) > 0 &&
           std::ranges::count(recording.offsets, target.name) == 0)
         recording.offsets.push_back(target.name);
-      if (!target.along.empty() && !given.time_shift.empty())
-        recording.shift_bounds = *ends_of(measured_.key + ".time_shift", given.time_shift);
+      if (!target.along.empty() && !given.time_shift->empty())
+        recording.shift_bounds = *ends_of(measured_.key + ".time_shift", given.time_shift.value());
     }
-    if (outputs_ != nullptr) warn_of_matching();
+    if (outputs_ == nullptr) return std::move(bound_);
+    if (recording.targets.empty())
+      throw InputError(measured_.key, "there is nothing to fit but the abscissa. Add an output.");
+    warn_of_matching();
     return std::move(bound_);
   }
 
@@ -231,7 +246,7 @@ class Binder {
   }
 
   void require_places(const Target& target, const Series& places) const {
-    const bool shifted = !measured_.given.time_shift.empty();
+    const bool shifted = !measured_.given.time_shift->empty();
     if (!(window_ && places.empty()) && !(shifted && target.along.empty())) return;
     throw InputError(measured_.key + (shifted ? ".time_shift" : ".window"),
                      fmt::format("'{}' is matched by position. Give both the model and the data a "
@@ -258,6 +273,11 @@ class Binder {
             "{}: the model's '{}' is taken for its time, and is not fitted. If that is right, name "
             "it 'time'; if not, give it a name that does not mean time.",
             place, target.along);
+      } else if (repeats_rows(target)) {
+        warning = fmt::format(
+            "{}: many rows of '{}' are there twice. Each counts as a measurement, which makes the "
+            "error bars too small. Delete the copies.",
+            place, target.name);
       } else if (target.spread_length > 0 && array->size() == target.length) {
         const auto apart = [](std::size_t a, std::size_t b) { return b > a + 1; };
         const auto gap = std::ranges::adjacent_find(target.lines, apart);
@@ -324,8 +344,8 @@ void check_targets(const Measurements& measured) {
   } else if (!given.sigma.is_null()) {
     (void)deviations_of(measured.sigma_key, given.sigma);
   }
-  (void)ends_of(measured.key + ".window", given.window);
-  (void)ends_of(measured.key + ".time_shift", given.time_shift);
+  (void)ends_of(measured.key + ".window", given.window.value());
+  (void)ends_of(measured.key + ".time_shift", given.time_shift.value());
 }
 
 bool can_bind_early(const Measurements& measured, const Returned& declared) {
@@ -369,15 +389,16 @@ std::optional<InputError> missing_target(const Measurements& measured, const Ret
     wanted.clear();
     for (std::size_t j = 0; j < sheet.outputs.size(); ++j) {
       const ColumnView& column = sheet.view.columns[j];
-      if (j != sheet.abscissa && (column.chosen || !sheet.chosen))
+      if (j != sheet.abscissa && (column.chosen() || !sheet.chosen))
         wanted.push_back(sheet.outputs[j].empty() ? column.name : sheet.outputs[j]);
     }
     if (const auto missing = first_missing(wanted, returned, !sheet.chosen, slips_only)) {
-      return InputError(fmt::format(
-          "{}:{}: {}{}", sheet.view.file, sheet.view.header_line, missing->second,
-          sheet.chosen ? ""
-                       : " To say which column is which, give the file as { file = ..., "
-                         "columns = { output = \"heading\" } }."));
+      return InputError(
+          fmt::format("{}:{}: {}{}", sheet.view.file, sheet.view.header_line, missing->second,
+                      sheet.chosen ? ""
+                                   : " If another line is the header, give it as 'header'. To say "
+                                     "which column is which, give the file as { file = ..., "
+                                     "columns = { output = \"heading\" } }."));
     }
   }
   return std::nullopt;

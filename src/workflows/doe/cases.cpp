@@ -129,7 +129,7 @@ class CaseReader {
             sheet.file, name));
       }
       Conversion convert;
-      if (plan_.converts_cells && (!doubtful || units.contains(name)) &&
+      if (plan_.converts_cells && (units.contains(name) || (plan_.model_loaded && !doubtful)) &&
           (content == Content::numbers || content == Content::whole_numbers))
         convert =
             conversion_of(sheet, column, name, units.contains(name) ? units.at(name).text() : "");

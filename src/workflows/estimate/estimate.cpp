@@ -163,9 +163,11 @@ class Estimate final : public GroupedSearch {
         failed.push_back(sample.point);
       ++point;
     }
-    FitQuality quality = assess_fit(misfit(), domain(), runs, best, failed, [&](const FitRun& run) {
-      return experiments_.scoring()->compare(misfit(), groups().point(run.number), read);
-    });
+    FitQuality quality =
+        assess_fit(misfit(), domain(), runs, best, failed, [&](const FitRun& run, Shifts shifts) {
+          return experiments_.scoring()->compare(misfit(), groups().point(run.number), read,
+                                                 shifts);
+        });
     const std::int64_t point = groups().point(runs[quality.run].number);
     return {std::move(quality), point};
   }

@@ -164,6 +164,26 @@ def test_a_real_impact_is_fitted_beside_a_false_one(height):
     assert summary["found"]["height"][0] == pytest.approx(80, abs=0.05)
 
 
+def test_a_spike_beside_an_impact_is_not_part_of_it():
+    pulse = 500 * np.maximum(1 - ((np.arange(T.size) - 200) / 4) ** 2, 0)
+    y = ring(T) + pulse + white(0.05)
+    y[[199, 205]] += [280, -999]
+    summary = fit(
+        "estimate",
+        lambda c: {"time": T, "y": ring(T, c=c["c"]) + c["a"] * pulse},
+        targets={"time": T, "y": y},
+    )
+    assert [one["index"] for one in summary["outliers"]] == [199, 205]
+    assert holds(summary, a=1, c=0.5)
+
+
+@WORKFLOWS
+def test_a_saturated_sensor_is_named(workflow):
+    summary = fit(workflow, targets={"time": T, "y": np.clip(ring(T, 2, 1) + white(0.01), -1, 1)})
+    assert any("saturated sensor" in warning for warning in summary["warnings"])
+    assert summary.get("identifiable") is None
+
+
 @pytest.mark.parametrize("loss", ["huber", "soft_l1", "cauchy"])
 def test_a_robust_loss_is_scipys(loss):
     y = ring(T) + 0.02 * np.random.default_rng(0).standard_t(3, T.size)
@@ -203,6 +223,16 @@ def test_a_shift_that_a_parameter_mimics_is_not_identifiable():
     assert summary["identifiable"] is not True
 
 
+def test_a_shift_that_fits_a_period_later_too_is_not_identifiable():
+    summary = fit(
+        "estimate",
+        targets={"time": T, "y": ring(T - 0.9) + white(0.01)},
+        time_shift=[0, 1],
+        window=[1, 3],
+    )
+    assert summary["identifiable"] is False
+
+
 def test_a_shift_on_its_bound_is_said():
     y = ring(T - 0.03) + white(0.01)
     summary = fit("estimate", targets={"time": T, "y": y}, time_shift=[-0.01, 0.01])
@@ -213,13 +243,20 @@ def test_a_shift_on_its_bound_is_said():
 def test_each_experiment_has_its_own_shift_and_window():
     spoilt = np.where(T > 2, 0, ring(T + 0.02)) + white(0.01, seed=1)
     experiments = [
-        {"name": "late", "targets": {"time": T, "y": ring(T - 0.01) + white(0.01)}},
-        {"name": "early", "targets": {"time": T, "y": spoilt}, "window": [0, 2]},
+        {"name": "late", "targets": {"time": T, "y": ring(T - 0.01) + white(0.01)}, "window": []},
+        {"name": "early", "targets": {"time": T, "y": spoilt}},
     ]
-    summary = fit("estimate", experiments=experiments, time_shift=[-0.05, 0.05])
+    summary = fit("estimate", experiments=experiments, time_shift=[-0.05, 0.05], window=[0, 2])
+    assert summary["noise_model"]["late.y"]["values"] > 390
     shifts = {name: own["value"] for name, own in summary["time_shift"].items()}
     assert shifts == pytest.approx({"late": 0.01, "early": -0.02}, abs=1e-3)
     assert holds(summary, a=1, c=0.5)
+
+
+def test_rows_that_are_there_twice_are_named():
+    y = ring(T) + white(0.01)
+    summary = fit("estimate", targets={"time": np.tile(T, 2), "y": np.tile(y, 2)})
+    assert "are there twice" in summary["warnings"][-1]
 
 
 def test_a_first_row_at_time_0_is_ordinary():
