@@ -18,6 +18,8 @@ MESHES = [f"meshes/wheel_grouser_{count}_fine.obj" for count in (8, 12, 16)]
 
 TIMES = [0.25 * i for i in range(16)]
 DATA = "time,y\n" + "".join(f"{t},{2 + 3 * t + 0.1 * math.sin(37 * t)}\n" for t in TIMES)
+RIG = {"time": [i / 10 for i in range(37)]}
+RIG["y"] = [-999 if t == 2 else 3 * t + 0.1 * math.sin(370 * t) for t in RIG["time"]]
 LINE = {"shape": "line", "a": {"uniform": [0, 5]}, "b": {"loguniform": [1, 5]}}
 STEPS = {"parameter": "c", "levels": [2, 1], "costs": [1, 5]}
 TESTS = [{"name": name, "conditions": {"c": c}, "data": "data.csv"} for c, name in enumerate("pq")]
@@ -28,6 +30,7 @@ GOAL = {"objective": "last", **SEARCH}
 STUDIES = {
     "estimate": ({"estimate": {"data": "data.csv", "sigma": 0.1, "trials": 20}}, "The fit"),
     "experiments": ({"estimate": {"experiments": TESTS, "trials": 30}}, "The fit"),
+    "rig": ({"estimate": {"targets": RIG, "trials": 20, "offsets": ["y"]}}, "The data"),
     "calibrate": ({"calibrate": {"data": "data.csv", "trials": 400}}, "The posterior"),
     "optimize": ({"optimize": {"limits": ["first > 2"], **GOAL}}, "Progress"),
     "fidelity": ({"optimize": {**GOAL, "search": "tpe", "fidelity": STEPS}}, "Progress"),

@@ -206,10 +206,15 @@ void screen_at(const Recording& recording, Predictors& predictors, double shift,
     Treatment& treatment = found.treatments.emplace_back(Treatment{std::move(outliers.rows)});
     std::ranges::merge(uncovered, recording.keep_outliers ? TargetRows() : treatment.outliers,
                        std::back_inserter(treatment.left_out));
-    found.charged_squares.push_back(recording.keep_outliers ? 0 : outliers.squares);
-    if (recording.loss == Loss::linear) continue;
-    treatment.loss_scale = loss_scale_of(target, rows, std::move(predicted),
-                                         std::ranges::count(recording.offsets, target.name) > 0);
+    if (recording.loss != Loss::linear) {
+      treatment.loss_scale = loss_scale_of(target, rows, std::move(predicted),
+                                           std::ranges::count(recording.offsets, target.name) > 0);
+    }
+    const double unit = std::pow(treatment.loss_scale, 2);
+    double loss = 0;
+    for (const double square : outliers.squares)
+      loss += unit * LossAt(recording.loss, square / unit).value;
+    found.charged_squares.push_back(recording.keep_outliers ? 0 : outlier_tuning.charge * loss);
   }
 }
 

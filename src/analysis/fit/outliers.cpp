@@ -168,10 +168,8 @@ Outliers find_outliers(const Target& target, const TargetRows& rows, const Vecto
     }
     for (Index i = stretch.first; i < stretch.end; ++i) {
       found.rows.push_back(rows[static_cast<std::size_t>(i)]);
-      found.squares +=
-          outlier_tuning.charge *
-          std::pow(std::min(std::abs(jump), outlier_tuning.cap * target.magnitude) * precisions[i],
-                   2);
+      found.squares.push_back(std::pow(
+          std::min(std::abs(jump), outlier_tuning.cap * target.magnitude) * precisions[i], 2));
     }
   }
   return found;

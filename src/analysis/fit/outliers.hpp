@@ -6,8 +6,8 @@ namespace chronofleet::detail {
 
 struct Outliers {
   TargetRows rows{};
-  /// What a run is charged for them, in squared sigmas.
-  double squares = 0;
+  /// For each, the square of its jump in sigmas, capped.
+  std::vector<double> squares{};
   /// Those that would be outliers, but for an impact of the model that may explain them.
   TargetRows spared{};
 };

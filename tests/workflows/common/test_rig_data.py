@@ -164,7 +164,8 @@ def test_a_real_impact_is_fitted_beside_a_false_one(height):
     assert summary["found"]["height"][0] == pytest.approx(80, abs=0.05)
 
 
-def test_a_spike_beside_an_impact_is_not_part_of_it():
+@pytest.mark.parametrize("loss", ["linear", "huber"])
+def test_a_spike_beside_an_impact_is_not_part_of_it(loss):
     pulse = 500 * np.maximum(1 - ((np.arange(T.size) - 200) / 4) ** 2, 0)
     y = ring(T) + pulse + white(0.05)
     y[[199, 205]] += [280, -999]
@@ -172,6 +173,7 @@ def test_a_spike_beside_an_impact_is_not_part_of_it():
         "estimate",
         lambda c: {"time": T, "y": ring(T, c=c["c"]) + c["a"] * pulse},
         targets={"time": T, "y": y},
+        loss=loss,
     )
     assert [one["index"] for one in summary["outliers"]] == [199, 205]
     assert holds(summary, a=1, c=0.5)
