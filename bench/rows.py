@@ -5,6 +5,7 @@ import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from scipy.optimize import least_squares
@@ -19,7 +20,7 @@ def measure(file: Path, rows: int, trials: int) -> tuple[float, float]:
     """Seconds, and the peak megabytes of this process. With no `trials`, it is SciPy's fit."""
     start = time.perf_counter()
     if trials:
-        options = {"trials": trials, "workers": 1, "progress": False}
+        options: dict[str, Any] = {"trials": trials, "workers": 1, "progress": False}
         with tempfile.TemporaryDirectory() as folder:
             model = f"python:{MODELS}:ringing"
             cf.estimate(model, SPACE | {"rows": rows}, data=file, out=f"{folder}/out", **options)

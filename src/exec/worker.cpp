@@ -212,7 +212,8 @@ void run_jobs(Channel& channel, const Setup& setup, LoadedModel& loaded, const M
   while (is_open(middle)) ++middle;
   // This worker may have loaded the model after an edit.
   Table untold = loaded.fingerprint.parts();
-  if (loaded.file_use) loaded.file_use->ignore(behind_link(setup.trials_folder), setup.trials_folder);
+  if (loaded.file_use)
+    loaded.file_use->ignore(behind_link(setup.trials_folder), setup.trials_folder);
   while (const auto message = channel.receive()) {
     const Job& job = std::get<Job>(*message);
     if (loaded.file_use) loaded.file_use->begin_trial();

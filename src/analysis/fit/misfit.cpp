@@ -77,9 +77,13 @@ void Misfit::form_groups() {
         name, {earlier.values + part.values, std::max(earlier.magnitude, target(part).magnitude)});
   }
   const Index unknowns = std::ssize(domain_.axes());
+  // Levels from a handful of values each would let the fit follow one output and trust it.
+  const bool ample = rule_ != Rule::ls || std::ranges::any_of(outputs, [unknowns](const auto& one) {
+                       return one.value.values >= unknowns + fit_tuning.min_history;
+                     });
   for (const std::string& name : outputs.names()) {
     Measured& output = *outputs.find(name);
-    output.group = output.values > unknowns ? groups_.size() : 0;
+    output.group = ample && output.values > unknowns ? groups_.size() : 0;
     NoiseGroup& group = output.group > 0 ? groups_.emplace_back() : groups_.front();
     group.outputs.push_back(name);
     group.values += output.values;

@@ -310,6 +310,7 @@ void Experiments::match_again(const ReadOutputs& read, const Scoring::Visit& vis
     const auto& [point, at] = *unmatched_.begin();
     try {
       std::vector<Scoring::Member> members;
+      members.reserve(tests_.size());
       for (const Test& test : tests_)
         members.push_back(
             screen_trial(test, read(point * std::ssize(tests_) + std::ssize(members))).member);
