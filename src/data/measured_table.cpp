@@ -15,31 +15,33 @@
 namespace chronofleet::detail {
 namespace {
 
-// "2024-05-17 13:05:09.25", with a space or a T, or the time of day alone.
-std::optional<std::chrono::nanoseconds> read_timestamp(std::string text) {
+// "2024-05-17 13:05:09.25", with a space or a T, or the time of day alone. In seconds.
+std::optional<long double> read_timestamp(std::string text) {
   std::ranges::replace(text, 'T', ' ');
   std::ranges::replace(text, ',', '.');
   if (text.ends_with('Z')) text.pop_back();
   if (text.find('-') == std::string::npos) text.insert(0, "1970-01-01 ");
   std::istringstream stream(text);
-  std::chrono::sys_time<std::chrono::nanoseconds> moment;
-  stream >> std::chrono::parse("%F %T", moment);
+  std::chrono::sys_days day;
+  std::chrono::nanoseconds time{};
+  stream >> std::chrono::parse("%F ", day) >> std::chrono::parse("%T", time);
   if (stream.fail() || stream.peek() != EOF) return std::nullopt;
-  return moment.time_since_epoch();
+  using Seconds = std::chrono::duration<long double>;
+  return (Seconds(day.time_since_epoch()) + Seconds(time)).count();
 }
 
 // Timestamps count from the first, which is a guess unless the user has chosen the column.
 Series numbers_of(const SheetView& sheet, const ColumnView& column, bool is_time) {
   Series series;
   series.reserve(column.cells.size());
-  std::optional<std::chrono::nanoseconds> origin;
+  std::optional<long double> origin;
   const bool stamped = is_time && column.chosen() && !column.cells.front().number;
   for (const Cell& cell : column.cells) {
     std::optional<double> number = stamped ? std::nullopt : cell.number;
     const auto moment = is_time && !number ? read_timestamp(cell.text) : std::nullopt;
     if (stamped && moment) {
       origin = origin.value_or(*moment);
-      number = std::chrono::duration<double>(*moment - *origin).count();
+      number = static_cast<double>(*moment - *origin);
     }
     if (!cell.missing && !number) {
       const std::string remedy =

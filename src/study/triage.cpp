@@ -64,7 +64,7 @@ void Triage::passed(const TrialRecord& trial, std::int64_t began) {
   if (trial.status == Status::complete) {
     const auto told = std::ranges::count(doubts_, true, &Doubt::counted);
     if (complete_.empty() && can_restart_ &&
-        std::cmp_greater_equal(told, Constants::suspicious_group))
+        std::cmp_greater_equal(told, spare_runs_ > 0 ? 1 : Constants::suspicious_group))
       restart_ = Restart::to_recheck;
     if (complete_.size() == Constants::candidates) complete_.pop_front();
     complete_.emplace_back(trial, began);

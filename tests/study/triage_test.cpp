@@ -47,6 +47,13 @@ TEST_F(TriageTest, ARecheckThatPassesVoidsItsWholeKind) {
   EXPECT_THAT(counted, IsEmpty());
 }
 
+TEST_F(TriageTest, ASearchRestartsToRecheckALoneFailureBeforeItsFirstResult) {
+  triage = Triage(actions, 100, true, true);
+  fail(0, "no licence");
+  pass(1);
+  EXPECT_EQ(triage.restart(), Triage::Restart::to_recheck);
+}
+
 TEST_F(TriageTest, AFailureUnlikeTheUsualOnesIsRecheckedWithNoRunToSpare) {
   triage = Triage(actions, 0, false, true);
   pass(0);

@@ -165,9 +165,8 @@ Layout with_header(Rows rows, char delimiter, HeaderPlace place) {
     layout.header =
         first.hashed() && first.fields[0].text != "#" ? first.unhashed(delimiter) : first;
     // A line of data, were it taken for the header, would be lost without a word.
-    if (std::ranges::all_of(layout.header->fields,
-                            [](const Field& field) { return field.kind != Kind::word; }) &&
-        has_any(first.raw, "."))
+    if (layout.header->width == 0 ||
+        (layout.header->count(Kind::word) == 0 && has_any(first.raw, ".")))
       layout.header.reset();
   } else {
     const std::size_t width = usual_width(rows);
