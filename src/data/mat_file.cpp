@@ -13,6 +13,7 @@
 #include "core/limits.hpp"
 #include "core/names.hpp"
 #include "data/measured_sheet.hpp"
+#include "data/sheet_cells.hpp"
 
 namespace chronofleet::detail {
 namespace {
@@ -87,7 +88,12 @@ class ColumnFinder {
   void add(matvar_t& variable, const std::string& name) {
     const std::size_t count = count_of(variable);
     if (variable.class_type == MAT_C_STRUCT) return add_fields(variable, name);
-    if (variable.class_type == MAT_C_CHAR || count == 0) return;
+    if (count == 0) return;
+    if (variable.class_type == MAT_C_CHAR) {
+      if (const Value text = cell_of(&variable); text.is_text())
+        sheet_parts::add_unit_note(name + " " + text.text(), unit_notes);
+      return;
+    }
     const auto entry = [&variable](std::size_t i) {
       return variable.class_type == MAT_C_CELL
                  ? cell_of(Mat_VarGetCell(&variable, static_cast<int>(i)))
@@ -116,6 +122,7 @@ class ColumnFinder {
   }
 
   Table columns;
+  std::vector<std::string> unit_notes;
   // Tables, objects, complex arrays and the like.
   std::vector<std::string> others;
 
@@ -217,7 +224,7 @@ std::size_t table_length(const Table& columns, const Table& chosen) {
 
 }  // namespace
 
-Table read_mat_file(const std::filesystem::path& path, const DataFile& options) try {
+MatColumns read_mat_file(const std::filesystem::path& path, const DataFile& options) try {
   ColumnFinder finder = find_columns(path, options.sheet);
   const auto is_chosen = [&options](const std::string& name) {
     return std::ranges::count(options.columns, Value(name), &Table::Entry::value) > 0;
@@ -233,7 +240,7 @@ Table read_mat_file(const std::filesystem::path& path, const DataFile& options) 
   for (const std::string& name : finder.columns.names()) {
     if (finder.columns.at(name).list().size() != length) finder.columns.erase(name);
   }
-  return std::move(finder.columns);
+  return {std::move(finder.columns), std::move(finder.unit_notes)};
 } catch (const Refusal& error) {
   throw InputError(fmt::format("{}: {}", path.string(), error.what()));
 }

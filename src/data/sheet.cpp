@@ -157,15 +157,7 @@ class Builder {
                                  most_names));
   }
 
-  void note_units(std::string_view line) {
-    constexpr std::size_t most_notes = 20;
-    std::string cells(line.size() < 1000 ? line : "");
-    const std::string lower = lower_case(cells);
-    std::ranges::replace_if(cells, [](char c) { return has_any({&c, 1}, "\t,;\""); }, ' ');
-    if (sheet_.unit_notes.size() < most_notes &&
-        (lower.find("unit") != std::string::npos || is_unit(trim(cells))))
-      sheet_.unit_notes.emplace_back(trim(cells));
-  }
+  void note_units(std::string_view line) { add_unit_note(line, sheet_.unit_notes); }
   void note_units(const Row& row) {
     std::string line;
     for (const Field& field : row.fields) line += field.text + " ";
@@ -400,7 +392,10 @@ Sheet read_sheet(const std::filesystem::path& path, const DataFile& options) {
   if (start == "MATLAB" || (path.extension() == ".mat" && start.find('\0') != std::string::npos)) {
     if (!options.header.is_null())
       throw InputError(path.string() + ": a MAT file has no header. Remove 'header'.");
-    return builder.from_columns(read_mat_file(path, options), 1);
+    const MatColumns found = read_mat_file(path, options);
+    Sheet sheet = builder.from_columns(found.columns, 1);
+    sheet.unit_notes = found.unit_notes;
+    return sheet;
   }
   if (!options.sheet.empty())
     throw InputError(path.string() + ": a text file has no sheets. Remove 'sheet'.");

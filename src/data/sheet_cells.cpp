@@ -153,6 +153,16 @@ bool is_unit(std::string_view text) {
   }
 }
 
+void add_unit_note(std::string_view line, std::vector<std::string>& notes) {
+  constexpr std::size_t most_notes = 20;
+  constexpr std::size_t longest_note = 1000;
+  if (notes.size() >= most_notes || line.size() > longest_note) return;
+  std::string cells(line);
+  std::ranges::replace_if(cells, [](char c) { return has_any({&c, 1}, "\t,;\""); }, ' ');
+  if (lower_case(cells).find("unit") != std::string::npos || is_unit(trim(cells)))
+    notes.emplace_back(trim(cells));
+}
+
 std::optional<Heading> split_unit_suffix(std::string_view name) {
   // These more often tell two sensors or two statistics apart, or scale a length.
   constexpr std::string_view doubtful = " A L l c C h H t T in min count ";

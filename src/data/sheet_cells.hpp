@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 // What the text of one cell can mean, whatever is around it.
 namespace chronofleet::detail::sheet_parts {
@@ -41,6 +42,9 @@ struct Heading {
 
 /// Anything in brackets, or a product of common units such as "kg/m^3".
 [[nodiscard]] bool is_unit(std::string_view text);
+
+/// Adds a line that is no row of data, if it speaks of units or has nothing else.
+void add_unit_note(std::string_view line, std::vector<std::string>& notes);
 
 /// Of "force/N", "force_N", "force, N" or "force in N", any of which may also be just a name.
 [[nodiscard]] std::optional<Heading> split_unit_suffix(std::string_view name);

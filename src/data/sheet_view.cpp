@@ -82,6 +82,11 @@ void choose_columns(SheetView& view, const Table& chosen) {
 }  // namespace
 
 void SheetView::narrow(std::size_t first, std::size_t end) {
+  for (std::size_t row = 0; row < first; ++row) {
+    std::string line;
+    for (const ColumnView& column : columns) line += column.cells[row].text + " ";
+    sheet_parts::add_unit_note(line, unit_notes);
+  }
   lines = lines.subspan(first, end - first);
   for (ColumnView& column : columns) column.cells = column.cells.subspan(first, end - first);
 }
@@ -126,6 +131,11 @@ SheetView view_of(const Sheet& sheet, const DataFile& options, const Expected& k
     }
     if (numbers && best > 0) break;
     if (!numbers) consider(sheet.lines[row], cells);
+  }
+  if (view.header_line > sheet.header_line) {
+    std::string line;
+    for (const Column& column : sheet.columns) line += column.name + " ";
+    sheet_parts::add_unit_note(line, view.unit_notes);
   }
   name_columns(view, header, view.header_line > sheet.header_line);
   const auto first = std::ranges::upper_bound(sheet.lines, view.header_line) - sheet.lines.begin();

@@ -27,7 +27,8 @@ struct SheetView {
   std::size_t header_line = 1;
   std::span<const std::size_t> lines;
   std::vector<ColumnView> columns;
-  std::span<const std::string> unit_notes;
+  /// The sheet's, and those among the rows that are no data after all.
+  std::vector<std::string> unit_notes;
   /// The names bear out that this line is the header.
   bool confirmed = false;
 

@@ -102,7 +102,7 @@ std::optional<std::string> other_unit_in(std::string text, const std::string& mo
       text.replace(at, bracket.size(), " ");
   }
   std::ranges::replace_if(
-      text, [](char c) { return sheet_parts::has_any({&c, 1}, "()[]{}_:=."); }, ' ');
+      text, [](char c) { return sheet_parts::has_any({&c, 1}, "()[]{}<>_:=."); }, ' ');
   // A slash may part the name from its unit, or be within that.
   if (const std::size_t slash = text.find('/'); slash < text.find(' ')) text[slash] = ' ';
   std::istringstream words(text);
@@ -131,7 +131,9 @@ void refuse_hidden_unit(const SheetView& sheet, const ColumnView& column, const 
         R"({{ file = ..., units = {{ {} = "{}" }} }}.)",
         sheet.file, sheet.header_line, text, name, *unit, name, *unit));
   };
-  check(column.heading, column.heading);
+  // A heading may be nothing but the unit. One letter is more likely a name.
+  const bool bare = column.heading.size() > 1 && sheet_parts::is_unit(column.heading);
+  check(column.heading, (bare ? "x " : "") + column.heading);
   for (const std::string& note :
        model_unit.empty() ? std::span<const std::string>() : sheet.unit_notes)
     check(note, "x " + note);

@@ -233,6 +233,9 @@ def test_every_row_of_a_mat_file_counts():
         "time,Load_kN_Avg",
         "time,Load (kN).1",
         "time,Load{kN}",
+        "time,kN",
+        "Unit,kN\ntime,force",
+        "time,Load\nUnit: s,Unit: kN",
         "Y_Unit_Label,kN\n\ntime,Load",
     ],
 )

@@ -120,3 +120,7 @@ void try_input(std::string_view bytes) {
 }
 
 }  // namespace chronofleet::detail::fuzz
+
+// The lexer of UDUNITS loses a word of a unit that it refuses.
+// NOLINTNEXTLINE(bugprone-reserved-identifier,readability-identifier-naming,cert-dcl37-c,cert-dcl51-cpp)
+extern "C" const char* __lsan_default_suppressions() { return "leak:utlex"; }
