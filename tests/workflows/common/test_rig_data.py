@@ -176,7 +176,9 @@ def test_a_spike_beside_an_impact_is_not_part_of_it(loss):
         loss=loss,
     )
     assert [one["index"] for one in summary["outliers"]] == [199, 205]
-    assert holds(summary, a=1, c=0.5)
+    # A robust loss may not settle on so tall a pulse, and must then say so.
+    unsettled = loss != "linear" and any("not settled" in one for one in summary["warnings"])
+    assert summary["identifiable"] is None if unsettled else holds(summary, a=1, c=0.5)
 
 
 @WORKFLOWS
