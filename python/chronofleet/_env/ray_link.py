@@ -47,7 +47,8 @@ class ShardActor:
         os.environ["OMP_NUM_THREADS"] = str(threads)
         mirror = ""
         if files:
-            mirror = str(NodeFolder(run).mirror(lambda: ray.get(files[0]), str(os.getpid())))
+            self._folder = NodeFolder(run, ray.get_runtime_context().get_node_id())
+            mirror = str(self._folder.mirror(lambda: ray.get(files[0]), str(os.getpid())))
         os.chdir(mirror + directory)
         sys.path[:0] = [mirror + entry for entry in python_path]
         if mirror:

@@ -26,7 +26,7 @@ class Hosting:
 
         restore_home()
         try:
-            folder = NodeFolder(run)
+            folder = self._folder = NodeFolder(run, ray.get_runtime_context().get_node_id())
             mirror = str(folder.mirror(lambda: ray.get(bundle[0]), str(host))) if bundle else ""
         except OSError as error:
             return f"{error}. Make room there, or start Ray with another TMPDIR."

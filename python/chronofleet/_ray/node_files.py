@@ -9,17 +9,7 @@ import sys
 import tarfile
 import tempfile
 from collections.abc import Callable
-from contextlib import suppress
 from pathlib import Path
-
-# Ray may kill an actor at any moment, and its children with it, so an orphan cleans up.
-_JANITOR = """
-import fcntl, os, shutil, sys
-if os.fork() == 0:
-    fcntl.flock(os.open(sys.argv[1], os.O_RDONLY), fcntl.LOCK_EX)
-    for _ in range(3):
-        shutil.rmtree(sys.argv[1], ignore_errors=True)
-"""
 
 
 def identity(directory: Path, landmark: Path) -> tuple[int, ...] | None:
@@ -31,35 +21,25 @@ def identity(directory: Path, landmark: Path) -> tuple[int, ...] | None:
 
 
 class NodeFolder:
-    """Shared by a run's actors on this node, and removed when the last of them has gone."""
+    """Shared by a run's actors on this node, and removed when the last such object has gone."""
 
-    def __init__(self, run: str) -> None:
-        import ray
-
+    def __init__(self, run: str, node: str) -> None:
         parent = os.environ.get("CHRONOFLEET_SCRATCH") or tempfile.gettempdir()
-        node = ray.get_runtime_context().get_node_id()[:8]
-        self.path = Path(parent, f"chronofleet-{run}-{node}").resolve()
-        while not self._hold():
-            pass
-        with suppress(FileExistsError):
-            (self.path / "janitor").touch(exist_ok=False)
-            subprocess.run(
-                [sys.executable, "-I", "-S", "-c", _JANITOR, self.path],
-                stdout=subprocess.DEVNULL,
-                stderr=subprocess.DEVNULL,
-                cwd="/",
-                start_new_session=True,
-                check=True,
-            )
-
-    def _hold(self) -> bool:
-        """False if the janitor of earlier actors got in between."""
-        self.path.mkdir(mode=0o700, exist_ok=True)
-        with suppress(FileNotFoundError):
-            held = os.open(self.path, os.O_RDONLY)  # Until this process ends.
-            fcntl.flock(held, fcntl.LOCK_SH)
-            return os.path.samestat(os.fstat(held), self.path.stat())
-        return False
+        self.path = Path(parent, f"chronofleet-{run}-{node[:8]}").resolve()
+        self._janitor = subprocess.Popen(
+            [sys.executable, "-I", "-S", Path(__file__).with_name("janitor.py"), self.path],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            text=True,
+            cwd="/",
+            start_new_session=True,
+        )
+        assert self._janitor.stdout
+        self._janitor.wait()
+        answer = self._janitor.stdout.readline()
+        if answer != "\n":
+            raise OSError(answer.strip() or f"cannot make {self.path}")
 
     def mirror(self, fetch: Callable[[], bytes], worker: str) -> Path:
         """Where the driver's file /a/b is a/b. Only the first actor fetches the bundle. Each has
