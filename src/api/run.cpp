@@ -14,6 +14,7 @@
 #include "study/session.hpp"
 #include "study/study_folder.hpp"
 #include "study/workflow_kind.hpp"
+#include "workflows/common/experiments.hpp"
 
 namespace chronofleet {
 namespace detail {
@@ -136,6 +137,7 @@ Result go_on(const fs::path& dir, const ResumeOptions& options, const Monitor& m
         "Code from a script or notebook is stored with the study, so edits to it do not count. "
         "To use them, call cf.resume(dir, model=your_function, ...).");
   }
+  if (options.accept_model_change) read_model_errors(plan);
   plan.study.outside_searcher = options.outside_searcher;
   plan.study.outside_metric = options.outside_metric;
   Table overrides = options.run;

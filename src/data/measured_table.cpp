@@ -31,11 +31,16 @@ std::optional<long double> read_timestamp(std::string text) {
 }
 
 // Timestamps count from the first, which is a guess unless the user has chosen the column.
+bool is_stamped(const ColumnView& column) {
+  const auto first = std::ranges::find(column.cells, false, &Cell::missing);
+  return column.chosen() && first != column.cells.end() && !first->number;
+}
+
 Series numbers_of(const SheetView& sheet, const ColumnView& column, bool is_time) {
   Series series;
   series.reserve(column.cells.size());
   std::optional<long double> origin;
-  const bool stamped = is_time && column.chosen() && !column.cells.front().number;
+  const bool stamped = is_time && is_stamped(column);
   for (const Cell& cell : column.cells) {
     std::optional<double> number = stamped ? std::nullopt : cell.number;
     const auto moment = is_time && !number ? read_timestamp(cell.text) : std::nullopt;
@@ -84,11 +89,13 @@ void read_abscissa(const MeasuredSheet& matched, const Table* units, MeasuredTab
   const ColumnView& column = matched.view.columns[*matched.abscissa];
   const bool is_time = matched.along.empty() || is_time_name(matched.along);
   table.abscissas = numbers_of(matched.view, column, is_time);
-  if (units == nullptr || matched.along.empty() || !column.cells.front().number) return;
+  if (units == nullptr || matched.along.empty()) return;
   const std::string unit = unit_in(units, matched.along);
   const bool assumed = unit.empty() && is_time;
+  ColumnView as_read = column;
+  if (is_stamped(column)) as_read.unit = "s";
   const Conversion convert =
-      conversion_of(matched.view, column, matched.along, assumed ? "s" : unit);
+      conversion_of(matched.view, as_read, matched.along, assumed ? "s" : unit);
   std::ranges::transform(table.abscissas, table.abscissas.begin(), convert);
   if (assumed) table.assumed_scale = convert.scale;
 }

@@ -110,7 +110,8 @@ std::optional<std::string> other_unit_in(std::string text, const std::string& mo
   for (words >> word; words >> word;) {
     if (word == "in" || sheet_parts::is_digit(word[0])) continue;
     if (model_unit.empty()) {
-      if (sheet_parts::split_unit_suffix("x " + word) && !is_plain_si(parse_unit(word)))
+      if (const Unit unit = parse_unit(word);
+          unit && sheet_parts::split_unit_suffix("x " + word) && !is_plain_si(unit))
         return word;
     } else if (const auto found = convert(word, model_unit);
                found && (found->scale != 1 || found->offset != 0)) {
@@ -118,6 +119,18 @@ std::optional<std::string> other_unit_in(std::string text, const std::string& mo
     }
   }
   return std::nullopt;
+}
+
+// The "kN" of "LoadkN". Of those in small letters, only "mm" ends no ordinary word.
+std::string unit_run_into(const std::string& heading) {
+  for (const std::size_t length : {3U, 2U}) {
+    if (heading.size() <= length) continue;
+    std::string end = heading.substr(heading.size() - length);
+    const bool prefixed =
+        sheet_parts::has_any(end.substr(0, 1), "kMGm") && end[1] >= 'A' && end[1] <= 'Z';
+    if ((prefixed || end == "mm") && sheet_parts::is_unit(end)) return end;
+  }
+  return {};
 }
 
 // For a column with no unit where one is expected.
@@ -134,9 +147,8 @@ void refuse_hidden_unit(const SheetView& sheet, const ColumnView& column, const 
   // A heading may be nothing but the unit. One letter is more likely a name.
   const bool bare = column.heading.size() > 1 && sheet_parts::is_unit(column.heading);
   check(column.heading, (bare ? "x " : "") + column.heading);
-  for (const std::string& note :
-       model_unit.empty() ? std::span<const std::string>() : sheet.unit_notes)
-    check(note, "x " + note);
+  if (column.heading != name) check(column.heading, "x " + unit_run_into(column.heading));
+  for (const std::string& note : sheet.unit_notes) check(note, "x " + note);
 }
 
 }  // namespace

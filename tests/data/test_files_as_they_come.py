@@ -234,6 +234,7 @@ def test_every_row_of_a_mat_file_counts():
         "time,Load (kN).1",
         "time,Load{kN}",
         "time,kN",
+        "time,LoadkN",
         "Unit,kN\ntime,force",
         "time,Load\nUnit: s,Unit: kN",
         "Y_Unit_Label,kN\n\ntime,Load",
@@ -244,6 +245,20 @@ def test_a_unit_in_an_unusual_place_is_not_passed_over(header):
     with pytest.raises(cf.InputError, match=r"'force' is in (kN|daN)"):
         slope(file, units={"force": "N"})
     assert slope(file | {"units": {"force": "kN"}}, units={"force": "N"}) == 4000
+
+
+def test_a_line_of_units_counts_when_the_models_is_unknown_too():
+    with pytest.raises(cf.InputError, match="is in kN"):
+        slope(text("Unit: kN\n\ntime,force", T, 4 * T))
+
+
+def test_times_are_converted_whatever_their_first_cell_is():
+    rows = ["", *1000 * T], ["", *4000 * T], ["start", *"x" * T.size]
+    file = {"file": text("time (ms),force,note", *rows), "columns": {"time": 1, "force": 2}}
+    assert slope(file) == 4000
+    stamps = [f"12:00:00.{round(1e6 * t):06}" for t in T / 1000]
+    file = {"file": text("time,force", stamps, 4000 * T), "columns": {"time": 1}}
+    assert slope(file, units={"time": "ms"}) == 4000
 
 
 def test_a_binary_file_that_is_cut_short_is_refused():

@@ -124,8 +124,8 @@ def test_time_while_the_driver_is_suspended_is_not_a_trials():
     driver.send_signal(signal.SIGSTOP)
     time.sleep(2.5)
     driver.send_signal(signal.SIGCONT)
-    driver.communicate()
-    assert [trial["status"] for trial in trials()] == ["complete"]
+    said = driver.communicate()
+    assert [trial["status"] for trial in trials()] == ["complete"], (driver.returncode, said)
 
 
 def test_a_quiet_script_hears_that_its_study_stopped_early():

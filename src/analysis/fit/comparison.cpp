@@ -57,11 +57,10 @@ class VariableProjection {
     }
     for (const std::string& output : recording_.offsets)
       found.offsets.push_back(fit_offset(output, found));
-    for (std::size_t t = 0; recording_.loss != Loss::linear && t < parts_.size(); ++t) {
-      const double scale = loss_scale(t);
-      for (double& r : found.residuals[t])
-        r = std::copysign(scale * std::sqrt(LossAt(recording_.loss, r * r / (scale * scale)).value),
-                          r);
+    for (std::size_t t = 0; t < parts_.size(); ++t) {
+      found.losses.push_back(
+          under_loss(recording_.loss, treatments_[t].loss_onset(), found.residuals[t])
+              .squaredNorm());
     }
     return found;
   }
@@ -107,10 +106,6 @@ class VariableProjection {
     Vector of_offset{};
   };
 
-  [[nodiscard]] double loss_scale(std::size_t t) const {
-    return treatments_[t].loss_scale / treatments_[t].level.value_or(1);
-  }
-
   [[nodiscard]] int cells() const {
     double step = HUGE_VAL;
     for (const Predictor& predictor : predictors_) step = std::min(step, predictor.step());
@@ -126,7 +121,7 @@ class VariableProjection {
     const Comparison found = at(shift);
     double sum = 0;
     for (std::size_t t = 0; const Target& target : recording_.targets) {
-      const double squares = found.residuals[t].squaredNorm();
+      const double squares = found.losses[t];
       const auto count = static_cast<double>(found.residuals[t].size());
       const double floor = count * std::pow(fit_tuning.noise_floor * target.magnitude, 2);
       const bool scaled = !target.sigmas.empty() || treatments_[t].level || parts_.size() == 1;
@@ -151,13 +146,14 @@ class VariableProjection {
         const Vector& response = parts_[t].of_offset;
         for (Index i = 0; i < response.size(); ++i) {
           const double r = found.residuals[t][i] + offset * response[i];
-          const double share = LossAt(recording_.loss, std::pow(r / loss_scale(t), 2)).weight;
+          const double share =
+              LossAt(recording_.loss, std::pow(r / treatments_[t].loss_onset(), 2)).weight;
           pull += share * r * response[i];
           weight += share * response[i] * response[i];
         }
       }
       offset -= pull / weight;
-      if (std::abs(pull) <= 1e-9 * std::sqrt(weight) * loss_scale(own[0])) break;
+      if (std::abs(pull) <= 1e-9 * std::sqrt(weight) * treatments_[own[0]].loss_onset()) break;
     }
     for (const std::size_t t : own) {
       found.misses[t].array() += offset;
@@ -249,7 +245,7 @@ Screening screen(const Recording& recording, const Outputs& outputs) {
   }
   found.comparison = VariableProjection(recording, found.treatments, predictors).best_near(shift);
   for (std::size_t t = 0; const Vector& residuals : found.comparison.residuals) {
-    found.charged_squares[t] += residuals.squaredNorm() / static_cast<double>(residuals.size()) *
+    found.charged_squares[t] += found.comparison.losses[t] / static_cast<double>(residuals.size()) *
                                 static_cast<double>(recording.targets[t].size());
     ++t;
   }

@@ -38,6 +38,8 @@ struct Treatment {
   Arma correlation{};
   std::optional<double> level{};
 
+  /// Where a robust loss sets in, among the residuals.
+  [[nodiscard]] double loss_onset() const { return loss_scale / level.value_or(1); }
   bool operator==(const Treatment&) const = default;
 };
 
@@ -51,8 +53,10 @@ struct Comparison {
   std::vector<Vector> misses{};
   /// Their derivatives by the shift, if that is fitted.
   std::vector<Vector> slopes{};
-  /// Their squares add up to the loss.
+  /// Weighted and whitened.
   std::vector<Vector> residuals{};
+  /// The sum of their squares, or of the robust loss of each.
+  std::vector<double> losses{};
 };
 
 /// 0 for an output that has none.

@@ -52,10 +52,7 @@ class IdentifiabilityAnalysis {
         axes_(differentiable_axes(domain)),
         quality_{.run = best, .comparisons = compare(best_, Shifts::best)} {
     for (const Axis& axis : domain.axes()) quality_.standard_errors.set(axis.name(), {});
-    for (const Misfit::Part& part : misfit.parts()) {
-      part_weights_.push_back(weights_[rows_]);
-      rows_ += part.residuals;
-    }
+    for (const Misfit::Part& part : misfit.parts()) rows_ += part.residuals;
   }
 
   FitQuality run_analysis(std::span<const Point> failed) {
@@ -72,7 +69,7 @@ class IdentifiabilityAnalysis {
       return compare_(runs_[neighbours_[static_cast<std::size_t>(k)]], Shifts::best);
     };
     quality_.uncertainty = std::make_shared<const Uncertainty>(
-        misfit_, quality_.comparisons, part_weights_,
+        misfit_, quality_.comparisons, misfit_.part_weights(best_.residuals),
         Uncertainty::Neighbourhood{fit, model ? model->influence() : Matrix(), compare, prior});
     const Index fitted = unknowns() - std::ssize(fit.flat);
     const ResidualDiagnostics diagnostics =
@@ -164,7 +161,8 @@ class IdentifiabilityAnalysis {
           "The model's outputs are noisy or rounded, so the standard errors may be off by {:.0f}%.",
           100 * fit.jacobian_error);
     }
-    if (*quality_.identifiable && misfit_.nuisances() > 0) find_other_shift();
+    if (*quality_.identifiable && std::ranges::any_of(misfit_.recordings(), &Recording::fits_shift))
+      find_other_shift();
     if (*quality_.identifiable) find_other_minimum(model ? model->jacobian() : Matrix(rows_, 0));
     if (model && fit.flat.empty() && rows_ == std::ssize(best_.residuals))
       check_convergence(model->jacobian(), fit.covariance);
@@ -331,6 +329,7 @@ class IdentifiabilityAnalysis {
           "A time shift near {:.3g} seems to fit as well, so the data allow more than one answer. "
           "Narrow 'time_shift'.",
           rivals[r].shift);
+      quality_.residual_warnings.push_back(quality_.warnings.back());
     }
   }
 
@@ -367,7 +366,6 @@ class IdentifiabilityAnalysis {
   Index values_;
   Index rows_ = 0;
   Vector weights_;
-  std::vector<double> part_weights_;
   std::vector<std::size_t> axes_;
   std::vector<std::size_t> neighbours_;
   // Of all the unknowns.

@@ -3,6 +3,8 @@
 #include <chronofleet/workflows.hpp>
 #include <cmath>
 
+#include "numerics/linear.hpp"
+
 namespace chronofleet::detail {
 
 /// A loss ρ(z) at a squared residual z, as SciPy's `least_squares` and Ceres define it.
@@ -29,5 +31,13 @@ struct LossAt {
   /// dψ/dr.
   double curvature = 1;
 };
+
+/// Residuals of the same signs, whose squares add up to the loss. It sets in at `scale`.
+[[nodiscard]] inline Vector under_loss(Loss loss, double scale, Vector residuals) {
+  if (loss == Loss::linear) return residuals;
+  for (double& r : residuals)
+    r = std::copysign(scale * std::sqrt(LossAt(loss, r * r / (scale * scale)).value), r);
+  return residuals;
+}
 
 }  // namespace chronofleet::detail

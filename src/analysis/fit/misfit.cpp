@@ -5,6 +5,7 @@
 #include <numbers>
 #include <utility>
 
+#include "analysis/fit/loss.hpp"
 #include "analysis/fit/tuning.hpp"
 #include "core/random.hpp"
 
@@ -97,7 +98,7 @@ void Misfit::form_groups() {
     NoiseGroup& group = groups_[part.group];
     const double leading = outputs.at(group.outputs.front()).magnitude;
     part.scale = output.magnitude / leading;
-    group.floor = outputs.size() > 1 ? std::pow(fit_tuning.noise_floor * leading, 2) : 0;
+    group.floor = std::pow(fit_tuning.noise_floor * leading, 2);
   }
 }
 
@@ -120,7 +121,9 @@ Misfit::Residuals Misfit::residuals(std::span<const Comparison> comparisons,
   Residuals all;
   for (const Part& part : parts_) {
     const Vector& own = comparisons[part.recording].residuals[part.target];
-    const Vector kept = is_sketched(part.values) ? sketch_of(own) : own;
+    const Vector kept = is_sketched(part.values)
+                            ? sketch_of(under_loss(loss(part), treatment(part).loss_onset(), own))
+                            : own;
     all.insert(all.end(), kept.begin(), kept.end());
   }
   std::ranges::copy(prior_residuals(point), std::back_inserter(all));
@@ -141,12 +144,18 @@ double Misfit::prior_precision(const Axis& axis) const {
 
 bool Misfit::profiles_noise() const { return !knows_noise() && !treatment(parts_.front()).level; }
 
+Loss Misfit::loss_to_apply(const Part& part) const {
+  return is_sketched(part.values) ? Loss::linear : loss(part);
+}
+
 // The last is that of the priors.
 std::vector<double> Misfit::squares_of(const Residuals& residuals) const {
   std::vector<double> squares;
   Index first = 0;
   for (const Part& part : parts_) {
-    squares.push_back(as_vector(residuals).segment(first, part.residuals).squaredNorm());
+    squares.push_back(under_loss(loss_to_apply(part), treatment(part).loss_onset(),
+                                 as_vector(residuals).segment(first, part.residuals))
+                          .squaredNorm());
     first += part.residuals;
   }
   squares.push_back(as_vector(residuals).tail(std::ssize(residuals) - first).squaredNorm());
@@ -175,15 +184,28 @@ double Misfit::mean_log_variance(const std::vector<double>& variances) const {
   return sum / static_cast<double>(size_);
 }
 
-std::vector<double> Misfit::weights(const Residuals& residuals) const {
-  std::vector<double> weights(residuals.size(), 1);
+std::vector<double> Misfit::part_weights(const Residuals& residuals) const {
+  std::vector<double> weights(parts_.size(), 1);
   if (!profiles_noise()) return weights;
   const std::vector<double> variance = variances(squares_of(residuals));
   // The weighted squares of ls add up to its objective.
   const double common = rule_ == Rule::ls ? std::exp(mean_log_variance(variance)) : 1;
-  auto next = weights.begin();
-  for (const Part& part : parts_)
-    next = std::fill_n(next, part.residuals, std::sqrt(common / variance[part.group]) / part.scale);
+  for (std::size_t k = 0; const Part& part : parts_)
+    weights[k++] = std::sqrt(common / variance[part.group]) / part.scale;
+  return weights;
+}
+
+// A robust loss enters by reweighting. Its roots would bend too sharply for a linear model of them.
+std::vector<double> Misfit::weights(const Residuals& residuals) const {
+  std::vector<double> weights;
+  for (auto part = parts_.begin(); const double own : part_weights(residuals)) {
+    for (Index i = 0; i < part->residuals; ++i) {
+      const double r = residuals[weights.size()] / treatment(*part).loss_onset();
+      weights.push_back(own * std::sqrt(LossAt(loss_to_apply(*part), r * r).weight));
+    }
+    ++part;
+  }
+  weights.resize(residuals.size(), 1);
   return weights;
 }
 

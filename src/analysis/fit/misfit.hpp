@@ -30,8 +30,9 @@ class Misfit {
   [[nodiscard]] double objective(const Residuals& residuals) const;
   /// From each target's sum of squares, and without the priors.
   [[nodiscard]] double objective_of_squares(const std::vector<double>& squares) const;
-  /// A factor for each residual: 1, or in proportion to 1 / the noise level where that is
-  /// estimated.
+  /// A factor for each target: 1, or in proportion to 1 / the noise level where that is estimated.
+  [[nodiscard]] std::vector<double> part_weights(const Residuals& residuals) const;
+  /// The same for each residual, and less for one that a robust loss discounts.
   [[nodiscard]] std::vector<double> weights(const Residuals& residuals) const;
 
   /// One target, among those of all the recordings.
@@ -54,6 +55,7 @@ class Misfit {
   [[nodiscard]] const Treatment& treatment(const Part& part) const {
     return treatments_[part.recording][part.target];
   }
+  [[nodiscard]] Loss loss(const Part& part) const { return recordings_[part.recording]->loss; }
   [[nodiscard]] TargetRows rows(const Part& part) const {
     return target(part).rows_without(treatment(part).left_out);
   }
@@ -82,6 +84,8 @@ class Misfit {
  private:
   void form_groups();
   [[nodiscard]] bool profiles_noise() const;
+  // A sketch has the loss in it already.
+  [[nodiscard]] Loss loss_to_apply(const Part& part) const;
   [[nodiscard]] std::vector<double> squares_of(const Residuals& residuals) const;
   [[nodiscard]] double mean_log_variance(const std::vector<double>& variances) const;
 

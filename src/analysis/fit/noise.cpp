@@ -11,8 +11,6 @@ namespace {
 
 using Ratios = Eigen::ArrayXd;
 
-Ratios ones_where_unknown(const Ratios& ratios) { return ratios.isFinite().select(ratios, 1); }
-
 double freedom_of(const NoiseSample& sample) {
   const double leverage = sample.design.cwiseProduct(sample.gain).sum();
   return std::max(static_cast<double>(sample.residuals.size()) - leverage, 1.0);
@@ -71,7 +69,11 @@ Ratios bootstrap_widening(const NoiseSample& sample, const Arma& correlation) {
     sum += truth /
            (variance * correlation.refit(left).covariance_of(sample.influence).diagonal().array());
   }
-  const Ratios factors = ones_where_unknown(sum / static_cast<double>(draws)).sqrt().max(1);
+  const Ratios factors =
+      ratios_or_ones(sum, Vector::Constant(sum.size(), static_cast<double>(draws)))
+          .array()
+          .sqrt()
+          .max(1);
   return factors * factors.sqrt().min(noise_tuning.second_correction);
 }
 
@@ -104,10 +106,10 @@ Noise estimate_noise(const NoiseSample& sample) {
   // What is far smaller than `sigma` says, such as the error of a fit to exact data, is not the
   // noise that `sigma` stands for.
   if (const double most = noise_tuning.least_share * seen; sample.known && most < expected) {
-    const Ratios inflation = noise.correlation.covariance_of(sample.influence).diagonal().array() /
-                             sample.influence.colwise().squaredNorm().transpose().array();
-    if (inflation.size() == 0 || most * ones_where_unknown(inflation).mean() <= expected)
-      return white;
+    const Vector inflation =
+        ratios_or_ones(noise.correlation.covariance_of(sample.influence).diagonal(),
+                       sample.influence.colwise().squaredNorm());
+    if (inflation.size() == 0 || most * inflation.mean() <= expected) return white;
     noise.variance = most;
   }
   if (!noise.correlation.white()) {

@@ -36,6 +36,25 @@ struct Noise {
   Vector autocorrelations{};
 };
 
+/// Of a sum of squared residuals: its mean and variance, were they the noise that `sigma` gives.
+struct ChiSquared {
+  double squares = 0;
+  double mean = 0;
+  double variance = 0;
+
+  ChiSquared& operator+=(const ChiSquared& other) {
+    return *this = {squares + other.squares, mean + other.mean, variance + other.variance};
+  }
+  /// It gets further by chance less than once in a thousand.
+  [[nodiscard]] bool plausible() const { return squares <= mean + 4 * std::sqrt(variance) + 7; }
+};
+
+/// 1 where a ratio is 0 / 0 or infinite.
+[[nodiscard]] inline Vector ratios_or_ones(const Vector& above, const Vector& below) {
+  const Vector ratios = above.cwiseQuotient(below);
+  return ratios.array().isFinite().select(ratios, 1);
+}
+
 [[nodiscard]] Noise estimate_noise(const NoiseSample& sample);
 
 }  // namespace chronofleet::detail

@@ -91,9 +91,31 @@ bool may_be_impact(const Vector& model, const Vector& values, Stretch own, doubl
          outlier_tuning.neighbour_share * std::abs(miss);
 }
 
+// A sensor that scatters by more than its step, but not at all on one value, has not measured that.
+// Exact data may have a true plateau.
+bool is_noisy_off(double limit, const Vector& values, const Vector& misses) {
+  std::vector<Index> free;
+  for (Index i = 0; i < values.size(); ++i) {
+    if (values[i] != limit) free.push_back(i);
+  }
+  if (std::ssize(free) < 2 * outlier_tuning.window) return false;
+  const auto steps = [](const Vector& of) -> Vector {
+    return of.tail(of.size() - 1) - of.head(of.size() - 1);
+  };
+  Vector sorted = values(free);
+  std::ranges::sort(sorted);
+  const Eigen::ArrayXd gaps = steps(sorted);
+  const Vector changes = steps(misses(free));
+  // Differencing shrinks what is smooth, and magnifies noise.
+  return robust_scale(steps(changes)) > outlier_tuning.roughness * robust_scale(changes) &&
+         robust_scale(changes) > std::max(1.5 * (gaps > 0).select(gaps, HUGE_VAL).minCoeff(),
+                                          1e3 * fit_tuning.noise_floor * std::abs(limit));
+}
+
 }  // namespace
 
-std::optional<double> find_saturation(const Vector& values, const Vector& predicted) {
+std::vector<double> find_saturation(const Vector& values, const Vector& predicted) {
+  std::vector<double> limits;
   const Index size = values.size();
   const Vector misses = predicted - values;
   for (const double extreme : {values.maxCoeff(), values.minCoeff()}) {
@@ -107,9 +129,9 @@ std::optional<double> find_saturation(const Vector& values, const Vector& predic
                          at_it.select(predicted.array(), HUGE_VAL).minCoeff();
     if (moved > std::max({2 * step, 3 * noise, outlier_tuning.least_share * std::abs(extreme)}) &&
         extreme != 0)
-      return extreme;
+      limits.push_back(extreme);
   }
-  return std::nullopt;
+  return limits;
 }
 
 double robust_scale(const Vector& values) {
@@ -125,6 +147,21 @@ Outliers find_outliers(const Target& target, const TargetRows& rows, const Vecto
   const Vector values = as_vector(target.values)(rows);
   const Vector precisions = target.precisions(rows);
   const Vector misses = predicted - values;
+  for (const double limit : find_saturation(values, predicted)) {
+    if (!is_noisy_off(limit, values, misses)) continue;
+    TargetRows clipped;
+    TargetRows rest;
+    std::vector<double> of_rest;
+    for (Index i = 0; const Index row : rows) {
+      (values[i] == limit ? clipped : rest).push_back(row);
+      if (values[i] != limit) of_rest.push_back(predicted[i]);
+      ++i;
+    }
+    Outliers found = find_outliers(target, rest, as_vector(of_rest));
+    found.rows.insert(found.rows.end(), clipped.begin(), clipped.end());
+    std::ranges::sort(found.rows);
+    return found;
+  }
   const Vector centred = (misses.array() - upper_median(misses)) * precisions.array();
   const auto count = static_cast<double>(size);
   const double threshold = -normal_quantile(outlier_tuning.false_alarms / (2 * count)) *

@@ -26,16 +26,6 @@ std::string remedy(const Domain& domain) {
   return "Resume with more trials, or narrow the ranges.";
 }
 
-// Of a sum of squared residuals: its mean and variance, were they the noise that `sigma` gives.
-struct ChiSquared {
-  double squares = 0;
-  double mean = 0;
-  double variance = 0;
-
-  // It gets further by chance less than once in a thousand.
-  [[nodiscard]] bool plausible() const { return squares <= mean + 4 * std::sqrt(variance) + 7; }
-};
-
 class Diagnosis {
  public:
   Diagnosis(const Misfit& misfit, const Domain& domain) : misfit_(misfit), domain_(domain) {}
@@ -46,9 +36,9 @@ class Diagnosis {
     const auto count = static_cast<double>(part.values);
     // A surrogate is off by twice its usual error in places.
     const double allowance = std::pow(2 * target.model_error * target.precisions(rows).norm(), 2);
-    const ChiSquared own{comparison.residuals[part.target].squaredNorm(), count + allowance,
+    const ChiSquared own{comparison.losses[part.target], count + allowance,
                          2 * count * (noise.patterned ? 1 : noise.redundancy)};
-    all_ = {all_.squares + own.squares, all_.mean + own.mean, all_.variance + own.variance};
+    all_ += own;
 
     const Eigen::ArrayXd values = as_vector(target.values)(rows);
     const Eigen::ArrayXd errors = comparison.misses[part.target];
@@ -62,8 +52,7 @@ class Diagnosis {
     // Repeated measurements of one number have no variation that a model could follow.
     const Eigen::ArrayXd fitted = values + errors;
     const bool repeats = target.abscissas.empty() && fitted.isConstant(fitted[0]);
-    if (size >= outlier_tuning.min_values)
-      check_sensor(target, rows, fitted, misfit_.recordings()[part.recording]->loss);
+    if (size >= outlier_tuning.min_values) check_sensor(target, rows, fitted, misfit_.loss(part));
     by_position_ += !repeats && target.along.empty();
     const bool as_noise = misfit_.knows_noise() && own.plausible();
     const double squares = errors.square().sum();
@@ -110,8 +99,8 @@ class Diagnosis {
     const ChiSquared left{all_.squares, all_.mean - lost, all_.variance - 2 * lost};
     if (misfit_.knows_noise() && !left.plausible()) {
       miss(
-          "The best fit misses the data by {:.3g} sigma on average, so the standard errors are too "
-          "small. Check sigma, the ranges and the model.",
+          "The best fit misses the data by {:.3g} sigma on average. The error bars take the "
+          "misses for noise, and hold only if they are. Check sigma, the ranges and the model.",
           std::sqrt(all_.squares / static_cast<double>(misfit_.size())));
     }
     if (found_.misses && by_position_ > std::ssize(misfit_.recordings())) {
@@ -126,18 +115,19 @@ class Diagnosis {
  private:
   void check_sensor(const Target& target, const TargetRows& rows, const Vector& fitted, Loss loss) {
     constexpr std::size_t most_named = 3;
-    if (const auto limit = find_saturation(as_vector(target.values)(rows), fitted)) {
+    for (const double limit : find_saturation(as_vector(target.values)(rows), fitted)) {
       miss(
           "'{}' dwells at {:g} while the model moves on, as a saturated sensor does. That biases "
           "the "
           "fit. Leave those values out, with the file's 'missing' or as NaN.",
-          target.label(), *limit);
+          target.label(), limit);
     }
+    if (loss != Loss::linear) return;
     std::vector<std::string> named;
     for (const Index row : find_outliers(target, rows, fitted).spared) {
       if (named.size() < most_named) named.push_back(target.describe(row));
     }
-    if (named.empty() || loss != Loss::linear) return;
+    if (named.empty()) return;
     miss(
         "The fit misses {} by far more than the noise, where the model has an impact. Such values "
         "are fitted, since they may be real. Delete any that is not, or give loss = \"cauchy\".",

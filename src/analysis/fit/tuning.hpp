@@ -52,8 +52,9 @@ struct OutlierTuning {
   double impact_share = 0.01;    // if it is this much of the miss.
   double neighbour_share = 0.2;  // An impact that is missed is missed by this much of it nearby.
   double unmatched_share = 0.1;  // An impact elsewhere that is this much of it may be the same.
-  double charge = 0.4;  // Of its loss. With all, bending the fit towards it would cost less.
-  double cap = 1e3;     // Times the data's size: the most that one is charged.
+  double roughness = 1.1;  // Second differences over first: 1.73 for white noise, 0 for a curve.
+  double charge = 0.4;     // Of its loss. With all, bending the fit towards it would cost less.
+  double cap = 1e3;        // Times the data's size: the most that one is charged.
 };
 inline constexpr OutlierTuning outlier_tuning;
 

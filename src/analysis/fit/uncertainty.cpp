@@ -20,11 +20,6 @@ Matrix pseudo_inverse(const Matrix& symmetric, Vector* lost = nullptr) {
   return spectrum.vectors * inverses.asDiagonal() * spectrum.vectors.transpose();
 }
 
-Vector ratios_or_ones(const Vector& above, const Vector& below) {
-  const Vector ratios = above.cwiseQuotient(below);
-  return ratios.array().isFinite().select(ratios, 1);
-}
-
 }  // namespace
 
 Vector nuisances_of(const Misfit& misfit, const Comparisons& comparisons) {
@@ -117,7 +112,7 @@ Vector Uncertainty::pulls(const Comparisons& centre) {
                           misfit_.treatment(part).loss_scale;
     double curvature = 0;
     for (Index i = 0; i < misses.size(); ++i) {
-      const LossAt loss(misfit_.recordings()[part.recording]->loss, scaled[i] * scaled[i]);
+      const LossAt loss(misfit_.loss(part), scaled[i] * scaled[i]);
       misses[i] *= loss.weight;
       curvature += loss.curvature;
     }
@@ -126,26 +121,33 @@ Vector Uncertainty::pulls(const Comparisons& centre) {
   });
 }
 
+// A `sigma` that the residuals refute gives way to their scatter (Birge, 1932): a target's own, or
+// else that of all the rest.
 std::vector<double> Uncertainty::expected_variances(const Vector& residuals,
                                                     const Matrix& gain) const {
   const std::vector<Misfit::Part>& parts = misfit_.parts();
-  // By group: the sum of squares, and its degrees of freedom.
-  std::vector<std::pair<double, double>> sums(misfit_.noise_groups().size());
+  std::vector<ChiSquared> own;
+  std::vector<ChiSquared> groups(misfit_.noise_groups().size());
+  ChiSquared rest;
   for (std::size_t k = 0; k < parts.size(); ++k) {
-    const auto rows = Eigen::seqN(starts_[k], parts[k].values);
-    auto& [squares, freedom] = sums[parts[k].group];
-    squares += residuals(rows).squaredNorm();
-    freedom += static_cast<double>(parts[k].values) -
-               design_(rows, Eigen::placeholders::all)
-                   .cwiseProduct(gain(rows, Eigen::placeholders::all))
-                   .sum();
+    const Index count = parts[k].values;
+    const double leverage = design_.middleRows(starts_[k], count)
+                                .cwiseProduct(gain.middleRows(starts_[k], count))
+                                .sum();
+    const double freedom = std::max(static_cast<double>(count) - leverage, 0.0);
+    own.push_back({residuals.segment(starts_[k], count).squaredNorm(), freedom, 2 * freedom});
+    groups[parts[k].group] += own[k];
+    if (own[k].plausible()) rest += own[k];
   }
   std::vector<double> variances;
-  for (const Misfit::Part& part : parts) {
-    const auto [squares, freedom] = sums[part.group];
-    const double seen = freedom > 0.5 ? squares / freedom : std::nan("");
-    const bool robust = misfit_.recordings()[part.recording]->loss != Loss::linear;
-    variances.push_back(!misfit_.knows_noise() ? seen : robust ? std::fmax(seen, 1) : 1);
+  for (std::size_t k = 0; k < parts.size(); ++k) {
+    const bool by_group = !misfit_.knows_noise() || misfit_.loss(parts[k]) != Loss::linear;
+    const ChiSquared& basis = by_group             ? groups[parts[k].group]
+                              : own[k].plausible() ? rest
+                                                   : own[k];
+    const double seen = basis.mean > 0.5 ? basis.squares / basis.mean : std::nan("");
+    const bool stands = !by_group && basis.plausible();
+    variances.push_back(!misfit_.knows_noise() ? seen : stands ? 1 : std::fmax(seen, 1));
   }
   return variances;
 }
@@ -160,7 +162,8 @@ void Uncertainty::find_covariance(const Vector& residuals, const Matrix& prior) 
   const Matrix gain = design_ * inverse;
   const Vector left = residuals - design_ * (gain.transpose() * residuals);
   settled_ = left.squaredNorm() >= (1 - noise_tuning.settled_share) * residuals.squaredNorm();
-  const std::vector<double> expected = expected_variances(residuals, gain);
+  const std::vector<double> expected =
+      expected_variances(misfit_.knows_noise() ? left : residuals, gain);
 
   const Matrix response = directions_ * inverse;
   covariance_ = response * prior * response.transpose();
@@ -279,7 +282,9 @@ Treatments Uncertainty::likelihood_treatments() const {
     const auto first = std::ranges::find(misfit_.parts(), part.group, &Misfit::Part::group);
     return noise_[k].correlation.white() && curvatures_[k] == 1 &&
            noise_[k].variance ==
-               noise_[static_cast<std::size_t>(first - misfit_.parts().begin())].variance;
+               (misfit_.knows_noise()
+                    ? 1
+                    : noise_[static_cast<std::size_t>(first - misfit_.parts().begin())].variance);
   };
   if ((std::abs(temperature - 1) < 1e-6 && std::ranges::all_of(misfit_.parts(), is_as_assumed)) ||
       std::ranges::any_of(noise_, [](const Noise& noise) { return std::isnan(noise.variance); }))

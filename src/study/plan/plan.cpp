@@ -124,27 +124,31 @@ Named<DataFile> data_files(const Study& study) {
   return files;
 }
 
-Table units_of(const Plan& plan) {
+namespace {
+
+Table units_with(const Plan& plan, const auto& declared) {
   Table units = plan.study.units;
   for (const auto& [name, unit] : units) {
     if (!unit.is_text() || unit == "")
       throw InputError("units." + name, R"(expected a unit in quotes, such as "m/s^2".)");
   }
-  const auto declare = [&](const std::string& name, const std::string& unit) {
-    if (unit.empty()) return;
-    if (const Value* given = plan.study.units.find(name); given != nullptr && *given != unit) {
-      throw InputError("units." + name,
+  for (const auto& one : declared) {
+    if (one.unit.empty()) continue;
+    if (const Value* given = units.find(one.name); given != nullptr && *given != one.unit) {
+      throw InputError("units." + one.name,
                        fmt::format("the model declares {}. Remove this; the unit of a file's "
                                    "column belongs in that file's table.",
-                                   unit));
+                                   one.unit));
     }
-    units.set(name, unit);
-  };
-  for (const ParameterInfo& parameter : plan.model.parameters)
-    declare(parameter.name, parameter.unit);
-  for (const OutputInfo& output : plan.model.outputs) declare(output.name, output.unit);
+    units.set(one.name, one.unit);
+  }
   return units;
 }
+
+}  // namespace
+
+Table parameter_units(const Plan& plan) { return units_with(plan, plan.model.parameters); }
+Table output_units(const Plan& plan) { return units_with(plan, plan.model.outputs); }
 
 Plan read_plan(const Study& study, Registry registry) {
   Plan plan{study, registry};
@@ -153,7 +157,8 @@ Plan read_plan(const Study& study, Registry registry) {
   check_run_options(study.run);
   plan.kind().prepare(plan);
   if (!plan.code_source) (void)parse_model(plan.study.model);
-  (void)units_of(plan);
+  (void)parameter_units(plan);
+  (void)output_units(plan);
   for (const auto& [key, file] : data_files(plan.study))
     plan.sheets.set(key, read_named_sheet(plan.study, key, file));
   plan.study.frames = {};

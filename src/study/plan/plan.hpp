@@ -60,7 +60,8 @@ class ModelChangedError : public InputError {
 /// InputError.
 [[nodiscard]] Named<DataFile> data_files(const Study& study);
 /// Those that the model declares, and those of the study's `units`. Throws InputError.
-[[nodiscard]] Table units_of(const Plan& plan);
+[[nodiscard]] Table parameter_units(const Plan& plan);
+[[nodiscard]] Table output_units(const Plan& plan);
 
 /// Reads the data. Throws InputError.
 [[nodiscard]] Plan read_plan(const Study& study, Registry registry);

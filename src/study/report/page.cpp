@@ -41,11 +41,7 @@ std::string study_json(const Value& value, std::size_t depth = 0) {
 }
 
 Table units_by_role(const Plan& plan) {
-  Table parameters = plan.study.units;
-  for (const ParameterInfo& parameter : plan.model.parameters) {
-    if (!parameters.contains(parameter.name)) parameters.set(parameter.name, parameter.unit);
-  }
-  return {{"param", std::move(parameters)}, {"output", units_of(plan)}};
+  return {{"param", parameter_units(plan)}, {"output", output_units(plan)}};
 }
 
 List describe_runs(const std::vector<Run>& runs) {

@@ -7,7 +7,7 @@
 #include <sstream>
 #include <utility>
 
-#include "core/json.hpp"
+#include "analysis/surrogates/surrogate.hpp"
 #include "core/names.hpp"
 #include "exec/models/model_name.hpp"
 #include "study/plan/study_table.hpp"
@@ -38,10 +38,11 @@ void read_model_errors(Plan& plan) {
   if (model.kind != ModelName::Kind::saved) return;
   try {
     const std::ifstream file(plan.study.directory / model.file);
-    const Value saved = parse_json((std::ostringstream() << file.rdbuf()).str());
-    for (const auto& [name, scores] : saved.table().at("validation").table())
+    const Surrogate saved =
+        Surrogate::parse((std::ostringstream() << file.rdbuf()).str(), model.file);
+    for (const auto& [name, scores] : saved.validation)
       plan.model_errors.set(name, scores.table().at("rmse").number());
-  } catch (const std::logic_error&) {
+  } catch (const InputError&) {
     return;  // The worker that loads it says what is wrong with it.
   }
 }
@@ -59,7 +60,7 @@ Experiments::Experiments(const Plan& plan, const Experiment& own,
   for (const Experiment& experiment : listed)
     add(fmt::format("{}.experiments.{}", key_, tests_.size()), experiment, own);
 
-  (void)units_of(plan);
+  (void)output_units(plan);
   Returned declared{declared_outputs(plan.model)};
   if (std::ranges::count(declared.names, "time") > 0) declared.clock = "time";
   for (Test& test : tests_) {
@@ -255,9 +256,7 @@ void Experiments::assess(std::size_t index, TrialRecord& trial) {
       learn_from(test, trial);
     latest_ = {trial.number, screen_trial(test, trial.outputs)};
     const Screening& screening = latest_->second.member.screening;
-    double squares = 0;
-    for (const Vector& residuals : screening.comparison.residuals)
-      squares += residuals.squaredNorm();
+    const double squares = as_vector(screening.comparison.losses).sum();
     trial.objective =
         size() == 1 ? scoring_->own_objective({&screening}, domain_.point(trial.params)) : squares;
     if (!std::isfinite(squares))

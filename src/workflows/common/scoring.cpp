@@ -19,8 +19,7 @@ double Scoring::own_objective(const std::vector<const Screening*>& screenings,
   std::vector<double> squares;
   for (const Screening* screening : screenings) {
     treatments.push_back(screening->treatments);
-    for (const Vector& residuals : screening->comparison.residuals)
-      squares.push_back(residuals.squaredNorm());
+    std::ranges::copy(screening->comparison.losses, std::back_inserter(squares));
   }
   const double of_data = treatments == plain_->treatments()
                              ? plain_->objective_of_squares(squares)

@@ -107,15 +107,18 @@ std::pair<std::string, std::string> abscissa_among(const Measurements& measured,
   return {time, time.empty() ? "" : returned.clock};
 }
 
-// As when a file has been pasted below itself.
-bool repeats_rows(const Target& target) {
-  const Series& places = target.abscissas;
+// True for each row that copies an earlier one, if a third do: as when a file has been pasted below
+// itself, or a logger asks faster than its sensor answers. Otherwise empty.
+std::vector<bool> find_copies(const Series& places, const Series& values) {
   if (places.size() < 20 ||
       std::ranges::adjacent_find(places, std::greater_equal()) == places.end())
-    return false;
+    return {};
   std::set<std::pair<double, double>> distinct;
-  for (std::size_t i = 0; i < places.size(); ++i) distinct.emplace(places[i], target.values[i]);
-  return 3 * distinct.size() < 2 * places.size();
+  std::vector<bool> copies;
+  for (std::size_t i = 0; i < places.size(); ++i)
+    copies.push_back(!std::isnan(values[i]) && !distinct.emplace(places[i], values[i]).second);
+  const auto count = static_cast<std::size_t>(std::ranges::count(copies, true));
+  return 2 * count > distinct.size() ? copies : std::vector<bool>();
 }
 
 class Binder {
@@ -177,7 +180,7 @@ class Binder {
   void add_file(const Measurements::File& file) {
     const MeasuredSheet matched = match_columns(*file.sheet, file.options, returned_);
     if (outputs_ != nullptr) check_spare_columns(matched, *outputs_);
-    const Table units = units_of(plan_);
+    const Table units = output_units(plan_);
     const MeasuredTable table =
         measure(*file.sheet, matched, plan_.converts_cells ? &units : nullptr);
     if (outputs_ != nullptr) check_assumed_seconds(table);
@@ -222,10 +225,11 @@ class Binder {
       require_places(target, places);
     const Series sigmas = sigmas_of(measured_, target.name, values.size());
     const std::vector<std::size_t> lines = std::exchange(target.lines, {});
+    const std::vector<bool> copies = copies_in(target, values, places);
     for (std::size_t i = 0; i < values.size(); ++i) {
       const bool outside =
           window_ && !places.empty() && (places[i] < window_->first || places[i] > window_->second);
-      if (std::isnan(values[i]) || outside) continue;
+      if (std::isnan(values[i]) || outside || (!copies.empty() && copies[i])) continue;
       target.values.push_back(values[i]);
       target.positions.push_back(i);
       if (!sigmas.empty()) target.sigmas.push_back(sigmas[i]);
@@ -243,6 +247,20 @@ class Binder {
     if (const Value* error = plan_.model_errors.find(target.name))
       target.model_error = error->number();
     bound_.recording.targets.push_back(std::move(target));
+  }
+
+  std::vector<bool> copies_in(const Target& target, const Series& values, const Series& places) {
+    const Series* models = outputs_ != nullptr ? clock_values(*outputs_, target.along) : nullptr;
+    // A model that has the same rows means them.
+    if (models == nullptr || *models == places || !plan_.converts_cells) return {};
+    std::vector<bool> copies = find_copies(places, values);
+    if (!copies.empty()) {
+      bound_.warnings.push_back(
+          fmt::format("{}: {} rows of '{}' are copies of others, and are counted once.",
+                      target.file.empty() ? measured_.key + ".targets" : target.file,
+                      std::ranges::count(copies, true), target.name));
+    }
+    return copies;
   }
 
   void require_places(const Target& target, const Series& places) const {
@@ -273,11 +291,6 @@ class Binder {
             "{}: the model's '{}' is taken for its time, and is not fitted. If that is right, name "
             "it 'time'; if not, give it a name that does not mean time.",
             place, target.along);
-      } else if (repeats_rows(target)) {
-        warning = fmt::format(
-            "{}: many rows of '{}' are there twice. Each counts as a measurement, which makes the "
-            "error bars too small. Delete the copies.",
-            place, target.name);
       } else if (target.spread_length > 0 && array->size() == target.length) {
         const auto apart = [](std::size_t a, std::size_t b) { return b > a + 1; };
         const auto gap = std::ranges::adjacent_find(target.lines, apart);

@@ -101,7 +101,7 @@ class CaseReader {
     if (!options.columns.empty()) sheet.columns.resize(options.columns.size());
     const std::vector<std::string> present = cases_names(sheet);
     set_given_units(sheet, options, present);
-    const Table units = units_of(plan_);
+    const Table units = parameter_units(plan_);
     // A row such as "L,A" may be a case and not units, and has its warning.
     const bool doubtful = std::ranges::any_of(whole.asides, [&sheet](const Aside& aside) {
       return !aside.remark && aside.line > sheet.header_line && aside.line < sheet.lines.front();

@@ -170,7 +170,7 @@ class SurrogateStudy final : public Workflow {
         SurrogateInputs(study.parameters, study.constraints, defaults_of(plan_.model), examples),
         examples, options, trained.warnings);
     surrogate.kind = name_of(options_.kind);
-    for (const auto& [name, unit] : units_of(plan_)) {
+    for (const auto& [name, unit] : output_units(plan_)) {
       if (surrogate.outputs.contains(name)) surrogate.units.set(name, unit);
     }
     if (surrogate.outputs.empty()) return trained;

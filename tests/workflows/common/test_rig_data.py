@@ -1,5 +1,6 @@
 """Fits to data as a rig gives them: correlated noise, outliers, a late clock, any abscissa."""
 
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -164,7 +165,7 @@ def test_a_real_impact_is_fitted_beside_a_false_one(height):
     assert summary["found"]["height"][0] == pytest.approx(80, abs=0.05)
 
 
-@pytest.mark.parametrize("loss", ["linear", "huber"])
+@pytest.mark.parametrize("loss", ["linear", "huber", "soft_l1", "cauchy"])
 def test_a_spike_beside_an_impact_is_not_part_of_it(loss):
     pulse = 500 * np.maximum(1 - ((np.arange(T.size) - 200) / 4) ** 2, 0)
     y = ring(T) + pulse + white(0.05)
@@ -176,16 +177,41 @@ def test_a_spike_beside_an_impact_is_not_part_of_it(loss):
         loss=loss,
     )
     assert [one["index"] for one in summary["outliers"]] == [199, 205]
-    # A robust loss may not settle on so tall a pulse, and must then say so.
-    unsettled = loss != "linear" and any("not settled" in one for one in summary["warnings"])
-    assert summary["identifiable"] is None if unsettled else holds(summary, a=1, c=0.5)
+    assert summary["identifiable"] and holds(summary, a=1, c=0.5)
 
 
 @WORKFLOWS
-def test_a_saturated_sensor_is_named(workflow):
-    summary = fit(workflow, targets={"time": T, "y": np.clip(ring(T, 2, 1) + white(0.01), -1, 1)})
-    assert any("saturated sensor" in warning for warning in summary["warnings"])
-    assert summary.get("identifiable") is None
+def test_the_rows_of_a_saturated_sensor_are_set_aside(workflow):
+    y = np.clip(ring(T, 2, 1) + white(0.01), -1, 1)
+    summary = fit(workflow, targets={"time": T, "y": y})
+    assert [one["index"] for one in summary["outliers"]] == list(np.flatnonzero(abs(y) == 1))
+    assert holds(summary, a=2, c=1) and summary["found"]["a"][1] < 0.01
+
+
+def test_a_true_plateau_in_exact_data_is_fitted():
+    summary = fit(
+        "estimate",
+        lambda c: {"time": T, "y": np.minimum(c["a"] * np.sin(T), c["c"])},
+        targets={"time": T, "y": np.minimum(np.sin(T), 0.5)},
+    )
+    assert summary["outliers"] == []
+    assert [summary["found"][k][0] for k in "ac"] == pytest.approx([1, 0.5], abs=1e-5)
+
+
+@WORKFLOWS
+def test_a_sigma_that_the_residuals_refute_gives_way(workflow):
+    targets = {"time": T, "y": ring(T) + white(0.05)}
+    refuted, right = (fit(workflow, targets=targets, sigma=s) for s in (0.01, 0.05))
+    assert refuted["found"]["a"][1] == pytest.approx(right["found"]["a"][1], rel=0.2)
+    assert any("sigma on average" in warning for warning in refuted["warnings"])
+
+
+def test_rows_that_are_there_twice_count_once():
+    y = ring(T) + white(0.02)
+    once = fit("estimate", data=save("once.csv", "time,y", T, y))
+    twice = fit("estimate", data=save("twice.csv", "time,y", np.tile(T, 2), np.tile(y, 2)))
+    assert twice["found"]["a"] == pytest.approx(once["found"]["a"], rel=1e-3)
+    assert "400 rows of 'y' are copies" in twice["warnings"][0]
 
 
 @pytest.mark.parametrize("loss", ["huber", "soft_l1", "cauchy"])
@@ -257,12 +283,6 @@ def test_each_experiment_has_its_own_shift_and_window():
     assert holds(summary, a=1, c=0.5)
 
 
-def test_rows_that_are_there_twice_are_named():
-    y = ring(T) + white(0.01)
-    summary = fit("estimate", targets={"time": np.tile(T, 2), "y": np.tile(y, 2)})
-    assert "are there twice" in summary["warnings"][-1]
-
-
 def test_a_first_row_at_time_0_is_ordinary():
     summary = fit(
         "estimate",
@@ -330,6 +350,19 @@ def test_a_surrogates_error_enters_the_error_bars(workflow):
     summary = fit(workflow, stand_in, space, targets=targets, sigma=1e-4)
     assert holds(summary, a=1, c=0.5)
     assert any("surrogate's own error" in warning for warning in summary["warnings"])
+
+
+def test_a_surrogate_that_is_replaced_brings_its_own_error():
+    def trained(trials):
+        cf.surrogate(model, SPACE, trials=trials, out=str(trials), progress=False)
+        shutil.copy(f"{trials}/surrogate.json", "stand-in.json")
+
+    trained(60)
+    options = {"targets": {"time": T, "y": ring(T) + white(1e-3)}, "sigma": 1e-3}
+    before = fit("estimate", "surrogate:stand-in.json", out="fit", trials=30, **options)
+    trained(6)
+    after = cf.resume("fit", trials=60, accept_model_change=True, progress=False).summary
+    assert after["stderr"]["a"] > 3 * before["stderr"]["a"]
 
 
 def test_a_long_record_is_fitted_as_exactly_as_a_short_one():
