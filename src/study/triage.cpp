@@ -139,6 +139,8 @@ void Triage::control_ended(const Attempt& attempt, std::int64_t began) {
   const bool last = failed_controls_ + 1 == Constants::controls;
   if (unlike_any && (kind == leftover_kind_ || (last && control_kinds_.size() == 1))) {
     leftover_kind_ = kind;
+    // A first run may yet fail in this way too, and must not then confirm these.
+    leave_in_doubt([&kind](const Doubt& one) { return one.kind == kind; });
     return trust_machine(began, true);
   }
   next_control_ = steady_seconds() + std::ldexp(Constants::first_wait_seconds, failed_controls_++);
@@ -164,12 +166,16 @@ void Triage::void_doubts(const std::function<bool(const Doubt&)>& pick) {
 }
 
 void Triage::give_up() {
-  for (Doubt& doubt : take([](const Doubt&) { return true; })) {
+  leave_in_doubt([](const Doubt&) { return true; });
+  paused_ = false;
+}
+
+void Triage::leave_in_doubt(const std::function<bool(const Doubt&)>& pick) {
+  for (Doubt& doubt : take(pick)) {
     if (doubt.counted) continue;
     count(doubt);
     actions_.store(doubt.row);
   }
-  paused_ = false;
 }
 
 void Triage::raise(Doubt doubt) {

@@ -136,6 +136,7 @@ class Triage {
   /// The latest of the complete trials that share the most choices with it.
   [[nodiscard]] const Completed& likest(const TrialRecord& trial) const;
   void void_doubts(const std::function<bool(const Doubt&)>& pick);
+  void leave_in_doubt(const std::function<bool(const Doubt&)>& pick);
   void count(Doubt& doubt);
   void run_again(Doubt doubt, bool fresh);
   /// Removes the doubts for which `pick` is true.

@@ -81,6 +81,24 @@ TEST_F(TriageTest, AFailureThatOnlyRerunsHaveHadStaysInDoubt) {
   EXPECT_TRUE(doubted.at(1));
 }
 
+TEST_F(TriageTest, AnOutageThatBeginsWithRerunsDoesNotConfirmThem) {
+  std::vector<Row> earlier;
+  for (const std::int64_t number : {1, 2, 3})
+    earlier.push_back({.trial = {.number = number, .status = Status::failed, .error = "missing"}});
+  triage.take_over(earlier, {Triage::Completed(TrialRecord{})}, Triage::Restart::none);
+  for (const std::int64_t number : {1, 2, 3}) fail(number, "no licence");
+  const Attempt control{{.status = Status::failed, .error = "no licence"}};
+  for (int controls = 0; controls < Triage::Constants::controls;) {
+    if (!triage.next_control(true, 1)) continue;
+    triage.control_ended(control, triage.now());
+    ++controls;
+  }
+  fail(4, "no licence");
+  for (const std::int64_t number : std::vector(rerun.begin() + 3, rerun.end()))
+    fail(number, "no licence");
+  for (const std::int64_t number : {1, 2, 3}) EXPECT_TRUE(doubted.at(number));
+}
+
 TEST_F(TriageTest, ARunOfFailuresCallsForAControlOfACompleteTrial) {
   pass(0);
   for (std::int64_t number = 1; number < Triage::Constants::first_patience; ++number)
