@@ -15,7 +15,9 @@ dependencies:
   - ninja=1.13
   - ccache=4.14
   # C++ libraries
+  - assimp=6.0
   - cli11=2.7
+  - embree=4.4
   - fmt=12.2
   - libboost-headers=1.91
   - libmatio=1.5.30

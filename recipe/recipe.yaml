@@ -22,7 +22,9 @@ requirements:
     # Chrono leaves Eigen unpinned, but must match the one it was built with.
     - chrono 10.0.0.*
     - eigen 5.0.1.*
+    - assimp 6.0.*
     - cli11 2.7.*
+    - embree 4.4.*
     - fmt 12.2.*
     - libboost-headers 1.91.*
     - libmatio 1.5.30.*

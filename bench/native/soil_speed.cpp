@@ -9,7 +9,7 @@
 #include "../../tests/soil/reference.hpp"
 #include "../../tests/soil/sheared_bed.hpp"
 #include "core/clock.hpp"
-#include "soil/stepper.hpp"
+#include "soil/sph/stepper.hpp"
 
 using namespace chronofleet;
 using namespace chronofleet::detail::soil;

@@ -52,7 +52,8 @@ struct OutputInfo {
 /// What a model says of itself. With the lists filled in, a misspelt name is caught before any run.
 struct ModelInfo {
   std::string description{};
-  /// A built-in model's fingerprint: it changes whenever the results do.
+  /// A built-in model's fingerprint: it changes whenever the results do. In "1; soil: 2", the
+  /// second version counts only for a study that has the value "soil".
   std::string version{};
   std::vector<ParameterInfo> parameters{};
   std::vector<OutputInfo> outputs{};

@@ -5,6 +5,8 @@
 #include <chrono/physics/ChBody.h>
 #include <chrono/physics/ChSystem.h>
 
+#include <algorithm>
+#include <chronofleet/scm_terrain.hpp>
 #include <chronofleet/soil.hpp>
 #include <memory>
 #include <utility>
@@ -12,11 +14,11 @@
 
 namespace chronofleet {
 
-/// Lets Chrono bodies and a soil push on each other. It adds all of the soil's bodies.
+/// Lets Chrono bodies and either soil push on each other. It adds all of the soil's bodies.
 class SoilCoupling {
  public:
   /// The soil must outlive it.
-  explicit SoilCoupling(Soil& soil) : soil_(soil) {}
+  explicit SoilCoupling(DeformableGround& soil) : soil_(soil) {}
 
   /// The shapes are in the body's reference frame.
   void add_body(chrono::ChBody& body, const std::vector<SoilShape>& shapes) {
@@ -53,12 +55,15 @@ class SoilCoupling {
                     plain(frame.GetAngVelParent())};
     if (!body.IsFixed() && body.GetSystem() != nullptr) {
       state.mass = body.GetMass();
+      const chrono::ChVector3d moments = body.GetInertiaXX();
+      state.inertia = std::min({moments.x(), moments.y(), moments.z()});
+      state.centre_of_mass = plain(body.GetPos());
       state.gravity = plain(body.GetSystem()->GetGravitationalAcceleration());
     }
     return state;
   }
 
-  Soil& soil_;
+  DeformableGround& soil_;
   /// The bodies must outlive it too.
   std::vector<std::pair<chrono::ChBody*, unsigned>> bodies_;
   std::vector<BodyState> states_;

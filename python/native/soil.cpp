@@ -1,9 +1,11 @@
 #include <nanobind/stl/array.h>
 #include <nanobind/stl/filesystem.h>
+#include <nanobind/stl/function.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/vector.h>
 
+#include <chronofleet/scm_terrain.hpp>
 #include <chronofleet/soil.hpp>
 
 #include "convert.hpp"
@@ -49,11 +51,41 @@ void bind_options(nb::module_& module) {
       .def_static("box", &SoilShape::box)
       .def_static("cylinder", &SoilShape::cylinder)
       .def_static("plane", &SoilShape::plane)
+      .def_static("mesh", &SoilShape::mesh)
       .def_rw("rotation", &SoilShape::rotation);
   nb::class_<BodyState>(module, "BodyState")
-      .def(nb::init<Vector3, Rotation, Vector3, Vector3, std::optional<double>,
-                    std::optional<Vector3>>(),
-           nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg().none());
+      .def(nb::init<Vector3, Rotation, Vector3, Vector3>())
+      .def(nb::init<Vector3, Rotation, Vector3, Vector3, double, Vector3, double, Vector3>());
+}
+
+template <class Item>
+nb::bytearray bytes_of(const std::vector<Item>& items) {
+  return nb::bytearray(items.data(), items.size() * sizeof(Item));
+}
+
+void bind_scm_terrain(nb::module_& module) {
+  using M = ScmMaterial;
+  nb::class_<M>(module, "ScmMaterial")
+      .def_rw("k_phi", &M::k_phi)
+      .def_rw("k_c", &M::k_c)
+      .def_rw("n", &M::n)
+      .def_rw("cohesion", &M::cohesion)
+      .def_rw("friction_angle", &M::friction_angle)
+      .def_rw("shear_modulus", &M::shear_modulus)
+      .def_rw("stiffness", &M::stiffness)
+      .def_rw("damping", &M::damping)
+      .def_rw("slip_sinkage", &M::slip_sinkage);
+  nb::class_<ScmOptions>(module, "ScmOptions")
+      .def(nb::init())
+      .def_rw("spacing", &ScmOptions::spacing)
+      .def_rw("material", &ScmOptions::material)
+      .def_rw("heights", &ScmOptions::heights);
+  nb::class_<ScmTerrain, DeformableGround>(module, "ScmTerrain")
+      .def(nb::init<const ScmOptions&>())
+      .def("height", &ScmTerrain::height)
+      .def("write_ply", &ScmTerrain::write_ply)
+      .def("write_vtk", &ScmTerrain::write_vtk)
+      .def("ruts", [](const ScmTerrain& terrain) { return bytes_of(terrain.ruts()); });
 }
 
 }  // namespace
@@ -61,27 +93,27 @@ void bind_options(nb::module_& module) {
 void bind_soil(nb::module_& module) {
   bind_options(module);
   const nb::call_guard<nb::gil_scoped_release> free;
-  nb::class_<Soil>(module, "Soil")
-      .def(nb::init<const SoilOptions&>())
-      .def("add_wall", &Soil::add_wall)
-      .def("add_body", &Soil::add_body)
-      .def("fill", &Soil::fill, free)
+  nb::class_<DeformableGround>(module, "DeformableGround")
+      .def("add_body", &DeformableGround::add_body)
       .def(
           "advance",
-          [](Soil& soil, double seconds, const std::vector<BodyState>& bodies) {
-            soil.advance(seconds, bodies);
+          [](DeformableGround& ground, double seconds, const std::vector<BodyState>& bodies) {
+            ground.advance(seconds, bodies);
           },
           free)
-      .def("body_loads", [](const Soil& soil) { return pairs_of(soil.body_loads()); })
+      .def("body_loads",
+           [](const DeformableGround& ground) { return pairs_of(ground.body_loads()); })
+      .def("stable_coupling", &DeformableGround::stable_coupling);
+  bind_scm_terrain(module);
+  nb::class_<Soil, DeformableGround>(module, "Soil")
+      .def(nb::init<const SoilOptions&>())
+      .def("add_wall", &Soil::add_wall)
+      .def("fill", &Soil::fill, free)
       .def("wall_loads", [](const Soil& soil) { return pairs_of(soil.wall_loads()); })
-      .def("stable_coupling", &Soil::stable_coupling)
       .def("write_ply", &Soil::write_ply, free)
       .def("write_vtk", &Soil::write_vtk, free)
       .def("particle_steps", &Soil::particle_steps)
-      .def("particles", [](const Soil& soil) {
-        const std::vector<SoilParticle> all = soil.particles();
-        return nb::bytearray(all.data(), all.size() * sizeof(SoilParticle));
-      });
+      .def("particles", [](const Soil& soil) { return bytes_of(soil.particles()); });
 }
 
 }  // namespace chronofleet::python

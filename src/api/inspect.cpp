@@ -182,8 +182,8 @@ Replay replay(const std::filesystem::path& dir, std::int64_t number) {
   executor->judge_reports([&, count = std::size_t{0}](std::int64_t, const Report&) mutable {
     return ++count >= recorded.reports.size();
   });
-  const ModelVersion version(StoreReader(folder), &executor->card()->fingerprint,
-                             plan.study.directory);
+  const Table parts = parts_of(*executor->card(), plan);
+  const ModelVersion version(StoreReader(folder), &parts, plan.study.directory);
   Replay result{.recorded = recorded,
                 .repeated = run_once(*executor, {number, recorded.seed, recorded.params, pruned}),
                 .model_changed = version.fingerprint() != recorded.fingerprint};

@@ -13,7 +13,7 @@ place_helper(chronofleet_models models)
 
 # The names, for processes that must not load Chrono.
 set(folder ${PROJECT_BINARY_DIR}/lib/chronofleet)
-file(CONFIGURE OUTPUT ${folder}/models.txt CONTENT "column\nlander\n")
+file(CONFIGURE OUTPUT ${folder}/models.txt CONTENT "column\nlander\nplate\nwheel\n")
 file(CONFIGURE OUTPUT ${folder}/tasks.txt CONTENT "CartPole\nFlexibleBeam\nQuadruped\n")
 install(FILES ${folder}/models.txt ${folder}/tasks.txt DESTINATION lib/chronofleet)
 

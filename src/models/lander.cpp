@@ -42,7 +42,17 @@ constexpr auto lander_numbers = std::to_array<NumberSetting<LanderSettings>>({
     {"soil_lambda", &LanderSettings::soil_lambda, 0.06, 1e-3, 0.3, "",
      "its compressibility, four times its kappa"},
     {"soil_ocr", &LanderSettings::soil_ocr, 2, 1, 1e4, "", "its overconsolidation ratio"},
-    {"soil_spacing", &LanderSettings::soil_spacing, 0.1, 0.005, 0.3, "m", "between its particles"},
+    {"soil_spacing", &LanderSettings::soil_spacing, 0.1, 0.005, 0.3, "m",
+     "between its particles or nodes"},
+    {"soil_k_phi", &LanderSettings::soil_k_phi, 8.2e5, 1, 1e12, "",
+     "scm: Bekker's frictional modulus, in Pa / m^n"},
+    {"soil_k_c", &LanderSettings::soil_k_c, 1400, 0, 1e12, "",
+     "scm: Bekker's cohesive modulus, in Pa / m^(n - 1)"},
+    {"soil_n", &LanderSettings::soil_n, 1, 0.05, 3, "", "scm: Bekker's exponent"},
+    {"soil_cohesion", &LanderSettings::soil_cohesion, 170, 0, 1e9, "Pa",
+     "scm: shear strength at no pressure"},
+    {"soil_shear_modulus", &LanderSettings::soil_shear_modulus, 0.018, 1e-6, 10, "m",
+     "scm: Janosi's K"},
 });
 
 class Lander final : public Model {
@@ -52,7 +62,7 @@ class Lander final : public Model {
         .description =
             "A four-legged lunar lander with honeycomb crush struts, dropped on rigid ground or "
             "soil.",
-        .version = "1",
+        .version = "1; soil: 2",
         .parameters = describe(lander_numbers),
         .outputs = {
             {"peak_accel", "m/s^2", "largest upward acceleration of the body, filtered at 30 Hz"},
@@ -73,13 +83,15 @@ class Lander final : public Model {
             {"slide_history", "m", "array: outward travel of the furthest pad"},
             {"tilt_history", "rad", "array: angle from the vertical"},
         }};
-    info.parameters.push_back({"terrain", "rigid", "", "rigid or soil"});
+    info.parameters.push_back(
+        {"terrain", "rigid", "", "rigid, soil (SPH) or scm (a height field)"});
     return info;
   }
 
   Outputs simulate(const Config& config, Trial& trial) override {
     LanderSettings given = read_numbers(lander_numbers, config);
-    given.on_soil = read_choice(config, "terrain", {"rigid", "soil"}) == 1;
+    given.terrain = static_cast<LanderSettings::Terrain>(
+        read_choice(config, "terrain", {"rigid", "soil", "scm"}));
     const auto steps = std::max(1L, std::lround(given.duration / given.step));
     const auto stride = std::max(1L, std::lround(history_interval / given.step));
     LanderRig rig(given);

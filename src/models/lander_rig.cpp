@@ -93,9 +93,9 @@ class LanderRig::System {
     system_.GetSolver()->AsIterative()->EnableWarmStart(true);
     material_->SetFriction(static_cast<float>(settings.friction));
     material_->SetRestitution(0);
-    if (!settings.on_soil) add_ground();
+    if (on_rigid_ground()) add_ground();
     add_lander();
-    if (settings.on_soil) add_soil();
+    if (!on_rigid_ground()) add_soil();
     first_energy_ = mechanical_energy();
     energy_.available = first_energy_;
   }
@@ -105,7 +105,8 @@ class LanderRig::System {
     const ChVector3d body_velocity = body_->GetPosDt();
     const double area = std::numbers::pi / 4 * settings_.pad_diameter * settings_.pad_diameter;
     const int parts =
-        bed_ ? static_cast<int>(std::ceil(step / bed_->soil().stable_coupling(pad_mass, area))) : 1;
+        bed_ ? static_cast<int>(std::ceil(step / bed_->ground().stable_coupling(pad_mass, area)))
+             : 1;
     for (int part = 0; part < parts; ++part) advance_by(step / parts);
     accel_ = filter_.Filter((body_->GetPosDt() - body_velocity).Dot(up_) / step);
   }
@@ -152,6 +153,10 @@ class LanderRig::System {
   }
 
  private:
+  [[nodiscard]] bool on_rigid_ground() const {
+    return settings_.terrain == LanderSettings::Terrain::rigid;
+  }
+
   void add_ground() {
     constexpr double width = 200;
     constexpr double depth = 1;
@@ -167,14 +172,24 @@ class LanderRig::System {
   void add_soil() {
     const double diameter = settings_.pad_diameter;
     const ChVector3d gravity = system_.GetGravitationalAcceleration();
-    bed_.emplace(SoilOptions{.spacing = settings_.soil_spacing,
-                             .material = {.mu_s = settings_.soil_mu_s,
-                                          .lambda = settings_.soil_lambda,
-                                          .kappa = settings_.soil_lambda / 4,
-                                          .ocr = settings_.soil_ocr},
-                             .gravity = {gravity.x(), gravity.y(), gravity.z()},
-                             .reach = std::max(diameter, 3 * settings_.soil_spacing)},
-                 std::max(1.0, 1.5 * diameter));
+    if (settings_.terrain == LanderSettings::Terrain::scm) {
+      bed_.emplace(ScmOptions{.spacing = std::min(settings_.soil_spacing, diameter / 12),
+                              .material = {.k_phi = settings_.soil_k_phi,
+                                           .k_c = settings_.soil_k_c,
+                                           .n = settings_.soil_n,
+                                           .cohesion = settings_.soil_cohesion,
+                                           .friction_angle = std::atan(settings_.soil_mu_s),
+                                           .shear_modulus = settings_.soil_shear_modulus}});
+    } else {
+      bed_.emplace(SoilOptions{.spacing = settings_.soil_spacing,
+                               .material = {.mu_s = settings_.soil_mu_s,
+                                            .lambda = settings_.soil_lambda,
+                                            .kappa = settings_.soil_lambda / 4,
+                                            .ocr = settings_.soil_ocr},
+                               .gravity = {gravity.x(), gravity.y(), gravity.z()},
+                               .reach = std::max(diameter, 3 * settings_.soil_spacing)},
+                   std::max(1.0, 1.5 * diameter));
+    }
     for (const Leg& leg : legs_)
       bed_->add_body(*leg.pad, SoilShape::cylinder(diameter / 2, 2 * pad_radius));
   }
@@ -206,7 +221,7 @@ class LanderRig::System {
       leg.pad = add_body(pad_mass, pad_inertia, leg.start, velocity);
       leg.pad->AddCollisionShape(
           chrono_types::make_shared<chrono::ChCollisionShapeSphere>(material_, pad_radius));
-      leg.pad->EnableCollision(!settings_.on_soil);
+      leg.pad->EnableCollision(on_rigid_ground());
 
       leg.honeycomb = chrono_types::make_shared<Honeycomb>(settings_);
       leg.strut = chrono_types::make_shared<chrono::ChLinkTSDA>();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <memory>
 
 namespace chronofleet::detail {
@@ -11,7 +12,8 @@ struct LanderSettings {
   double mass, stiffness, damping;
   double step, duration;
   double pad_diameter, soil_mu_s, soil_lambda, soil_ocr, soil_spacing;
-  bool on_soil;
+  double soil_k_phi, soil_k_c, soil_n, soil_cohesion, soil_shear_modulus;
+  enum class Terrain : std::uint8_t { rigid, soil, scm } terrain;
 };
 
 struct LanderReading {

@@ -5,20 +5,22 @@
 namespace chronofleet::detail {
 
 SoilBed::SoilBed(const SoilOptions& options, double depth)
-    : soil_(options),
+    : ground_(std::make_unique<Soil>(options)),
       depth_(std::max(2.0, std::round(depth / options.spacing)) * options.spacing),
       patch_(8 * options.spacing),
       // Beyond the soil that moves there must be some that holds it.
       margin_(*options.reach + 4 * options.spacing) {
-  soil_.add_wall(SoilShape::plane({0, 0, -depth_}));
+  dynamic_cast<Soil&>(*ground_).add_wall(SoilShape::plane({0, 0, -depth_}));
 }
+
+SoilBed::SoilBed(const ScmOptions& options) : ground_(std::make_unique<ScmTerrain>(options)) {}
 
 void SoilBed::add_body(chrono::ChBody& body, const SoilShape& shape) {
   coupling_.add_body(body, {shape});
   bodies_.emplace_back(&body, shape);
 }
 
-void SoilBed::advance(double seconds) {
+void SoilBed::fill_near_bodies(Soil& soil) {
   for (const auto& [body, shape] : bodies_) {
     const auto& [x, y, z] = shape.position;
     const chrono::ChVector3d centre =
@@ -29,17 +31,21 @@ void SoilBed::advance(double seconds) {
     for (long i = patch_at(centre.x() - radius); i <= patch_at(centre.x() + radius); ++i) {
       for (long j = patch_at(centre.y() - radius); j <= patch_at(centre.y() + radius); ++j) {
         if (!made_.insert({i, j}).second) continue;
-        soil_.fill(SoilShape::box(
+        soil.fill(SoilShape::box(
             {patch_, patch_, depth_},
             {static_cast<double>(i) * patch_, static_cast<double>(j) * patch_, -depth_ / 2}));
       }
     }
   }
+}
+
+void SoilBed::advance(double seconds) {
+  if (auto* soil = dynamic_cast<Soil*>(ground_.get())) fill_near_bodies(*soil);
   coupling_.advance(seconds);
 }
 
 chrono::ChVector3d SoilBed::force(std::size_t body) const {
-  const Vector3& force = soil_.body_loads()[body].force;
+  const Vector3& force = ground_->body_loads()[body].force;
   return {force[0], force[1], force[2]};
 }
 

@@ -1,11 +1,9 @@
 #include "soil/solid.hpp"
 
-#include <cmath>
+#include <algorithm>
 
 namespace chronofleet::detail::soil {
 namespace {
-
-using Kind = SoilShape::Kind;
 
 Eigen::Quaterniond to_rotation(const Rotation& q) {
   const Eigen::Quaterniond rotation(q[0], q[1], q[2], q[3]);
@@ -14,53 +12,23 @@ Eigen::Quaterniond to_rotation(const Rotation& q) {
   return rotation.normalized();
 }
 
-Vector direction(const Vector& v, double length) {
-  return length > 0 ? Vector(v / length) : Vector::UnitX();
-}
-
-// Where `excess` says how far the point is beyond each face, whose outward normals are `faces`.
-template <int Count>
-Surface beyond_faces(const Eigen::Vector<double, Count>& excess,
-                     const Eigen::Matrix<double, 3, Count>& faces) {
-  Eigen::Index nearest = 0;
-  if (const double most = excess.maxCoeff(&nearest); most <= 0)
-    return {most, faces.col(nearest), 1};
-  const Eigen::Vector<double, Count> outside = excess.cwiseMax(0);
-  const double distance = outside.norm();
-  return {distance, faces * outside / distance, 1};
-}
-
-Surface surface_of(Kind kind, const Vector& half, const Vector& point) {
-  const auto side = [](double x) { return x < 0 ? -1.0 : 1.0; };
-  if (kind == Kind::plane) return {point.z(), Vector::UnitZ(), 1};
-  if (kind == Kind::sphere) {
-    const double length = point.norm();
-    return {length - half.x(), direction(point, length), half.x() / std::max(length, half.x())};
-  }
-  if (kind == Kind::box)
-    return beyond_faces<3>(point.cwiseAbs() - half, point.unaryExpr(side).asDiagonal());
-  const double across = point.head<2>().norm();
-  Eigen::Matrix<double, 3, 2> faces;
-  faces << direction({point.x(), point.y(), 0}, across), side(point.z()) * Vector::UnitZ();
-  Surface surface = beyond_faces<2>({across - half.x(), std::abs(point.z()) - half.z()}, faces);
-  surface.fullness = std::sqrt(half.x() / std::max(across, half.x()));
-  return surface;
-}
-
 }  // namespace
 
 Solid::Solid(const std::vector<SoilShape>& shapes, const BodyState& state) {
   if (shapes.empty()) throw InputError("shapes", "a body needs at least one.");
-  for (const SoilShape& shape : shapes) {
-    const Part& part =
-        parts_.emplace_back(Part{shape.kind, to_vector(shape.size) / 2, to_vector(shape.position),
-                                 to_rotation(shape.rotation)});
-    if (!part.half.allFinite() || !part.own_position.allFinite() ||
-        (shape.kind != Kind::plane && part.half.minCoeff() <= 0))
-      throw InputError("size", "a shape's sizes must be above 0, and its position finite.");
-    radius_ = std::max(radius_, part.own_position.norm() + part.half.norm());
+  for (const SoilShape& given : shapes) {
+    const Shape shape(given);
+    const Eigen::Quaterniond rotation = to_rotation(given.rotation);
+    parts_.push_back({shape, to_vector(given.position) + rotation * shape.centre(), rotation});
+    radius_ = std::max(radius_, parts_.back().own_position.norm() + shape.radius());
   }
   set_state(state);
+}
+
+Solid Solid::body(const std::vector<SoilShape>& shapes, const BodyState& state) {
+  if (std::ranges::count(shapes, SoilShape::Kind::plane, &SoilShape::kind) > 0)
+    throw InputError("shapes", "a plane can only be a wall. Use a box.");
+  return {shapes, state};
 }
 
 void Solid::set_state(const BodyState& state) {
@@ -87,11 +55,14 @@ void Solid::place_parts() {
   }
 }
 
-Surface Solid::surface_near(const Vector& point) const {
+Surface Solid::surface_near(const Vector& point, double range) const {
   Surface nearest{HUGE_VAL, Vector::UnitZ(), 1};
   for (const Part& part : parts_) {
-    const Surface surface =
-        surface_of(part.kind, part.half, part.axes.transpose() * (point - part.centre));
+    const Vector offset = point - part.centre;
+    const double within = std::clamp(nearest.distance, 0.0, range) + part.shape.radius();
+    if (part.shape.kind() != SoilShape::Kind::plane && offset.squaredNorm() > within * within)
+      continue;
+    const Surface surface = part.shape.surface_near(part.axes.transpose() * offset, range);
     if (surface.distance < nearest.distance)
       nearest = {surface.distance, part.axes * surface.normal, surface.fullness};
   }
@@ -103,8 +74,9 @@ double Solid::travel_since(const Solid& earlier) const {
   double furthest = 0;
   for (std::size_t i = 0; i < parts_.size(); ++i) {
     const Part& part = parts_[i];
-    if (part.kind == Kind::plane && turn > 1e-9) return HUGE_VAL;
-    const double sweep = part.kind == Kind::sphere ? 0 : turn * part.half.norm();
+    const SoilShape::Kind kind = part.shape.kind();
+    if (kind == SoilShape::Kind::plane && turn > 1e-9) return HUGE_VAL;
+    const double sweep = kind == SoilShape::Kind::sphere ? 0 : turn * part.shape.radius();
     furthest = std::max(furthest, (part.centre - earlier.parts_[i].centre).norm() + sweep);
   }
   return furthest;
@@ -112,10 +84,7 @@ double Solid::travel_since(const Solid& earlier) const {
 
 Eigen::AlignedBox3d Solid::bounds() const {
   Eigen::AlignedBox3d box;
-  for (const Part& part : parts_) {
-    const Vector extent = part.kind == Kind::sphere ? part.half : part.axes.cwiseAbs() * part.half;
-    box.extend(part.centre - extent).extend(part.centre + extent);
-  }
+  for (const Part& part : parts_) box.extend(part.bounds());
   return box;
 }
 

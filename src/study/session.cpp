@@ -127,7 +127,7 @@ class Session {
                   .version = version(),
                   .budget = budget,
                   .workers = static_cast<std::int64_t>(workers),
-                  .fingerprint = executor->card()->fingerprint};
+                  .fingerprint = parts_of(*executor->card(), plan_)};
     std::vector<Run> with_this = runs;
     with_this.push_back(run);
     // Before anything is written, since what the model declares may refuse the study.

@@ -19,7 +19,7 @@ def test_the_pile_holds_the_columns_soil_and_its_files_show_it():
     result = cf.doe("column", {"spacing": 0.004, "frame_rate": 20}, out="out", progress=False)
     pile = result.trials[0].outputs
     volume = np.trapezoid(2 * np.pi * pile["radius"] * pile["profile"], pile["radius"])
-    assert 1 < volume / (0.04 * 0.04 * 0.08) < 1.5  # It loosens as it flows.
+    assert volume / (0.04 * 0.04 * 0.08) == pytest.approx(1, abs=0.08)
     # The laboratory law for a round column of the same section, which coarse soil falls short of.
     radius = 0.04 / math.sqrt(math.pi)
     assert pile["runout"] == pytest.approx(radius * (1 + 1.6 * math.sqrt(0.08 / radius)), rel=0.15)
@@ -53,6 +53,12 @@ def test_friction_shortens_the_runout_and_density_alone_hardly_matters():
     )
     assert rough["runout"] < 0.85 * base["runout"] and rough["height"] > base["height"]
     assert heavy["runout"] == pytest.approx(base["runout"], rel=0.03)
+
+
+@pytest.mark.parametrize("rheology", ["mcc", "mu_i"])
+def test_poissons_ratio_does_not_change_the_runout(rheology):
+    low, high = (evaluate("column", **COARSE, rheology=rheology, nu=nu) for nu in (0.2, 0.45))
+    assert high["runout"] == pytest.approx(low["runout"], rel=0.06)  # Runs scatter by 3%.
 
 
 @pytest.mark.parametrize(
@@ -94,8 +100,23 @@ def test_softer_soil_takes_more_of_the_landers_energy_and_lowers_its_peak():
         assert parts == pytest.approx(run["energy_lost"], rel=0.05)
 
 
-def test_the_quadruped_stands_in_soil_that_it_dents_and_a_reset_smooths():
-    with gymnasium.make("chronofleet/Quadruped-v0", parameters={"terrain": "soil"}) as env:
+def test_the_lander_sinks_into_a_height_field_by_the_work_that_it_does():
+    run = evaluate("lander", terrain="scm", soil_k_c=0, soil_mu_s=0.1, soil_cohesion=0)
+    pressing = 4 * 8.2e5 * math.pi * 0.3**2 * run["sinkage"] ** 2 / 2
+    assert run["energy_soil"] == pytest.approx(pressing, rel=0.1)
+
+
+def test_the_floor_stops_the_quadrupeds_feet():
+    parameters = {"terrain": "soil", "soil_cohesion": 0, "max_tilt": 1}
+    with gymnasium.make("chronofleet/Quadruped-v0", parameters=parameters) as env:
+        env.reset(seed=0)
+        depths = [env.step(np.zeros(12, np.float32))[-1]["sinkage"] for _ in range(15)]
+    assert 0.09 < max(depths) < 0.102
+
+
+@pytest.mark.parametrize("terrain", ["soil", "scm"])
+def test_the_quadruped_stands_in_soil_that_it_dents_and_a_reset_smooths(terrain):
+    with gymnasium.make("chronofleet/Quadruped-v0", parameters={"terrain": terrain}) as env:
         episodes = []
         for _ in range(2):
             env.reset(seed=1)

@@ -2,7 +2,7 @@
 
 #include "reference.hpp"
 #include "sheared_bed.hpp"
-#include "soil/stepper.hpp"
+#include "soil/sph/stepper.hpp"
 
 namespace chronofleet::detail::soil {
 namespace {
@@ -70,7 +70,7 @@ class Triaxial : public testing::Test {
     for (const int k : {0, 4, 8})
       std::fill_n(gradient.row[k], lanes,
                   static_cast<float>((k == 8 ? axial : radial) / sample.row[volume_ratio][0]));
-    const Step step{law_of(material_), 1, {}, 0, 0, 0};
+    const Step step{law_of(material_), 1, {}, 0, 0, 0, 0};
     best_kernels().update_stress(sample, gradient, step);
     return sample;
   }

@@ -8,8 +8,8 @@
 #include <cmath>
 #include <vector>
 
-#include "soil/kernels.hpp"
-#include "soil/smoothing.hpp"
+#include "soil/sph/kernels.hpp"
+#include "soil/sph/smoothing.hpp"
 
 namespace reference {
 
@@ -20,7 +20,7 @@ namespace soil = chronofleet::detail::soil;
 struct Grain {
   Vector3d x, u;
   Matrix3d sigma;
-  double pc, v, volume_ratio, gap;
+  double pc, v, volume_ratio, gap, flow;
 };
 
 inline Grain from(const soil::Particle& particle, double rho) {
@@ -33,7 +33,8 @@ inline Grain from(const soil::Particle& particle, double rho) {
           r[soil::hardness],
           r[soil::specific_volume],
           r[soil::volume_ratio],
-          r[soil::gap]};
+          r[soil::gap],
+          r[soil::flow]};
 }
 
 /// Periodic along x and y, with a floor at z = 0.
@@ -48,9 +49,19 @@ class Soil {
     for (std::size_t a = 0; a < grains.size(); ++a) {
       Grain& own = grains[a];
       Matrix3d gradient = -2 * own.u * floor_slope(own).transpose();
-      for (const std::size_t b : neighbours_[a])
-        gradient += (grains[b].u - own.u) * slope(offset(own, grains[b])).transpose();
-      update_stress(own, own.volume_ratio * gradient, dt);
+      Vector3d lopsided = floor_slope(own);
+      double density = 0.667 * lopsided.norm() * o_.spacing;
+      for (const std::size_t b : neighbours_[a]) {
+        const Vector3d d = offset(own, grains[b]);
+        gradient += (grains[b].u - own.u) * slope(d).transpose();
+        lopsided += slope(d);
+        density += slope(d).dot(d) / 3;
+      }
+      const double filled =
+          std::max(1 - soil::emptiness * lopsided.norm() * o_.spacing / density, 0.3);
+      const double looseness =
+          std::min({soil::critical_packing - density / filled, own.x.z() / o_.spacing - 0.5, 1.0});
+      update_stress(own, own.volume_ratio * gradient, looseness, dt);
     }
     std::vector<Vector3d> accelerations(grains.size());
     for (std::size_t a = 0; a < grains.size(); ++a) {
@@ -124,15 +135,17 @@ class Soil {
     }
   }
 
-  void update_stress(Grain& g, const Matrix3d& gradient, double dt) const {
+  void update_stress(Grain& g, const Matrix3d& gradient, double looseness, double dt) const {
     const bool cam_clay = m_.rheology == chronofleet::Rheology::mcc;
     const Matrix3d identity = Matrix3d::Identity();
     const double old_p = -g.sigma.trace() / 3;
     const Matrix3d old_s = g.sigma + old_p * identity;
     const double stiffest = m_.E / (3 * (1 - 2 * m_.nu));
-    const double bulk =
+    double bulk =
         cam_clay ? std::clamp(g.v * old_p / m_.kappa, 0.1 * stiffest, stiffest) : stiffest;
     const double shear = 3 * bulk * (1 - 2 * m_.nu) / (2 * (1 + m_.nu));
+    bulk = std::lerp(bulk, std::min(bulk, shear * 13 / 6),
+                     std::min(g.flow / soil::remoulding_strain, 1.0));
     const Matrix3d rate = (gradient + gradient.transpose()) / 2,
                    spin = (gradient - gradient.transpose()) / 2;
     const Matrix3d s = old_s + dt * (2 * shear * (rate - identity * rate.trace() / 3) +
@@ -143,11 +156,14 @@ class Soil {
     const bool apart = p < (g.gap > 0 ? 0 : -m_.cohesion / m_.mu_s);
     const double gap = apart ? -p / bulk : 0;
     const double trial_tau = s.norm() / std::sqrt(2);
-    double tau = apart ? 0 : trial_tau;
+    double tau =
+        apart ? std::min(trial_tau, m_.cohesion * std::max(1 - g.gap / soil::open_crack, 0.0))
+              : trial_tau;
     if (apart) p = 0;
-    g.gap = std::min<double>(gap, soil::widest_gap);
+    g.gap = apart ? std::max(std::min<double>(gap, soil::widest_gap), looseness) : 0;
     if (cam_clay) {
-      return_cam_clay(g, p, tau, bulk, shear);
+      const double lode = trial_tau > 0 ? 1.5 * std::sqrt(3) * (s / trial_tau).determinant() : 0;
+      return_cam_clay(g, p, tau, bulk, shear, lode);
       g.v = std::max(1.0, g.v * (1 + opened - gap));
       g.volume_ratio = std::clamp(g.volume_ratio * (1 + opened - gap), 0.5, 1.25);
     } else {
@@ -157,11 +173,15 @@ class Soil {
           m_.mu_s + (m_.mu_2.value_or(m_.mu_s) - m_.mu_s) * inertial / (m_.i_0 + inertial);
       tau = std::clamp(mu * p + m_.cohesion, 0.0, tau);
     }
+    g.flow += (trial_tau - tau) / shear;
     g.sigma = s * (trial_tau > 0 ? tau / trial_tau : 0) - p * identity;
   }
 
-  void return_cam_clay(Grain& g, double& p, double& tau, double bulk, double shear) const {
-    const double sine = m_.mu_s / std::sqrt(1 + m_.mu_s * m_.mu_s), m = 6 * sine / (3 - sine);
+  void return_cam_clay(Grain& g, double& p, double& tau, double bulk, double shear,
+                       double lode) const {
+    const double sine = m_.mu_s / std::sqrt(1 + m_.mu_s * m_.mu_s);
+    const double a4 = std::pow((3 - sine) / (3 + sine), 8.0 / 3);
+    const double m = 6 * sine / (3 - sine) * std::pow(2 * a4 / (1 + a4 + (1 - a4) * lode), 0.25);
     const double q = std::sqrt(3) * tau, f = q * q + m * m * p * (p - g.pc);
     if (f <= 0) return;
     const double cv = m * m * (2 * p - g.pc), cq = 2 * q;

@@ -4,7 +4,7 @@
 #include <random>
 #include <vector>
 
-#include "soil/material.hpp"
+#include "soil/sph/material.hpp"
 
 namespace chronofleet::detail::soil {
 

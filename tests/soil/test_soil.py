@@ -1,13 +1,16 @@
 """The soil with real PyChrono bodies."""
 
 import math
+from pathlib import Path
 
 import numpy as np
 import pychrono as chrono
 import pytest
 
 import chronofleet as cf
-from chronofleet.soil import Soil, box, cylinder, plane, sphere
+from chronofleet.soil import Soil, box, cylinder, mesh, plane, sphere
+from harness import evaluate
+from soil_bodies import AXLE, run, thrown, write_wheel
 
 D = 0.01
 RHO = 1650
@@ -18,24 +21,6 @@ def bed(across=10, layers=10, **options):
     soil.add_wall(plane((0, 0, -layers * D)))
     soil.fill(box((across * D, across * D, layers * D), (0, 0, -layers * D / 2)))
     return soil
-
-
-def thrown(mass, position, velocity, gravity=9.81):
-    system = chrono.ChSystemNSC()
-    system.SetGravitationalAcceleration(chrono.ChVector3d(0, 0, -gravity))
-    body = chrono.ChBody()
-    body.SetMass(mass)
-    body.SetInertiaXX(chrono.ChVector3d(*[mass * 4e-4] * 3))
-    body.SetPos(chrono.ChVector3d(*position))
-    body.SetPosDt(chrono.ChVector3d(*velocity))
-    system.Add(body)
-    return system, body
-
-
-def run(soil, system, seconds, step=2e-4):
-    for _ in range(round(seconds / step)):
-        soil.advance(step, system)
-        system.DoStepDynamics(step)
 
 
 def as_array(vector):
@@ -169,9 +154,102 @@ def test_soil_gains_energy_from_neither_a_wall_nor_a_fixed_body(is_body, rheolog
 
 
 @pytest.mark.parametrize("rheology", ["mcc", "mu_i"])
-def test_a_step_that_throws_a_body_off_fails_by_name(rheology):
-    with pytest.raises(RuntimeError, match=r"unstable.* 0\.0001"):
-        dropped_plate({"rheology": rheology}, 0.01, 7e-3, 0.3)
+def test_a_longer_step_adds_no_bounce_until_it_is_refused(rheology):
+    short, long = (dropped_plate({"rheology": rheology}, 0.01, step, 0.2) for step in (1e-4, 2e-3))
+    assert long[35:].max() < short[700:].max() + 0.02 * D
+    with pytest.raises(RuntimeError, match=r"steps of 0.02 s.* Shorten"):
+        dropped_plate({"rheology": rheology}, 0.01, 0.02, 0.3)
+
+
+def test_a_light_body_rests_on_the_surface():
+    assert abs(dropped_plate({"rheology": "mu_i"}, 0.002, 1e-4, 0.2)[-1]) < 0.1 * D
+
+
+@pytest.mark.parametrize("from_file", [False, True])
+def test_a_driven_wheel_rolls_on_its_own_radius(from_file):
+    system, wheel = thrown(60, (0, 0, 0.25), (0.4, 0, 0))
+    material = {"rheology": "mu_i", "mu_s": 0.7, "cohesion": 2e4}
+    soil = Soil(spacing=0.05, material=material, reach=0.2, threads=1)
+    soil.add_wall(plane((0, 0, -0.2)))
+    shape = cylinder(0.25, 0.3, rotation=AXLE)
+    soil.add_body(wheel, mesh(write_wheel("wheel.obj", 0.25, 0.3)) if from_file else shape)
+    soil.fill(box((1.8, 1, 0.2), (0.4, 0, -0.1)))
+    wheel.SetInertiaXX(chrono.ChVector3d(1e9, 1e9, 1e9))  # So its spin stays.
+    wheel.SetAngVelParent(chrono.ChVector3d(0, 1.6, 0))
+    run(soil, system, 2, 1e-3)
+    # Acting at the particles' centres would give -0.14.
+    assert -0.03 < 1 - wheel.GetPos().x / 0.8 < 0.08
+
+
+@pytest.mark.parametrize("shape", [sphere(0.02), box((0.04,) * 3), cylinder(0.02, 0.04)])
+def test_a_wall_stops_a_body_and_bears_it(shape):
+    soil = Soil(spacing=D, gravity=(1, 0, -9.81))
+    soil.add_wall(plane())
+    system, body = thrown(5, (0, 0, 0.03), (0, 0, -1))
+    system.SetGravitationalAcceleration(chrono.ChVector3d(1, 0, -9.81))
+    body.SetInertiaXX(chrono.ChVector3d(1e3, 1e3, 1e3))
+    soil.add_body(body, shape)
+    run(soil, system, 0.3)
+    assert body.GetPos().z == pytest.approx(0.02, abs=1e-4)
+    assert body.GetPosDt().Length() < 1e-3
+    assert soil.wall_loads()[0].force == pytest.approx([5, 0, -5 * 9.81], abs=0.1)
+
+
+def test_a_wall_lets_a_body_be_that_overlaps_it_from_the_start():
+    soil = Soil(spacing=D, gravity=(0, 0, 0))
+    soil.add_wall(plane())
+    system, blade = thrown(1, (0, 0, 0), (1, 0, 0), gravity=0)
+    soil.add_body(blade, box((0.1, 0.1, 0.1)))
+    run(soil, system, 0.01)
+    assert as_array(blade.GetPosDt()) == pytest.approx([1, 0, 0])
+
+
+def write_cubes(file, corners, turned=(), missing=()):
+    """Cubes with sides of 0.06. Some triangles may face inward, or be left out."""
+    lines = [
+        f"v {x + 0.06 * (k & 1)} {0.06 * (k >> 1 & 1)} {0.06 * (k >> 2)}"
+        for x in corners
+        for k in range(8)
+    ]
+    quads = [(1, 3, 4, 2), (5, 6, 8, 7), (1, 2, 6, 5), (3, 7, 8, 4), (1, 5, 7, 3), (2, 4, 8, 6)]
+    faces = [face for a, b, c, d in quads for face in ((a, b, c), (a, c, d))]
+    for cube in range(len(corners)):
+        for i, face in enumerate(faces):
+            if i not in missing:
+                order = face[::-1] if i in turned else face
+                lines.append("f " + " ".join(str(8 * cube + vertex) for vertex in order))
+    Path(file).write_text("\n".join(lines))
+    return file
+
+
+@pytest.mark.parametrize(
+    ("corners", "flaws"),
+    [
+        ([0], {}),
+        ([0, 0.03], {}),
+        ([0], {"turned": range(12)}),
+        ([0], {"turned": [2, 3, 9]}),
+        ([0], {"missing": [2]}),
+    ],
+    ids=["closed", "overlapping", "inside out", "mixed", "with a hole"],
+)
+def test_a_mesh_holds_what_its_shape_does(corners, flaws):
+    soil = Soil(spacing=D)
+    soil.fill(mesh(write_cubes("cubes.obj", corners, **flaws), position=(1, 0, 0)))
+    position = soil.particles().position
+    assert len(position) == 36 * (6 + round(corners[-1] / D))
+    assert position.min(axis=0) == pytest.approx([1, 0, 0], abs=0.6 * D)
+
+
+def test_cohesion_leaves_a_bed_at_rest_and_adds_to_its_bearing():
+    soil = bed(across=6, layers=16, material={"rheology": "mu_i", "cohesion": 1500})
+    before = soil.particles().position
+    soil.advance(1)
+    assert abs(soil.particles().position - before).max() < 0.05 * D
+    common = {"terrain": "soil", "spacing": 0.025, "E": 5e5}
+    loose, firm = (evaluate("plate", **common, cohesion=c)["pressure"] for c in (0, 1500))
+    # Prandtl's factor for a soil with no friction at all is 5.14.
+    assert np.mean(firm[10:]) > np.mean(loose[10:]) + 5.14 * 1500
 
 
 def test_the_stable_coupling_holds_as_the_soil_stiffens():
@@ -205,12 +283,21 @@ def test_the_systems_gravity_must_be_the_soils():
         soil.advance(1e-4, system)
 
 
+def test_a_feather_moves_with_the_soil_at_a_step_far_too_long_for_it():
+    soil = Soil(spacing=D, gravity=(0, 0, 0), threads=1)
+    system, feather = thrown(0.01, (0, 0, 0), (0, 0, -0.1), gravity=0)
+    soil.add_body(feather, box((0.06, 0.06, 0.04)))
+    soil.fill(box((0.12, 0.12, 0.12)))
+    assert soil.stable_coupling(0.01, 0.06**2) < 1e-4
+    run(soil, system, 0.1, 1e-3)
+    assert feather.GetPosDt().Length() < 0.01
+
+
 def test_a_run_that_goes_unstable_fails_by_name():
     soil = Soil(spacing=D, threads=1)
     system, feather = thrown(1e-5, (0, 0, 0), (0, 0, -1))
     soil.add_body(feather, box((0.06, 0.06, 0.04)))
     soil.fill(box((0.12, 0.12, 0.12)))
-    assert soil.stable_coupling(1e-5, 0.06**2) < 2e-4
     with pytest.raises(RuntimeError, match="the soil went unstable"):
         run(soil, system, 0.1)
 

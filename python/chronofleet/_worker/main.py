@@ -4,9 +4,11 @@ import contextlib
 import copy
 import faulthandler
 import os
+import re
 import sys
 import traceback
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 from .. import _native
@@ -115,6 +117,13 @@ def _flush() -> None:
             stream.flush()
 
 
+def _uses_sph_soil(parcel: bytes, sources: list[str], on_tasks: bool) -> bool:
+    """By the code's text, since it may import the soil only once a trial runs."""
+    names = rb"\bsoil\b" if on_tasks else rb"(?s)chronofleet\.soil\b.*\bSoil\b|\bsoil\.Soil\b"
+    texts = [parcel, *(Path(file).read_bytes() for file in sources if file.endswith(".py"))]
+    return any(re.search(names, text) for text in texts)
+
+
 def _load(
     file: str, name: str, parcel: bytes, use: _native.FileUse
 ) -> tuple[Any, list[str], dict[str, str]]:
@@ -134,6 +143,8 @@ def _load(
             _Model(pieces, seeding) if "model" in pieces else _scorer(pieces["objective"], seeding)
         )
         plugins, versions = native.fingerprint()
+        if _uses_sph_soil(parcel, loaded.files, on_tasks=bool(versions)):
+            versions["the version of the soil"] = "2"
         return call, loaded.files + plugins, loaded.fingerprints | versions
     except InputError:
         raise

@@ -56,7 +56,8 @@ LoadedModel load_built_in(const std::string& name) {
                       : suggest(name, names)));
   }
   LoadedModel loaded{open_plugin(helper_file("models.so")).at(name)()};
-  loaded.fingerprint.add_text("the version of " + name, loaded.model->info().version);
+  const std::string version = loaded.model->info().version;
+  loaded.fingerprint.add_text("the version of " + name, version.substr(0, version.find(';')));
   return loaded;
 }
 

@@ -32,5 +32,7 @@ class Ground {
 
 /// Damp sand: friction and cohesion.
 [[nodiscard]] std::unique_ptr<Ground> soil_ground(double spacing, double cohesion);
+/// The same as a height field, with Bekker's modulus `k_phi`.
+[[nodiscard]] std::unique_ptr<Ground> scm_ground(double spacing, double cohesion, double k_phi);
 
 }  // namespace chronofleet::detail

@@ -31,6 +31,16 @@ std::unique_ptr<chrono::ChSystem> make_system(const QuadrupedSettings& settings)
   return system;
 }
 
+std::unique_ptr<Ground> make_ground(const QuadrupedSettings& settings, chrono::ChSystem& system,
+                                    const Robot& robot, std::uint32_t seed) {
+  if (settings.terrain == Terrain::soil)
+    return soil_ground(settings.soil_spacing, settings.soil_cohesion);
+  if (settings.terrain == Terrain::scm)
+    return scm_ground(settings.soil_spacing / 2, settings.soil_cohesion, settings.soil_k_phi);
+  const double roughness = settings.terrain == Terrain::rough ? settings.roughness : 0;
+  return rigid_ground(system, robot, {seed, roughness}, settings.friction);
+}
+
 Point point_of(const ChVector3d& vector) { return {vector.x(), vector.y(), vector.z()}; }
 
 std::vector<Solid> solids_of(const Robot& robot) {
@@ -62,9 +72,7 @@ QuadrupedRig::QuadrupedRig(const QuadrupedSettings& settings, const go2::JointVa
                            std::uint32_t seed)
     : system_(make_system(settings)),
       robot_(*system_, angles, settings.payload),
-      ground_(settings.on_soil
-                  ? soil_ground(settings.soil_spacing, settings.soil_cohesion)
-                  : rigid_ground(*system_, robot_, {seed, settings.roughness}, settings.friction)) {
+      ground_(make_ground(settings, *system_, robot_, seed)) {
   robot_.raise(-std::ranges::min(soles()));
 }
 

@@ -11,6 +11,7 @@
 
 namespace chronofleet::detail {
 
+enum class Terrain : std::uint8_t { flat, rough, soil, scm };
 enum class Contact : std::uint8_t { nsc, smc };
 enum class Solver : std::uint8_t { psor, barzilai_borwein };
 
@@ -18,8 +19,8 @@ enum class Solver : std::uint8_t { psor, barzilai_borwein };
 struct QuadrupedSettings {
   double command_x, command_y, command_yaw;
   double roughness, friction, payload, reset_noise, max_tilt, trot_reward;
-  double soil_spacing, soil_cohesion;
-  bool on_soil;
+  double soil_spacing, soil_cohesion, soil_k_phi;
+  Terrain terrain;
   Contact contact;
   Solver solver;
   int iterations;

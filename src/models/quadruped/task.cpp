@@ -36,7 +36,9 @@ constexpr auto quadruped_numbers = std::to_array<NumberSetting<QuadrupedSettings
     {"trot_reward", &QuadrupedSettings::trot_reward, 0, 0, 10, "1/s",
      "for lifting a diagonal pair of feet"},
     {"soil_spacing", &QuadrupedSettings::soil_spacing, 0.02, 0.002, 0.04, "m",
-     "between the soil's particles"},
+     "between the soil's particles; a height field's nodes are half as far apart"},
+    {"soil_k_phi", &QuadrupedSettings::soil_k_phi, 4e6, 1e5, 1e9, "Pa/m",
+     "scm: the pressure at which it yields, over the sinkage"},
     {"soil_cohesion", &QuadrupedSettings::soil_cohesion, 20000, 0, 1e6, "Pa",
      "its shear strength at no pressure"},
 });
@@ -80,7 +82,8 @@ class Quadruped final : public Task {
         .max_episode_steps = 1000};
     info.parameters.insert(
         info.parameters.end(),
-        {{"terrain", "flat", "", "flat, rough (rigid bumps, new at each reset) or soil"},
+        {{"terrain", "flat", "",
+          "flat, rough (rigid bumps, new at each reset), soil (SPH) or scm (a height field)"},
          {"contact", "nsc", "", "nsc (rigid) or smc (springs, which need a shorter step)"},
          {"solver", "psor", "", "psor or barzilai-borwein"},
          {"iterations", 8, "", "of the solver in each physics step"}});
@@ -95,9 +98,8 @@ class Quadruped final : public Task {
 
   void build(const Parameters& parameters) override {
     settings_ = read_numbers(quadruped_numbers, parameters);
-    const std::size_t terrain = read_choice(parameters, "terrain", {"flat", "rough", "soil"});
-    if (terrain == 0) settings_.roughness = 0;
-    settings_.on_soil = terrain == 2;
+    settings_.terrain =
+        static_cast<Terrain>(read_choice(parameters, "terrain", {"flat", "rough", "soil", "scm"}));
     settings_.contact = static_cast<Contact>(read_choice(parameters, "contact", {"nsc", "smc"}));
     settings_.solver =
         static_cast<Solver>(read_choice(parameters, "solver", {"psor", "barzilai-borwein"}));

@@ -5,6 +5,8 @@
 #include "core/json.hpp"
 #include "exec/models/file_use.hpp"
 #include "exec/models/fingerprint.hpp"
+#include "study/plan/plan.hpp"
+#include "study/plan/study_table.hpp"
 
 namespace chronofleet::detail {
 namespace {
@@ -32,7 +34,33 @@ Table changed_files(const Table& files, const fs::path& directory, bool must_exi
   return changed;
 }
 
+bool has_text(const Value& value, const std::string& text) {
+  const auto has = [&text](const Value& inner) { return has_text(inner, text); };
+  if (value.is_table()) return std::ranges::any_of(value.table(), has, &Table::Entry::value);
+  return value.is_list() ? std::ranges::any_of(value.list(), has) : value == text;
+}
+
+// In a parameter, a case or an experiment's conditions.
+bool has_value(const Plan& plan, const std::string& text) {
+  for (const auto& [key, sheet] : plan.sheets) {
+    for (const Column& column : sheet.columns) {
+      if (std::ranges::count(column.cells, text, &Cell::text) > 0) return true;
+    }
+  }
+  return has_text(to_table(plan.study), text);
+}
+
 }  // namespace
+
+Table parts_of(const ModelCard& card, const Plan& plan) {
+  Table parts = card.fingerprint;
+  const std::string& version = card.info.version;
+  const std::size_t first = version.find("; "), end = version.find(": ", first);
+  if (end == std::string::npos) return parts;
+  const std::string value = version.substr(first + 2, end - first - 2);
+  if (has_value(plan, value)) parts.set("the version of the " + value, version.substr(end + 2));
+  return parts;
+}
 
 Versions Versions::stored_in(const StoreReader& store) {
   const auto stored = store.meta(key);

@@ -5,9 +5,16 @@
 #include <utility>
 #include <vector>
 
+#include "exec/executor.hpp"
 #include "store/reader.hpp"
 
 namespace chronofleet::detail {
+
+struct Plan;
+
+/// The worker's parts, and any version of the model that counts only for some studies, if it does
+/// for this one.
+[[nodiscard]] Table parts_of(const ModelCard& card, const Plan& plan);
 
 /// What a store keeps of its model's versions, besides each run's fingerprint.
 struct Versions {

@@ -1,0 +1,54 @@
+#pragma once
+
+#include "soil/coupled_body.hpp"
+#include "soil/scm/footprint.hpp"
+
+namespace chronofleet::detail::soil {
+
+/// The constants by which the law gives way to a long step. They are our own.
+struct ScmTuning {
+  double most_rebound = 0.1;      // Of the sinkage or the spacing: the soil is never made softer.
+  double unfelt_rebound = 0.01;   // Of the sinkage; `stable_coupling` allows so much.
+  double most_damping = 0.3;      // Of a free body's speed, in one step.
+  double steepest = 4;            // A body's slope. Steeper squares would push without bound.
+  double least_rim_speed = 2e-3;  // m/s. A slower wheel's slip is mostly rounding.
+};
+inline constexpr ScmTuning scm_tuning;
+
+/// Bekker's pressure and Janosi's shear, on the nodes that a body presses.
+class ContactLaw {
+ public:
+  /// Throws InputError.
+  explicit ContactLaw(const ScmOptions& options);
+
+  struct Pressing {
+    const Solid& body;
+    const CoupledBody& coupled;
+    double seconds;
+    /// Counts the field's steps.
+    std::int64_t step;
+  };
+  /// Deforms the footprints' nodes and sets the body's load. Returns the longest step with which
+  /// the body is sure to be stable.
+  double press(std::span<const Footprint> footprints, const Pressing& pressing, Wrench& load);
+
+  [[nodiscard]] double stable_coupling(double mass, double area) const;
+
+ private:
+  struct Contact {
+    Vector normal;
+    /// Along the body's surface.
+    double area;
+    double yield;
+  };
+
+  [[nodiscard]] double slip_of(const Footprint& footprint, const Solid& body) const;
+  void measure(const Footprint& footprint, const Solid& body);
+
+  ScmMaterial material_;
+  double spacing_, friction_;
+  /// For each touch of the footprints, in order.
+  std::vector<Contact> contacts_;
+};
+
+}  // namespace chronofleet::detail::soil
