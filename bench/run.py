@@ -30,6 +30,7 @@ NAMES = (
     "learning",
     "soil",
     "soil_checks",
+    "terramechanics",
     "report",
 )
 

@@ -4,6 +4,7 @@ import math
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from matplotlib.figure import Figure
 
 import chronofleet as cf
@@ -39,20 +40,26 @@ def depth_law(density: float, fall: float) -> float:
     return depth
 
 
+def volume_of(pile: dict[str, Any]) -> float:
+    return float(np.trapezoid(2 * np.pi * pile["radius"] * pile["profile"], pile["radius"]))
+
+
 def columns(axes: Any) -> None:
     cases = [{"column_height": h, "spacing": s} for s in SPACINGS[::-1] for h in HEIGHTS[::-1]]
     fixed = {"shape": "round", "width": 2 * RADIUS, "frame_rate": 0}
     piles = outputs("column", fixed, cases, "columns")
-    found = {tuple(case.values()): pile["runout"] for case, pile in zip(cases, piles, strict=True)}
+    found = {tuple(case.values()): pile for case, pile in zip(cases, piles, strict=True)}
     rows = []
     for height in HEIGHTS:
         law = RADIUS * runout_law(height / RADIUS)
-        runouts = [found[height, spacing] for spacing in SPACINGS]
+        runouts = [found[height, spacing]["runout"] for spacing in SPACINGS]
+        volumes = [volume_of(found[height, s]) / (math.pi * RADIUS**2 * height) for s in SPACINGS]
         rows.append(
             [
                 f"{height / RADIUS:.2f}",
                 *(f"{1e3 * r:.1f}" for r in [*runouts, law]),
                 f"{runouts[-1] / law - 1:+.0%}",
+                ", ".join(f"{volume:.2f}" for volume in volumes),
             ]
         )
         (line,) = axes.plot(
@@ -68,7 +75,13 @@ def columns(axes: Any) -> None:
     )
     axes.legend(loc="center left")
     print_table(
-        ["height / radius", *(f"{1e3 * s:g} mm" for s in SPACINGS), "law", "finest against law"],
+        [
+            "height / radius",
+            *(f"{1e3 * s:g} mm" for s in SPACINGS),
+            "law",
+            "finest against law",
+            "volume over the column's",
+        ],
         rows,
     )
 
@@ -154,9 +167,26 @@ def landings() -> None:
     )
 
 
+def parameters() -> None:
+    ranges = {"mu_s": (0.4, 1.2), "lambda": (0.02, 0.1), "kappa": (0.005, 0.03), "nu": (0.2, 0.45)}
+    ranges |= {"E": (5e5, 5e6), "rho": (1520, 1780)}
+    rows = []
+    for name, ends in ranges.items():
+        fixed = {"spacing": 0.004, "frame_rate": 0}
+        piles = outputs("column", fixed, [{name: end} for end in ends], name)
+        both = [
+            [f"{end:g}" for end in ends],
+            *([f"{1e3 * pile[key]:.0f}" for pile in piles] for key in ("runout", "height")),
+            [f"{volume_of(pile) / (0.04**2 * 0.08):.2f}" for pile in piles],
+        ]
+        rows.append([f"`{name}`", *map(" to ".join, both)])
+    print_table(["parameter", "range", "`runout`, mm", "`height`, mm", "volume ratio"], rows)
+
+
 def main(arguments: list[str]) -> None:
     figure = Figure(figsize=(9, 3.8), layout="constrained")
     left, right = figure.subplots(1, 2)
+    parameters()
     landings()
     balls(right)
     columns(left)

@@ -48,7 +48,7 @@ struct [[gnu::abi_tag("v2")]] SoilOptions {
   /// If set, soil that is further than this from every body is held once it rests, at no cost.
   std::optional<double> reach{};
   /// Artificial viscosity, Monaghan's alpha. It damps particle noise, and slows the flow.
-  double viscosity = 0.015;
+  double viscosity = 0.01;
   /// Unset: OpenMP's, which in a trial is `cpus`. The results do not depend on it.
   std::optional<int> threads{};
 };

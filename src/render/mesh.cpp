@@ -19,11 +19,10 @@ bool is_oriented(const Triangles& triangles) {
 }
 
 RTCScene scene_of(const Triangles& triangles) {
-  // No pool of threads, which a forked worker would lack.
-  const std::unique_ptr<RTCDeviceTy, void (*)(RTCDevice)> device(rtcNewDevice("threads=1"),
-                                                                 rtcReleaseDevice);
-  if (!device) throw std::runtime_error("Embree, which casts rays, cannot start.");
-  RTCGeometry geometry = rtcNewGeometry(device.get(), RTC_GEOMETRY_TYPE_TRIANGLE);
+  // No pool of threads, which a forked worker would lack. It must outlive every scene.
+  static RTCDeviceTy* const device = rtcNewDevice("threads=1");
+  if (device == nullptr) throw std::runtime_error("Embree, which casts rays, cannot start.");
+  RTCGeometry geometry = rtcNewGeometry(device, RTC_GEOMETRY_TYPE_TRIANGLE);
   const auto copy = [geometry](RTCBufferType type, RTCFormat format, const auto& items) {
     void* to = rtcSetNewGeometryBuffer(geometry, type, 0, format, sizeof items[0], items.size());
     if (to == nullptr) throw std::bad_alloc();
@@ -32,22 +31,18 @@ RTCScene scene_of(const Triangles& triangles) {
   copy(RTC_BUFFER_TYPE_VERTEX, RTC_FORMAT_FLOAT3, triangles.vertices);
   copy(RTC_BUFFER_TYPE_INDEX, RTC_FORMAT_UINT3, triangles.faces);
   rtcCommitGeometry(geometry);
-  RTCScene scene = rtcNewScene(device.get());
-  rtcSetSceneFlags(scene, RTC_SCENE_FLAG_ROBUST);  // No ray slips between two triangles.
+  RTCScene scene = rtcNewScene(device);
+  // Robust, so that no ray slips between two triangles.
+  rtcSetSceneFlags(scene, RTC_SCENE_FLAG_ROBUST | RTC_SCENE_FLAG_FILTER_FUNCTION_IN_ARGUMENTS);
   rtcAttachGeometry(scene, geometry);
   rtcReleaseGeometry(geometry);
   rtcCommitScene(scene);
   return scene;
 }
 
-// Its `geomID` is invalid if it meets nothing beyond `from`.
-RTCRayHit cast(RTCScene scene, const Vector3d& origin, const Vector3d& direction, float from) {
+RTCRay ray_of(const Vector3d& origin, const Vector3d& direction) {
   const Eigen::Vector3f o = origin.cast<float>(), d = direction.cast<float>();
-  RTCRayHit query{};
-  query.ray = {o.x(), o.y(), o.z(), from, d.x(), d.y(), d.z(), 0, HUGE_VALF, ~0U, 0, 0};
-  query.hit.geomID = RTC_INVALID_GEOMETRY_ID;
-  rtcIntersect1(scene, &query);
-  return query;
+  return {o.x(), o.y(), o.z(), 0, d.x(), d.y(), d.z(), 0, HUGE_VALF, ~0U, 0, 0};
 }
 
 Vector3d nearest_on_triangle(const std::array<Vector3d, 3>& corners, const Vector3d& point) {
@@ -76,7 +71,9 @@ Mesh::Mesh(Triangles triangles)
 }
 
 std::optional<Mesh::Hit> Mesh::first_hit(const Vector3d& origin, const Vector3d& direction) const {
-  const RTCRayHit query = cast(scene_.get(), origin, direction, 0);
+  RTCRayHit query{ray_of(origin, direction), {}};
+  query.hit.geomID = RTC_INVALID_GEOMETRY_ID;
+  rtcIntersect1(scene_.get(), &query);
   if (query.hit.geomID == RTC_INVALID_GEOMETRY_ID) return std::nullopt;
   // Again in double precision, since a stiff contact feels a float's rounding.
   const auto& [a, b, c] = triangles_.faces[query.hit.primID];
@@ -119,22 +116,34 @@ std::optional<Vector3d> Mesh::nearest(const Vector3d& point, double range) const
 
 // By the winding number, which counts overlapping shells rightly, or else by parity.
 bool Mesh::is_enclosed_along(const Vector3d& point, const Vector3d& direction) const {
-  const auto past = static_cast<float>(1e-6 * bounds_.diagonal().norm());
-  int winding = 0;
-  for (RTCRayHit query = cast(scene_.get(), point, direction, 0);
-       query.hit.geomID != RTC_INVALID_GEOMETRY_ID;
-       query = cast(scene_.get(), point, direction, query.ray.tfar + past))
-    winding += Vector3d(query.hit.Ng_x, query.hit.Ng_y, query.hit.Ng_z).dot(direction) > 0 ? 1 : -1;
-  return oriented_ ? winding != 0 : winding % 2 != 0;
+  struct Crossings : RTCRayQueryContext {
+    int winding = 0;
+  } crossings{};
+  rtcInitRayQueryContext(&crossings);
+  RTCOccludedArguments arguments;
+  rtcInitOccludedArguments(&arguments);
+  arguments.flags = RTC_RAY_QUERY_FLAG_INVOKE_ARGUMENT_FILTER;
+  arguments.context = &crossings;
+  // It turns each hit down, and so sees them all.
+  arguments.filter = [](const RTCFilterFunctionNArguments* one) {
+    const RTCRay ray = rtcGetRayFromRayN(one->ray, one->N, 0);
+    const RTCHit hit = rtcGetHitFromHitN(one->hit, one->N, 0);
+    const float facing = hit.Ng_x * ray.dir_x + hit.Ng_y * ray.dir_y + hit.Ng_z * ray.dir_z;
+    static_cast<Crossings*>(one->context)->winding += facing > 0 ? 1 : -1;
+    one->valid[0] = 0;
+  };
+  RTCRay ray = ray_of(point, direction);
+  rtcOccluded1(scene_.get(), &ray, &arguments);
+  return oriented_ ? crossings.winding != 0 : crossings.winding % 2 != 0;
 }
 
 // Three rays vote, since one may leave by a hole. They follow no axis or diagonal of a design.
 bool Mesh::contains(const Vector3d& point) const {
   if (!bounds_.contains(point)) return false;
-  const bool first = is_enclosed_along(point, {0.36, 0.48, 0.8});
-  return first == is_enclosed_along(point, {-0.8, 0.36, -0.48})
+  const bool first = is_enclosed_along(point, {0.3571, 0.4793, 0.8017});
+  return first == is_enclosed_along(point, {-0.8017, 0.3571, -0.4793})
              ? first
-             : is_enclosed_along(point, {0.48, -0.8, -0.36});
+             : is_enclosed_along(point, {0.4793, -0.8017, -0.3571});
 }
 
 }  // namespace chronofleet::detail

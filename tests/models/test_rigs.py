@@ -41,9 +41,12 @@ def test_on_particles_more_slip_pulls_harder_and_the_reach_is_enough():
     assert curves(fixed | {"reach": 0.5}, [0.4])[0, 0] == pytest.approx(driven[0], abs=0.05 * 300)
 
 
-def test_grousers_bear_some_of_the_load():
-    smooth, ribbed = (evaluate("wheel", grousers=count) for count in (0, 24))
-    assert ribbed["sinkage"] < smooth["sinkage"]
+def test_grousers_that_close_up_make_a_larger_wheel():
+    fixed = {"load": 100, "width": 0.05, "spacing": 0.005}
+    ribbed = evaluate("wheel", **fixed, slip=0.2, grousers=60, grouser_thickness=0.029)
+    larger = evaluate("wheel", **fixed, slip=1 - 0.8 * 0.25 / 0.27, radius=0.27)
+    assert ribbed["torque"] == pytest.approx(larger["torque"], rel=0.1)
+    assert ribbed["sinkage"] + 0.02 == pytest.approx(larger["sinkage"], rel=0.1)
 
 
 @pytest.mark.parametrize(

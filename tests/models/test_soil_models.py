@@ -101,9 +101,12 @@ def test_softer_soil_takes_more_of_the_landers_energy_and_lowers_its_peak():
 
 
 def test_the_lander_sinks_into_a_height_field_by_the_work_that_it_does():
-    run = evaluate("lander", terrain="scm", soil_k_c=0, soil_mu_s=0.1, soil_cohesion=0)
+    run = evaluate(
+        "lander", terrain="scm", soil_k_c=0, soil_mu_s=0.1, soil_cohesion=0, duration=0.1
+    )
     pressing = 4 * 8.2e5 * math.pi * 0.3**2 * run["sinkage"] ** 2 / 2
-    assert run["energy_soil"] == pytest.approx(pressing, rel=0.1)
+    sliding = 0.1 * 4 * 8.2e5 * math.pi * 0.3**2 * run["sinkage"] * run["pad_slide"]  # At most.
+    assert 0.97 * pressing < run["energy_soil"] < 1.03 * pressing + sliding
 
 
 def test_the_floor_stops_the_quadrupeds_feet():

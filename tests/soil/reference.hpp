@@ -59,8 +59,7 @@ class Soil {
       }
       const double filled =
           std::max(1 - soil::emptiness * lopsided.norm() * o_.spacing / density, 0.3);
-      const double looseness =
-          std::min({soil::critical_packing - density / filled, own.x.z() / o_.spacing - 0.5, 1.0});
+      const double looseness = std::min({1 - density / filled, own.x.z() / o_.spacing - 0.5, 1.0});
       update_stress(own, own.volume_ratio * gradient, looseness, dt);
     }
     std::vector<Vector3d> accelerations(grains.size());
@@ -68,6 +67,11 @@ class Soil {
       const Grain& own = grains[a];
       const Matrix3d mine = own.sigma * (own.volume_ratio * own.volume_ratio / rho);
       Vector3d sum = Vector3d(o_.gravity.data()) + 2 * mine * floor_slope(own);
+      if (own.u.z() < 0) {
+        const double held = std::min(-m_.mu_s * own.u.z() / own.u.head<2>().norm(), 1.0);
+        sum -= 0.4 * sound / o_.spacing * std::clamp(2.5 - 5 * own.x.z() / o_.spacing, 0.0, 1.0) *
+               own.u.cwiseProduct(Vector3d(held, held, 1));
+      }
       for (const std::size_t b : neighbours_[a]) {
         const Grain& other = grains[b];
         const Vector3d d = offset(own, other), g = slope(d);

@@ -157,8 +157,8 @@ def test_soil_gains_energy_from_neither_a_wall_nor_a_fixed_body(is_body, rheolog
 def test_a_longer_step_adds_no_bounce_until_it_is_refused(rheology):
     short, long = (dropped_plate({"rheology": rheology}, 0.01, step, 0.2) for step in (1e-4, 2e-3))
     assert long[35:].max() < short[700:].max() + 0.02 * D
-    with pytest.raises(RuntimeError, match=r"steps of 0.02 s.* Shorten"):
-        dropped_plate({"rheology": rheology}, 0.01, 0.02, 0.3)
+    with pytest.raises(RuntimeError, match=r"steps of 0.03 s.* Shorten"):
+        dropped_plate({"rheology": rheology}, 0.01, 0.03, 0.3)
 
 
 def test_a_light_body_rests_on_the_surface():
@@ -246,7 +246,7 @@ def test_cohesion_leaves_a_bed_at_rest_and_adds_to_its_bearing():
     before = soil.particles().position
     soil.advance(1)
     assert abs(soil.particles().position - before).max() < 0.05 * D
-    common = {"terrain": "soil", "spacing": 0.025, "E": 5e5}
+    common = {"terrain": "soil", "rheology": "mu_i", "spacing": 0.025, "E": 5e5}
     loose, firm = (evaluate("plate", **common, cohesion=c)["pressure"] for c in (0, 1500))
     # Prandtl's factor for a soil with no friction at all is 5.14.
     assert np.mean(firm[10:]) > np.mean(loose[10:]) + 5.14 * 1500

@@ -33,7 +33,7 @@ constexpr auto column_numbers = std::to_array<NumberSetting<ColumnSettings>>({
     {"gravity", &ColumnSettings::gravity, 9.81, 0.01, 300, "m/s^2", ""},
     {"spacing", &ColumnSettings::spacing, 0.0025, 1e-5, 100, "m",
      "between particles; halving it costs 16 times more"},
-    {"viscosity", &ColumnSettings::viscosity, 0.015, 0, 1, "", "artificial viscosity"},
+    {"viscosity", &ColumnSettings::viscosity, 0.01, 0, 1, "", "artificial viscosity"},
     {"duration", &ColumnSettings::duration, 1.5, 1e-3, 600, "s",
      "it ends sooner if the pile comes to rest"},
     {"frame_rate", &ColumnSettings::frame_rate, 25, 0, 1e4, "1/s", "snapshots; 0 writes no files"},

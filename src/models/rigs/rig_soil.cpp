@@ -7,6 +7,8 @@ namespace {
 
 constexpr ScmMaterial usual_scm;
 constexpr SoilMaterial usual_sph;
+// Just below its surface, sand is far denser than its critical state, and dilates.
+constexpr double sand_ocr = 100;
 
 constexpr auto shared_numbers = std::to_array<NumberSetting<ScmMaterial>>({
     {"cohesion", &ScmMaterial::cohesion, 0, 0, 1e9, "Pa", "shear strength at no pressure"},
@@ -31,7 +33,7 @@ constexpr auto scm_numbers = std::to_array<NumberSetting<ScmMaterial>>({
 });
 
 struct SphNumbers {
-  double rho, young, nu, mu_s, mu_2, lambda, kappa, ocr, reach;
+  double rho, young, nu, mu_s, mu_2, lambda, kappa, ocr, reach, viscosity;
 };
 constexpr auto sph_numbers = std::to_array<NumberSetting<SphNumbers>>({
     {"rho", &SphNumbers::rho, usual_sph.rho, 1, 1e5, "kg/m^3", "soil: bulk density"},
@@ -44,9 +46,11 @@ constexpr auto sph_numbers = std::to_array<NumberSetting<SphNumbers>>({
      "soil, Cam-Clay: compressibility on first loading"},
     {"kappa", &SphNumbers::kappa, usual_sph.kappa, 1e-6, 1, "",
      "soil, Cam-Clay: the same on unloading"},
-    {"ocr", &SphNumbers::ocr, usual_sph.ocr, 1, 1e6, "", "soil, Cam-Clay: overconsolidation ratio"},
+    {"ocr", &SphNumbers::ocr, sand_ocr, 1, 1e6, "", "soil, Cam-Clay: overconsolidation ratio"},
     {"reach", &SphNumbers::reach, 0, 0, 1e3, "m",
      "soil: further off, it is held still; 0 lets the rig choose"},
+    // Particles that rattle let a slow load creep, and so slow a flow hardly feels this.
+    {"viscosity", &SphNumbers::viscosity, 0.1, 0, 1, "", "soil: artificial viscosity"},
 });
 
 struct RunNumbers {
@@ -75,7 +79,8 @@ void refuse_idle(const std::vector<ParameterInfo>& idle, const Config& config, c
 
 std::vector<ParameterInfo> sph_parameters() {
   std::vector<ParameterInfo> all = describe(sph_numbers);
-  all.push_back({"rheology", "mu_i", "", "soil: mu_i or mcc (Modified Cam-Clay)"});
+  all.push_back({"rheology", "auto", "",
+                 "soil: mcc (Modified Cam-Clay), mu_i, or auto: mu_i only for cohesion or mu_2"});
   return all;
 }
 
@@ -100,21 +105,23 @@ RigSoil::RigSoil(const Config& config)
   const SphNumbers s = read_numbers(sph_numbers, config);
   if (s.mu_s > 0 && shared.friction_angle != usual_scm.friction_angle)
     throw Reject("mu_s and friction_angle say the same thing. Give one of them.");
-  sph = {.rheology =
-             read_choice(config, "rheology", {"mcc", "mu_i"}) == 0 ? Rheology::mcc : Rheology::mu_i,
+  const std::size_t named = read_choice(config, "rheology", {"mcc", "mu_i", "auto"});
+  const bool cam_clay = named == 0 || (named == 2 && shared.cohesion == 0 && s.mu_2 == 0);
+  sph = {.rheology = cam_clay ? Rheology::mcc : Rheology::mu_i,
          .rho = s.rho,
          .E = s.young,
          .nu = s.nu,
          .mu_s = s.mu_s > 0 ? s.mu_s : std::tan(shared.friction_angle),
          .lambda = s.lambda,
          .kappa = s.kappa,
-         .ocr = s.ocr,
+         .ocr = cam_clay || s.ocr != sand_ocr ? s.ocr : usual_sph.ocr,
          .mu_2 = s.mu_2 > 0 ? std::optional(s.mu_2) : std::nullopt,
          .cohesion = shared.cohesion};
   const RunNumbers run = read_numbers(run_numbers, config);
   gravity = run.gravity;
   spacing = run.spacing;
   reach = s.reach;
+  viscosity = s.viscosity;
   speed = run.speed;
 }
 
@@ -122,7 +129,8 @@ SoilOptions RigSoil::bed(double usual_spacing, double usual_reach) const {
   return {.spacing = spacing > 0 ? spacing : usual_spacing,
           .material = sph,
           .gravity = {0, 0, -gravity},
-          .reach = reach > 0 ? reach : usual_reach};
+          .reach = reach > 0 ? reach : usual_reach,
+          .viscosity = viscosity};
 }
 
 void fill_bed(Soil& soil, const SoilOptions& options, double travel, double length, double width,

@@ -34,7 +34,8 @@ double share_without_rebound(const Loads& loads, const CoupledBody& body, double
 ContactLaw::ContactLaw(const ScmOptions& options)
     : material_(options.material),
       spacing_(options.spacing),
-      friction_(std::tan(material_.friction_angle)) {
+      friction_(std::tan(material_.friction_angle)),
+      sway_damping_(1 / std::sqrt(9.81 * material_.shear_modulus)) {
   require("spacing", spacing_, 1e-5, 100);
   // Fits to plates give either modulus below 0.
   require("k_phi", material_.k_phi, material_.k_c > 0 ? -1e15 : 1, 1e15);
@@ -131,10 +132,15 @@ double ContactLaw::press(std::span<const Footprint> footprints, const Pressing& 
       const Vector sliding = velocity - sinking * normal;
       Vector shear = footprint.shear_near(touch, velocity.head<2>() * (-seconds / spacing_));
       shear -= shear.dot(normal) * normal;
-      if (const double speed = sliding.norm(); speed > 0)
+      const double speed = sliding.norm();
+      if (speed > 0)
         shear -= std::expm1(-speed * seconds / material_.shear_modulus) * (sliding / speed - shear);
       node.shear = shear.cast<float>();
       if (pressure == 0) continue;
+      // That law hardly damps a small sway, which would rock a body deeper.
+      if (mobility.is_free() && speed > 0)
+        shear += std::min(speed * sway_damping_, scm_tuning.most_sway_damping) *
+                 (sliding / speed - shear);
       const Vector arm = touch.point - body.position();
       loads.pressure.add(-area * pressure * normal, arm);
       loads.friction.add(-area * pressure * friction_ * shear, arm);

@@ -7,11 +7,12 @@ namespace chronofleet::detail::soil {
 
 /// The constants by which the law gives way to a long step. They are our own.
 struct ScmTuning {
-  double most_rebound = 0.1;      // Of the sinkage or the spacing: the soil is never made softer.
-  double unfelt_rebound = 0.01;   // Of the sinkage; `stable_coupling` allows so much.
-  double most_damping = 0.3;      // Of a free body's speed, in one step.
-  double steepest = 4;            // A body's slope. Steeper squares would push without bound.
-  double least_rim_speed = 2e-3;  // m/s. A slower wheel's slip is mostly rounding.
+  double most_rebound = 0.1;        // Of the sinkage or the spacing: the soil is never made softer.
+  double unfelt_rebound = 0.003;    // Of the sinkage; `stable_coupling` allows so much.
+  double most_damping = 0.3;        // Of a free body's speed, in one step.
+  double most_sway_damping = 0.02;  // Of the shear strength that has yet to build up.
+  double steepest = 4;              // A body's slope. Steeper squares would push without bound.
+  double least_rim_speed = 2e-3;    // m/s. A slower wheel's slip is mostly rounding.
 };
 inline constexpr ScmTuning scm_tuning;
 
@@ -47,6 +48,8 @@ class ContactLaw {
 
   ScmMaterial material_;
   double spacing_, friction_;
+  /// A share of the strength for each m/s.
+  double sway_damping_;
   /// For each touch of the footprints, in order.
   std::vector<Contact> contacts_;
 };

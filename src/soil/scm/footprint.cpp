@@ -12,6 +12,7 @@ namespace {
 constexpr int fine_rays = 16;
 // A rise of so many spacings from one square to the next is an edge too.
 constexpr double edge_rise = 4;
+constexpr double grazing = 0.2;  // The upward part of a normal.
 constexpr double most_squares = 4e6;
 
 // Of a large part, only the blocks of so many squares a side that come near the ground get rays.
@@ -89,7 +90,7 @@ void Footprint::cast_middles(const Group& group, HeightField& field) {
         Sample& sample = samples_[place_of(square)];
         if (underside.distance >= sample.underside.distance) continue;
         sample.underside = underside;
-        sample.sunk = underside.distance < field.at(square).rest;
+        sample.ground = field.at(square).rest;
       }
     }
   }
@@ -103,7 +104,7 @@ std::optional<double> Footprint::edge_at(const Square& square, bool all) const {
     for (const Sample& sample : std::span(row, 3)) {
       lowest = std::min(lowest, sample.underside.distance);
       highest = std::max(highest, sample.underside.distance);
-      sunk = sunk || sample.sunk;
+      sunk = sunk || sample.sunk();
     }
   }
   const double limit = lowest + edge_rise * spacing_;
@@ -123,7 +124,8 @@ Footprint::Touch Footprint::sample_finely(const Group& group, Touch touch, doubl
       const Surface underside = part->underside(place.x(), place.y());
       if (underside.distance < lowest.distance) lowest = underside;
     }
-    if (lowest.distance == highest) continue;
+    // A ray that grazes a side would lift the whole square's mean.
+    if (lowest.normal.z() > -grazing) continue;
     points += Vector(place.x(), place.y(), lowest.distance);
     normals += lowest.normal;
     ++hits;
@@ -151,8 +153,7 @@ void Footprint::take(const Group& group, HeightField& field, std::int64_t step) 
     for (square.y() = low_.y() + 1; square.y() < group.high.y(); ++square.y()) {
       Sample& sample = samples_[place_of(square)];
       const std::optional<double> edge = round ? std::nullopt : edge_at(square, narrow);
-      sample.knows_shear = !edge && sample.underside.distance < HUGE_VAL;
-      if (!edge && !sample.sunk) continue;
+      if (!edge && !sample.sunk()) continue;
       const Eigen::Array2d middle = field.middle_of(square);
       Touch touch{&field.at(square),
                   square,
@@ -160,10 +161,9 @@ void Footprint::take(const Group& group, HeightField& field, std::int64_t step) 
                   sample.underside.normal,
                   1};
       if (edge) touch = sample_finely(group, touch, *edge);
-      if (touch.node->step >= step - 1) {
-        sample.shear = touch.node->shear;
-        sample.knows_shear = true;
-      }
+      // A node that an edge has just slid onto takes the shear that the edge brings.
+      if (!edge) sample.shear = Eigen::Vector3f::Zero();
+      if (touch.node->step >= step - 1) sample.shear = touch.node->shear;
       if (touch.point.z() >= touch.node->rest) continue;
       sample.cover = touch.cover;
       touches_.push_back(touch);
@@ -195,9 +195,14 @@ Vector Footprint::shear_near(const Touch& touch, const Eigen::Array2d& offset) c
   Vector sum = Vector::Zero();
   double weights = 0;
   const auto add = [&](const Sample& sample, double weight) {
-    if (!sample.knows_shear) return;
-    sum += weight * sample.shear.cast<double>();
-    weights += weight;
+    const double depth = sample.ground - touch.point.z();
+    if (sample.shear) {
+      sum += weight * sample.shear->cast<double>();
+      weights += weight;
+    } else if (depth > 0 && !sample.sunk()) {
+      // The body's surface enters the ground between the two squares, with no shear.
+      weights += weight * (sample.underside.distance - touch.point.z()) / depth;
+    }
   };
   add(first[0], (1 - x) * (1 - y));
   add(first[1], (1 - x) * y);

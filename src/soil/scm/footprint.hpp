@@ -43,12 +43,13 @@ class Footprint {
  private:
   struct Sample {
     Surface underside{HUGE_VAL, Vector::UnitZ()};
+    /// The ground's height, where the middle's ray finds the body.
+    double ground = -HUGE_VAL;
     double cover = 0;
-    Eigen::Vector3f shear = Eigen::Vector3f::Zero();
-    /// The middle's ray finds the body below the ground.
-    bool sunk = false;
-    /// `shear` holds: it was pressed, or the body is still on its way down to it.
-    bool knows_shear = false;
+    /// What the last step left, if that holds for the body's surface here.
+    std::optional<Eigen::Vector3f> shear{};
+
+    [[nodiscard]] bool sunk() const { return underside.distance < ground; }
   };
 
   [[nodiscard]] std::size_t place_of(const Square& square) const {

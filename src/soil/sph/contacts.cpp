@@ -10,6 +10,8 @@ namespace {
 
 // A solid's part of a particle's density over its part of the kernel's gradient, in spacings.
 constexpr double density_over_slope = 0.667;
+// Of the soil's impedance.
+constexpr double contact_damping = 0.4;
 
 Vector traction(const Cluster& cluster, std::size_t lane, const Vector& n) {
   const auto s = [&](int i) -> double { return cluster.row[stress + i][lane]; };
@@ -35,17 +37,18 @@ void Contacts::touch(const Cluster& cluster, unsigned candidates, const Solid& s
     gradient.density[lane] += static_cast<float>(density_over_slope * slope * spacing);
     for (int k = 0; k < 3; ++k)
       gradient.lopsided[k][lane] -= static_cast<float>(slope * spacing * normal[k]);
-    gradient.touch[lane] = std::max(gradient.touch[lane], static_cast<float>(1.5 - distance / spacing));
+    gradient.touch[lane] =
+        std::max(gradient.touch[lane], static_cast<float>(1.5 - distance / spacing));
     // Soil does not stick to a body.
     if (is_body && distance > 0 && traction(cluster, lane, normal).dot(normal) > 0) continue;
     // They meet on the solid's surface. At the particle, a wheel would roll on a larger radius.
     const Vector meeting = point - distance * normal;
     // The strain and the push share one weight. If they did not, the contact would make energy.
     const double weight = 2 * slope;
-    const Vector slip = (vector_at(cluster, velocity, lane) - solid.velocity_at(meeting)) * weight;
+    const Vector slip = vector_at(cluster, velocity, lane) - solid.velocity_at(meeting);
     for (int k = 0; k < 9; ++k)
-      gradient.row[k][lane] += static_cast<float>(slip[k / 3] * normal[k % 3]);
-    contacts_.push_back({lane, &load, meeting - solid.position(), normal, distance, weight});
+      gradient.row[k][lane] += static_cast<float>(weight * slip[k / 3] * normal[k % 3]);
+    contacts_.push_back({lane, &load, meeting - solid.position(), normal, slip, distance, weight});
   }
 }
 
@@ -55,6 +58,14 @@ void Contacts::push(Cluster& cluster, double sound) {
   for (const Contact& contact : contacts_) {
     const Vector& n = contact.normal;
     Vector push = -contact.weight * traction(cluster, contact.lane, n);
+    // Or a lone grain, which has no neighbour's viscosity, would bounce for ever.
+    if (const double closing = -contact.slip.dot(n);
+        closing > 0 && contact.distance < spacing / 2) {
+      const Vector sliding = contact.slip + closing * n;
+      const double held = std::min(options_.material.mu_s * closing / sliding.norm(), 1.0);
+      push += contact_damping * sound / spacing *
+              std::min(2.5 - 5 * contact.distance / spacing, 1.0) * (closing * n - held * sliding);
+    }
     // Flow along the surface can bring a particle up to it without any compression.
     if (contact.distance < 0)
       push -=

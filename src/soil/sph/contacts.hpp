@@ -3,9 +3,9 @@
 #include <chronofleet/soil.hpp>
 #include <vector>
 
+#include "soil/coupled_body.hpp"
 #include "soil/sph/kernels.hpp"
 #include "soil/sph/smoothing.hpp"
-#include "soil/coupled_body.hpp"
 
 namespace chronofleet::detail::soil {
 
@@ -32,7 +32,7 @@ class Contacts {
   struct Contact {
     std::size_t lane;
     Wrench* load;
-    Vector arm, normal;
+    Vector arm, normal, slip;
     double distance, weight;
   };
 

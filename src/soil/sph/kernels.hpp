@@ -24,15 +24,13 @@ inline constexpr float softest = 0.1F;
 inline constexpr float least_hardness = 1;
 /// A particle remembers no wider gap than this. Beyond it, its neighbours' places tell.
 inline constexpr float widest_gap = 0.02F;
-/// Grains that have parted touch again at this share of their first density.
-inline constexpr float critical_packing = 0.98F;
 /// How much of a neighbourhood is empty, for each unit of its lopsidedness. It is exact for the top
 /// layer of the first lattice.
 inline constexpr float emptiness = 0.46F;
 /// The gap across which a crack has lost all cohesion.
 inline constexpr float open_crack = 0.3F;
-/// Over this plastic shear strain, Poisson's ratio falls to 0.3 if it is higher. Or the noise in the
-/// particles' volumes would shake their friction loose.
+/// Over this plastic shear strain, Poisson's ratio falls to 0.3 if it is higher. Or the noise in
+/// the particles' volumes would shake their friction loose.
 inline constexpr float remoulding_strain = 0.01F;
 inline constexpr float remoulded_shear_over_bulk = 6.0F / 13;
 

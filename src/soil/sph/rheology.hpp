@@ -73,13 +73,14 @@ class StressUpdate {
                 V(law_.bulk_modulus));
   }
 
-  // The compression that would bring the grains into touch, with each other or with a solid.
+  // The compression that would bring the grains into touch, with each other at their first density,
+  // or with a solid.
   [[nodiscard]] V looseness(const Gradient& sums) const {
     const auto own = [this](const float* row) { return V::load_aligned(row + lane_); };
     const V x = own(sums.lopsided[0]), y = own(sums.lopsided[1]), z = own(sums.lopsided[2]);
     const V density = max(own(sums.density), V(1e-6F));
     const V filled = max(1.0F - emptiness * sqrt(x * x + y * y + z * z) / density, V(0.3F));
-    return min(critical_packing - density / filled, 1.0F - own(sums.touch));
+    return min(1.0F - density / filled, 1.0F - own(sums.touch));
   }
 
   // It falls from compression to extension with Lode's angle (Sheng, Sloan and Yu, 2000).
