@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, overload
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple, overload
 
 from . import _native
 from ._shared import paths
@@ -99,6 +99,8 @@ class Result:
     """The same as summary.json."""
     dir: Path
     """The study's folder."""
+    _predictions: ClassVar[int] = 0
+    """In this process, so that a worker can tell a model that calls a surrogate."""
 
     def __init__(self, native: _native.Result, stand_ins: StandIns | None = None) -> None:
         self._native = native
@@ -202,6 +204,7 @@ class Result:
         array (n, length). With `deviations`, kind "gp" also returns a dict of standard deviations.
         """
         surrogate = self._surrogate
+        Result._predictions += 1
         if hasattr(params, "to_dict") and not hasattr(params, "columns"):
             params = params.to_dict()  # A DataFrame's row.
         if isinstance(params, Mapping):

@@ -120,6 +120,8 @@ void bind_worker(nb::module_& module) {
       .def("dir", [](const TrialHandle& handle) { return handle.get().dir(); })
       .def("derive", [](const TrialHandle& handle,
                         const nb::dict& params) { handle.get().derive(to_value(params).table()); })
+      .def("note_surrogate",
+           [](const TrialHandle& handle) { handle.get().warn(detail::calls_surrogate); })
       .def("note_unread",
            [](const TrialHandle& handle, const nb::dict& unread) {
              handle.get().note_unread(to_value(unread).table());

@@ -46,6 +46,10 @@ class WorkerTrial : public Trial {
   virtual void warn(std::string warning) = 0;
 };
 
+/// The warning of a trial whose model has done so.
+inline constexpr const char* calls_surrogate =
+    "The model calls a surrogate, whose own error is in none of these figures.";
+
 /// Throws if the model cannot be loaded; the message goes to the user.
 using ModelLoader = std::function<LoadedModel(const ModelSpec&)>;
 

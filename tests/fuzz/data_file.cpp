@@ -1,6 +1,5 @@
 // Any bytes are a sound table, or are refused by an error that names the file. Those that start
-// with
-// '<' are the cells of a workbook, which its checksums would otherwise keep from our code.
+// with '<' are the cells of a workbook, which its checksums would otherwise keep from our code.
 
 #include <zip.h>
 

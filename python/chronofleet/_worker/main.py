@@ -16,6 +16,7 @@ from .._env import native
 from .._native import InputError
 from .._pickling import loading
 from .._profile import with_profiles
+from .._result import Result
 from .._shared import chrono_support, signature
 from .._shared.outputs import OutputError, convert, scored, with_arrays
 from .._shared.plain import label_of, restore
@@ -63,6 +64,7 @@ class _Model:
             trial.derive({name: label_of(config[name]) for name in derived})
         objective = self._pieces.get("objective")
         watching = not self._reads.has_seen_all(config)
+        predictions = Result._predictions
         try:
             given = self._reads.watched(config) if watching else config
             returned = self._function(given, Trial(trial, objective))
@@ -70,6 +72,8 @@ class _Model:
             if hint := signature.hint_for(error, self._pieces["model"], config):
                 error.add_note(hint)
             raise
+        if Result._predictions > predictions:
+            trial.note_surrogate()
         if watching and (unread := self._reads.unread(config)):
             trial.note_unread(unread)
         if objective:

@@ -22,6 +22,10 @@ Likelihood::Likelihood(const Plan& plan, const CalibrateOptions& options, const 
     throw InputError("calibrate.misfit",
                      "it compares the model with the data itself, so options such as 'window' and "
                      "'loss' would do nothing. Remove them.");
+  if (!plan.model_errors.empty())
+    throw InputError("calibrate.misfit",
+                     "the surrogate's error cannot be followed through it into the posterior. Give "
+                     "'targets' or 'data' in its place.");
   if (!options.sigma.is_null()) {
     sigma_ = options.sigma.is_number() ? options.sigma.number() : 0;
     if (!(sigma_ > 0 && std::isfinite(sigma_)))
@@ -35,6 +39,7 @@ std::vector<std::string> Likelihood::outputs_used() const {
 }
 
 void Likelihood::assess(const Groups& groups, TrialRecord& trial) {
+  if (misfit_ && trial.number == 0) refuse_inner_surrogate(trial);
   misfit_ ? misfit_->assess(trial) : experiments_->assess(groups.member(trial.number), trial);
 }
 

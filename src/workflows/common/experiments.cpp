@@ -10,6 +10,7 @@
 #include "analysis/surrogates/surrogate.hpp"
 #include "core/names.hpp"
 #include "exec/models/model_name.hpp"
+#include "exec/worker.hpp"
 #include "study/plan/study_table.hpp"
 #include "workflows/common/conditions.hpp"
 #include "workflows/common/failing.hpp"
@@ -45,6 +46,14 @@ void read_model_errors(Plan& plan) {
   } catch (const InputError&) {
     return;  // The worker that loads it says what is wrong with it.
   }
+}
+
+void refuse_inner_surrogate(const TrialRecord& trial) {
+  if (std::ranges::count(trial.warnings, calls_surrogate) == 0) return;
+  throw InputError(
+      "model",
+      "it calls a surrogate, whose error the error bars would leave out. Train a surrogate of the "
+      "outputs that you fit, and give that itself as the model.");
 }
 
 Experiments::Experiments(const Plan& plan, const Experiment& own,
@@ -243,6 +252,7 @@ void Experiments::assess(std::size_t index, TrialRecord& trial) {
   }
   // A model may leave an output out of some runs, so only an evident slip stops the study at once.
   if (!test.any_complete) {
+    refuse_inner_surrogate(trial);
     const Returned returned = returned_to(test, returned_by(trial.outputs));
     if (const auto slip = missing_target(measured, returned, true)) throw InputError(*slip);
     if (const auto missing = missing_target(measured, returned, false))

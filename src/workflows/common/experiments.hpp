@@ -23,6 +23,8 @@ namespace chronofleet::detail {
 
 /// Sets the plan's `model_errors`, if its model is a surrogate.
 void read_model_errors(Plan& plan);
+/// Throws InputError if the trial's model called a surrogate, whose error then cannot be followed.
+void refuse_inner_surrogate(const TrialRecord& trial);
 
 /// The tests that a model is fitted to: the study's `experiments`, or its `targets` or `data` as a
 /// single one. Each point runs them all, as the members of a group.
