@@ -74,11 +74,11 @@ def fitted(folder: Path, pull: Any, depth: Any) -> None:
     measured = smooth_wheel(folder)
     space = SMOOTH_WHEEL | {
         "spacing": 0.0025,
-        "k_phi": cf.loguniform(2e4, 2e7),
-        "n": cf.uniform(0.5, 1.5),
-        "friction_angle": cf.uniform(0.3, 0.8),
+        "k_phi": cf.loguniform(2e4, 2e9),
+        "n": cf.uniform(0.5, 2.5),
+        "friction_angle": cf.uniform(0.2, 0.8),
         "shear_modulus": cf.loguniform(0.001, 0.03),
-        "slip_sinkage": cf.uniform(0, 4),
+        "slip_sinkage": cf.uniform(0, 8),
     }
     experiments = [
         {
@@ -137,15 +137,18 @@ def unfitted(folder: Path, pull: Any, depth: Any, slope: Any) -> None:
     print_table(["pull / load, and sinkage in mm", *(f"slip {s:.2f}" for s in slips)], rows)
 
     slopes, slips = pd.read_csv(folder / "mgru3-wheel/slip_vs_slope.csv").to_numpy().T
-    load = 17.5 * 9.81
-    simulant = MGRU3_WHEEL | {"terrain": "soil", "rho": 1760, "mu_s": 0.793, "load": load}
+    loads = 17.5 * 9.81 * np.cos(np.radians(slopes))
+    cases = pd.DataFrame({"slip": slips, "slope": np.radians(slopes), "load": loads}).to_dict(
+        "records"
+    )
+    simulant = MGRU3_WHEEL | {"terrain": "soil", "rho": 1760, "mu_s": 0.793}
     rows = [["measured", *(f"{one:.1f}" for one in slopes)]]
     slope.plot(slips, slopes, "ko")
-    for spacing in (0.05, 0.225 / 6, 0.029):
-        ours = outputs("wheel", simulant | {"spacing": spacing}, [{"slip": s} for s in slips])
-        climbed = np.degrees(np.arctan(ours["drawbar"] / load))
-        rows.append([f"{1000 * spacing:.1f} mm", *(f"{one:.1f}" for one in climbed)])
-        slope.plot(slips, climbed, ".-", label=f"SPH, {rows[-1][0]}")
+    for rheology, spacing in [("mcc", s) for s in (0.05, 0.225 / 6, 0.029)] + [("mu_i", 0.225 / 6)]:
+        ours = outputs("wheel", simulant | {"spacing": spacing, "rheology": rheology}, cases)
+        climbed = np.degrees(np.arctan(ours["drawbar"] / loads))
+        rows.append([f"{rheology}, {1000 * spacing:.1f} mm", *(f"{one:.1f}" for one in climbed)])
+        slope.plot(slips, climbed, ".-", label=rows[-1][0])
     print_table(["slope, degrees", *(f"slip {s:.2f}" for s in slips)], rows)
 
     sinkage, force = pd.read_csv(folder / "bendix-plate/loose.csv").to_numpy().T

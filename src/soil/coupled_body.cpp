@@ -8,7 +8,7 @@ namespace {
 // These checks are our own.
 struct CouplingTuning {
   double fading = 0.8;         // Of what a body's answers have shown, in each step.
-  double free_share = 0.8;     // With less freedom, something else may have thrown it.
+  double least_hold = 0.1;     // Of the soil's push, with half of gravity: more is another's doing.
   double jitter = 0.2;         // A body that settles moves at this times sqrt(g spacing).
   double most_returned = 0.5;  // Of the work that it has done on the soil.
   double most_overrun = 0.25;  // Spacings, in the step before one that stops it.
@@ -46,6 +46,10 @@ void CoupledBody::begin(const BodyState& state) {
     expected_ = coupling.fading * expected_ + load_change_.dot(mobility_.response(load_change_));
     acceleration_ = acceleration;
     other_acceleration_ = acceleration.plus(mobility_.response(load_), -1);
+    const Vector gravity = to_vector(state.gravity.value_or(Vector3()));
+    const Vector pushed = load_.force / mass_;
+    held_ = held_ || (other_acceleration_.linear - gravity).norm() >
+                         0.5 * gravity.norm() + coupling.least_hold * pushed.norm();
     add_work(velocity);
     if (too_long_) check(velocity);
   }
@@ -79,11 +83,10 @@ void CoupledBody::add_work(const Twist& after) {
 void CoupledBody::check(const Twist& after) const {
   const Vector inward = -load_.force.normalized();
   const double came = velocity_.linear.dot(inward);
-  const bool is_free = freedom() > coupling.free_share;
   const char* fault = nullptr;
-  if (is_free && given_ > coupling.most_returned * taken_ + mass_ * jitter_ * jitter_ / 2) {
+  if (!held_ && given_ > coupling.most_returned * taken_ + mass_ * jitter_ * jitter_ / 2) {
     fault = "threw off";
-  } else if (is_free && came * seconds_ > coupling.most_overrun * spacing_ &&
+  } else if (!held_ && came * seconds_ > coupling.most_overrun * spacing_ &&
              after.linear.dot(inward) < 0.1 * came) {
     fault = "abruptly stopped";
   } else if (chatter_ > coupling.most_chatter) {

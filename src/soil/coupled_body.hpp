@@ -85,6 +85,8 @@ class CoupledBody {
   double seconds_ = 0, longest_ = 0;
   Wrench load_, load_change_;
   bool too_long_ = false;
+  // Something other than gravity and the soil has pushed it, and may be what throws or stops it.
+  bool held_ = false;
   // Fading sums, for a regression of the changes in acceleration on those in load.
   double answered_ = 0, expected_ = 0;
   // The work that the soil has taken from it, and given to it, since they met.

@@ -109,6 +109,13 @@ def test_the_lander_sinks_into_a_height_field_by_the_work_that_it_does():
     assert 0.97 * pressing < run["energy_soil"] < 1.03 * pressing + sliding
 
 
+def test_a_quadruped_that_flails_on_the_height_field_raises_no_error():
+    actions = np.random.default_rng(0).uniform(-3, 3, (600, 8, 12)).astype(np.float32)
+    with cf.make_vec("chronofleet/Quadruped-v0", 8, parameters={"terrain": "scm"}) as envs:
+        envs.reset(seed=0)
+        assert all(np.isfinite(envs.step(action)[0]).all() for action in actions)
+
+
 def test_the_floor_stops_the_quadrupeds_feet():
     parameters = {"terrain": "soil", "soil_cohesion": 0, "max_tilt": 1}
     with gymnasium.make("chronofleet/Quadruped-v0", parameters=parameters) as env:

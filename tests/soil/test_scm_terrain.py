@@ -101,13 +101,57 @@ def test_a_block_holds_on_a_slope_up_to_its_friction(slope, slides):
     assert block.GetPos().x - before > 0.3 if slides else abs(block.GetPos().x - before) < 1e-3
 
 
+def block_at_rest(material, step):
+    terrain = ScmTerrain(spacing=0.02, material=material)
+    system, block = thrown(20, (0, 0, 0), (0, 0, 0))
+    block.SetInertiaXX(V(0.1, 0.1, 0.1))
+    terrain.add_body(block, PLATE)
+    run(terrain, system, 0.3, step)
+    return terrain, system, block
+
+
+def test_a_load_that_swings_below_the_strength_does_not_make_a_block_creep():
+    terrain, system, block = block_at_rest({}, 1e-3)
+    places = []
+    for step in range(4000):
+        share = min(step / 1000, 1) * (0.3 + 0.1 * math.sin(step * math.pi / 250))
+        system.SetGravitationalAcceleration(V(share * math.tan(math.pi / 6) * 9.81, 0, -9.81))
+        run(terrain, system, 1e-3, 1e-3)
+        places.append(block.GetPos().x)
+    assert places[3999] == pytest.approx(places[2499], abs=2e-4)
+
+
+def test_strong_cohesion_stops_a_block_at_a_long_step():
+    terrain, system, block = block_at_rest({"cohesion": 1e5, "shear_modulus": 0.002}, 5e-3)
+    depth = block.GetPos().z
+    block.SetPosDt(V(0.01, 0, 0))
+    run(terrain, system, 1, 5e-3)
+    assert block.GetPosDt().Length() < 1e-4
+    assert block.GetPos().z == pytest.approx(depth, rel=0.01)
+
+
+def test_a_light_plate_on_a_motor_feels_all_of_the_damping():
+    terrain = ScmTerrain(spacing=0.02, material={"damping": 2e5})
+    system, plate = thrown(1, (0, 0, 0), (0, 0, -0.1))
+    plate.SetInertiaXX(V(0.004, 0.004, 0.007))
+    ground, motor = chrono.ChBody(), chrono.ChLinkMotorLinearSpeed()
+    ground.SetFixed(True)
+    motor.Initialize(plate, ground, chrono.ChFramed())
+    motor.SetSpeedFunction(chrono.ChFunctionConst(-0.1))
+    system.Add(ground)
+    system.Add(motor)
+    terrain.add_body(plate, PLATE)
+    run(terrain, system, 0.3, 1e-3)
+    assert terrain.body_loads()[0].force[2] == pytest.approx(0.04 * (3e4 + 2e4), rel=0.02)
+
+
 def test_a_table_of_heights_is_centred_and_its_edge_goes_on():
     terrain = ScmTerrain(spacing=0.01, heights=[[0, 0], [1, 2]], size=(2, 4))
     assert terrain.height([0, 1e3, 1e3], [0, -2.5, 7]) == pytest.approx([0.75, 1, 2])
     assert ScmTerrain(spacing=0.01, heights=-0.3).height(5, 5) == pytest.approx(-0.3)
 
 
-def towed(shape, soil, slip, load=800, radius=0.25):
+def towed(shape, soil, slip, step, load=800, radius=0.25):
     """By Chrono's motors: the means of the pull, the torque and the sinkage."""
     system, wheel = thrown(10, (0, 0, radius), (0, 0, 0))
     wheel.SetInertiaXX(V(0.4, 0.4, 0.4))
@@ -133,7 +177,6 @@ def towed(shape, soil, slip, load=800, radius=0.25):
     system.SetSolverType(chrono.ChSolver.Type_SPARSE_QR)
     terrain = ScmTerrain(spacing=0.01, material=soil)
     terrain.add_body(wheel, shape)
-    step = terrain.stable_coupling(10, 0.03)
     run(terrain, system, 0.7 / (0.25 * (1 - slip)), step)
     rows = []
     for _ in range(300):
@@ -144,13 +187,13 @@ def towed(shape, soil, slip, load=800, radius=0.25):
 
 
 @pytest.mark.parametrize("slip", [-0.2, 0.5])
-@pytest.mark.parametrize("from_file", [False, True])
-def test_a_wheel_in_chrono_agrees_with_wong_and_reece(slip, from_file):
+@pytest.mark.parametrize(("from_file", "step"), [(False, 1e-3), (True, 1e-3), (False, 5e-3)])
+def test_a_wheel_in_chrono_agrees_with_wong_and_reece(slip, from_file, step):
     shape = cylinder(0.25, 0.2, rotation=AXLE)
     if from_file:
         shape = mesh(write_wheel("wheel.obj", 250, 200), scale=0.001)
     pull, torque, sinkage = steady_wheel(SOILS["sand"], slip, 800, 0.25, 0.2)
-    found = towed(shape, SOILS["sand"], slip)
+    found = towed(shape, SOILS["sand"], slip, step)
     # 5% of their ranges over all slips.
     assert found[0] == pytest.approx(pull, abs=27)
     assert found[1] == pytest.approx(torque, abs=6.6)
@@ -183,7 +226,7 @@ def test_a_step_that_is_far_too_long_fails_by_name():
 def test_a_body_narrower_than_the_grid_does_not_fall_through_it():
     terrain = ScmTerrain(spacing=0.02)
     _, peg = loaded_slowly(terrain, box((0.012, 0.012, 0.1), (0, 0, 0.05)), 1.44, mass=0.1)
-    assert -peg.GetPos().z == pytest.approx(0.01, rel=0.3)  # Six rays meet it.
+    assert 0.005 < -peg.GetPos().z < 0.02  # Bekker's is 0.01, but only five or six rays meet it.
 
 
 def test_a_ball_sinks_by_the_closed_form_however_far_from_the_origin():

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from os import PathLike
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from .. import _native
 from .._shared import paths
@@ -22,9 +22,12 @@ class Ground:
 
     def add_body(self, body: Any, shapes: _native.SoilShape | Sequence[_native.SoilShape]) -> int:
         """A `ChBody`, with shapes in its reference frame. Returns its index in `body_loads`."""
-        index = self._soil.add_body(
-            [shapes] if isinstance(shapes, _native.SoilShape) else shapes, _state_of(body)
-        )
+        listed = list(shapes) if isinstance(shapes, list | tuple) else [shapes]
+        if not all(isinstance(shape, _native.SoilShape) for shape in listed):
+            raise _native.InputError(
+                f"shapes: {shapes!r:.80} is no shape. Give sphere(), box(), cylinder() or mesh()."
+            )
+        index = self._soil.add_body(cast("list[_native.SoilShape]", listed), _state_of(body))
         self._bodies.append((body, body.AddAccumulator()))
         return index
 
@@ -70,7 +73,7 @@ def assign(settings: Any, values: Mapping[str, Any]) -> None:
                 setattr(settings, name, value)
         except TypeError:
             raise _native.InputError(
-                f"{name}: {value!r:.80} is not a value that it takes. See docs/guide/soil.md."
+                f"{name}: {value!r:.80} is not a value that it takes. See this soil's guide."
             ) from None
 
 

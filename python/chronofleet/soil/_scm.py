@@ -41,7 +41,9 @@ class ScmTerrain(Ground):
             heights = _between_entries(heights, spacing, size)
         elif size is not None:
             raise _native.InputError("size: it is for a table of heights. Leave it out.")
-        assign(settings, {"spacing": spacing, "heights": heights})
+        assign(settings, {"spacing": spacing})
+        if heights is not None:
+            assign(settings, {"heights": lambda x, y: float(heights(x, y))})
         assign(settings.material, material or {})
         super().__init__(_native.ScmTerrain(settings))
 

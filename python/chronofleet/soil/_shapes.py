@@ -1,6 +1,7 @@
 """The shapes of bodies, walls and regions."""
 
 from collections.abc import Sequence
+from numbers import Real
 from os import PathLike
 from typing import Any
 
@@ -44,6 +45,8 @@ def mesh(
     scale: float = 1.0,
 ) -> _native.SoilShape:
     """From an OBJ, STL, PLY, DAE or glTF file. `scale` turns its lengths into metres."""
+    if not isinstance(scale, Real):
+        raise _native.InputError(f"scale: {scale!r:.80} is not one number. Give one for all axes.")
     file = paths.expanded(path, "path")
     try:
         open(file, "rb").close()  # A study then counts it as part of the model.

@@ -51,6 +51,11 @@ class Plate final : public Model {
     const auto [width, length, depth] = read_numbers(plate_numbers, config);
     const RigSoil soil(config);
     const double narrow = length > 0 ? std::min(width, length) : width;
+    if (soil.spacing > narrow / 3)
+      throw Reject("the plate must be at least 3 spacings wide. Lower the spacing.");
+    const double inverse_width = length > 0 ? 1 / width + 1 / length : 2 / width;
+    if (!(soil.scm.k_phi + soil.scm.k_c * inverse_width > 0))
+      throw Reject("k_c / b + k_phi is not above 0 for this plate. Raise either.");
     const double speed = soil.speed > 0 ? soil.speed : 0.1 * std::sqrt(soil.gravity * narrow);
     // It is tall, so that no soil falls in above it.
     const double height = depth + narrow;

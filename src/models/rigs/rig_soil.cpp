@@ -33,7 +33,7 @@ constexpr auto scm_numbers = std::to_array<NumberSetting<ScmMaterial>>({
 });
 
 struct SphNumbers {
-  double rho, young, nu, mu_s, mu_2, lambda, kappa, ocr, reach, viscosity;
+  double rho, young, nu, mu_s, mu_2, lambda, kappa, ocr, reach, viscosity, slope;
 };
 constexpr auto sph_numbers = std::to_array<NumberSetting<SphNumbers>>({
     {"rho", &SphNumbers::rho, usual_sph.rho, 1, 1e5, "kg/m^3", "soil: bulk density"},
@@ -49,6 +49,8 @@ constexpr auto sph_numbers = std::to_array<NumberSetting<SphNumbers>>({
     {"ocr", &SphNumbers::ocr, sand_ocr, 1, 1e6, "", "soil, Cam-Clay: overconsolidation ratio"},
     {"reach", &SphNumbers::reach, 0, 0, 1e3, "m",
      "soil: further off, it is held still; 0 lets the rig choose"},
+    {"slope", &SphNumbers::slope, 0, -0.8, 0.8, "rad",
+     "soil: uphill, for its weight; the load and the outputs are along its own axes"},
     // Particles that rattle let a slow load creep, and so slow a flow hardly feels this.
     {"viscosity", &SphNumbers::viscosity, 0.1, 0, 1, "", "soil: artificial viscosity"},
 });
@@ -122,13 +124,14 @@ RigSoil::RigSoil(const Config& config)
   spacing = run.spacing;
   reach = s.reach;
   viscosity = s.viscosity;
+  slope = s.slope;
   speed = run.speed;
 }
 
 SoilOptions RigSoil::bed(double usual_spacing, double usual_reach) const {
   return {.spacing = spacing > 0 ? spacing : usual_spacing,
           .material = sph,
-          .gravity = {0, 0, -gravity},
+          .gravity = {-gravity * std::sin(slope), 0, -gravity * std::cos(slope)},
           .reach = reach > 0 ? reach : usual_reach,
           .viscosity = viscosity};
 }

@@ -38,7 +38,10 @@ class Wheel final : public Model {
       throw Reject("grousers must be a whole number");
     if (wheel.grouser_height == 0) wheel.grousers = 0;
     if (wheel.grouser_thickness == 0) wheel.grouser_thickness = wheel.grouser_height / 3;
-    const SteadyWheel steady = tow(wheel, RigSoil(config));
+    const RigSoil soil(config);
+    if (soil.spacing > std::min(wheel.radius, wheel.width) / 3)
+      throw Reject("the wheel's radius and width must be at least 3 spacings. Lower the spacing.");
+    const SteadyWheel steady = tow(wheel, soil);
     return {{"drawbar", steady.drawbar}, {"torque", steady.torque}, {"sinkage", steady.sinkage}};
   } catch (const InputError& error) {
     throw Reject(error.what());

@@ -142,6 +142,9 @@ void Footprint::take(const Group& group, HeightField& field, std::int64_t step) 
   size_ = group.high - group.low + 1;
   samples_.assign(static_cast<std::size_t>(size_.prod()), {});
   touches_.clear();
+  centre_ = std::ranges::max(group.parts, {}, [](const Reach& one) {
+              return one.part->shape.radius();
+            }).part->centre;
   cast_middles(group, field);
   // So narrow a body could stand between the middles.
   const bool narrow = size_.minCoeff() <= 4;
@@ -162,7 +165,7 @@ void Footprint::take(const Group& group, HeightField& field, std::int64_t step) 
                   1};
       if (edge) touch = sample_finely(group, touch, *edge);
       // A node that an edge has just slid onto takes the shear that the edge brings.
-      if (!edge) sample.shear = Eigen::Vector3f::Zero();
+      if (!edge) sample.shear = Eigen::Vector4f::Zero();
       if (touch.node->step >= step - 1) sample.shear = touch.node->shear;
       if (touch.point.z() >= touch.node->rest) continue;
       sample.cover = touch.cover;
@@ -184,15 +187,16 @@ double Footprint::inverse_width() const {
   return perimeter / (2 * area * spacing_);
 }
 
-Vector Footprint::shear_near(const Touch& touch, const Eigen::Array2d& offset) const {
+Eigen::Vector4d Footprint::shear_near(const Touch& touch, const Eigen::Array2d& offset) const {
   // From the rectangle's corner, where truncating is rounding down.
   const Eigen::Array2d place = (touch.square - low_).cast<double>() + offset;
-  if (!((place >= 0).all() && (place < (size_ - 1).cast<double>()).all())) return Vector::Zero();
+  if (!((place >= 0).all() && (place < (size_ - 1).cast<double>()).all()))
+    return Eigen::Vector4d::Zero();
   const Square whole = place.cast<std::int64_t>();
   const double x = place.x() - static_cast<double>(whole.x()),
                y = place.y() - static_cast<double>(whole.y());
   const Sample* first = &samples_[place_of(low_ + whole)];
-  Vector sum = Vector::Zero();
+  Eigen::Vector4d sum = Eigen::Vector4d::Zero();
   double weights = 0;
   const auto add = [&](const Sample& sample, double weight) {
     const double depth = sample.ground - touch.point.z();
@@ -208,7 +212,7 @@ Vector Footprint::shear_near(const Touch& touch, const Eigen::Array2d& offset) c
   add(first[1], (1 - x) * y);
   add(first[size_.y()], x * (1 - y));
   add(first[size_.y() + 1], x * y);
-  return weights > 0 ? Vector(sum / weights) : sum;
+  return weights > 0 ? Eigen::Vector4d(sum / weights) : sum;
 }
 
 }  // namespace chronofleet::detail::soil

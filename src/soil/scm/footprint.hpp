@@ -35,10 +35,12 @@ class Footprint {
   void take(const Group& group, HeightField& field, std::int64_t step);
 
   [[nodiscard]] const std::vector<Touch>& touches() const { return touches_; }
+  /// Of the largest part: a wheel's axle.
+  [[nodiscard]] const Vector& centre() const { return centre_; }
   /// One over Bekker's width b: the perimeter over twice the area.
   [[nodiscard]] double inverse_width() const;
   /// The shear that the last step left at a place, which is in spacings from the touch's node.
-  [[nodiscard]] Vector shear_near(const Touch& touch, const Eigen::Array2d& offset) const;
+  [[nodiscard]] Eigen::Vector4d shear_near(const Touch& touch, const Eigen::Array2d& offset) const;
 
  private:
   struct Sample {
@@ -47,7 +49,7 @@ class Footprint {
     double ground = -HUGE_VAL;
     double cover = 0;
     /// What the last step left, if that holds for the body's surface here.
-    std::optional<Eigen::Vector3f> shear{};
+    std::optional<Eigen::Vector4f> shear{};
 
     [[nodiscard]] bool sunk() const { return underside.distance < ground; }
   };
@@ -61,6 +63,7 @@ class Footprint {
   [[nodiscard]] Touch sample_finely(const Group& group, Touch touch, double highest) const;
 
   double spacing_ = 0;
+  Vector centre_;
   Square low_, size_;
   std::vector<Sample> samples_;
   std::vector<Touch> touches_;

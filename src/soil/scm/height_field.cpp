@@ -28,14 +28,16 @@ void HeightField::fetch(const Key& key) {
     found = tiles_.try_emplace(key).first;
     for (std::int64_t i = 1; i <= side; ++i) {
       for (std::int64_t j = 1; j <= side; ++j) {
-        const Vector normal(virgin(i - 1, j) - virgin(i + 1, j),
-                            virgin(i, j - 1) - virgin(i, j + 1), 2 * spacing_);
-        // At a step, the slope is that of no ground.
+        Eigen::Vector2d gradient(virgin(i + 1, j) - virgin(i - 1, j),
+                                 virgin(i, j + 1) - virgin(i, j - 1));
+        // Steeper than 60 degrees is the edge of a step, whose top and foot are level.
+        gradient *= gradient.norm() > 2 * spacing_ * std::numbers::sqrt3 ? 0 : 0.5 / spacing_;
         found->second.top = std::max(found->second.top, virgin(i, j));
         found->second.nodes[place_in_tile({i - 1, j - 1})] = {
             .virgin = virgin(i, j),
             .rest = virgin(i, j),
-            .level = static_cast<float>(std::max(normal.normalized().z(), 0.5))};
+            .gradient = gradient.cast<float>(),
+            .cosine = static_cast<float>(1 / std::sqrt(1 + gradient.squaredNorm()))};
       }
     }
   }

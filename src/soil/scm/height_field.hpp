@@ -11,11 +11,12 @@ namespace chronofleet::detail::soil {
 struct Node {
   /// Heights: untouched, with no load on it, and under the body that last pressed it.
   double virgin = 0, rest = 0, pressed = 0;
-  double pressure = 0;
-  /// The share of the shear strength that has built up, and the direction of the slip.
-  Eigen::Vector3f shear = Eigen::Vector3f::Zero();
-  /// The cosine of the untouched ground's slope.
-  float level = 1;
+  double pressure = 0, viscous_pressure = 0;
+  /// As shares of the strength: the shear stress, along the slip, and then the peak of its size.
+  Eigen::Vector4f shear = Eigen::Vector4f::Zero();
+  /// Of the untouched ground: its gradient, and the cosine of its slope.
+  Eigen::Vector2f gradient = Eigen::Vector2f::Zero();
+  float cosine = 1;
   /// The step in which it was last pressed.
   std::int64_t step = -2;
 };
