@@ -1,6 +1,6 @@
 """The soil's speed and memory, against its plain reference and against PySPH.
 
-`./dev bench soil threads` measures only what a second thread gains, and `scm` only the height field.
+`./dev bench soil threads` measures only a second thread's gain, and `scm` the height field.
 """
 
 import subprocess
@@ -10,12 +10,11 @@ from pathlib import Path
 from statistics import median
 
 import numpy as np
-import psutil
 import pychrono as chrono
 
 import chronofleet as cf
 from chronofleet.soil import ScmTerrain, cylinder
-from quadruped import TASK, trot
+from quadruped import TASK, megabytes_of_tree, trot
 from tables import print_table, spread
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -73,12 +72,12 @@ def megabytes_over_episodes() -> list[float]:
             for action in cycle:
                 env.step(action)
             if episode in (100, 1000, 10_000):
-                sizes.append(psutil.Process().memory_info().rss / 2**20)
+                sizes.append(megabytes_of_tree())
     return sizes
 
 
 def rolling(spacing: float) -> list[float]:
-    """A driven wheel in PyChrono, at steps of 1 ms: seconds for the first and the 20th of its own."""
+    """A driven wheel in PyChrono, at steps of 1 ms: the cost of its first and 20th second."""
     system, wheel = chrono.ChSystemNSC(), chrono.ChBody()
     system.SetGravitationalAcceleration(chrono.ChVector3d(0, 0, -9.81))
     wheel.SetMass(100)

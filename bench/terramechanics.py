@@ -4,6 +4,7 @@ Options: a folder with the measurements that docs/methods/terramechanics.md list
 fitted and unfitted. It writes docs/methods/wheels.png if it runs both.
 """
 
+import importlib
 import math
 import sys
 import tempfile
@@ -42,14 +43,18 @@ def rms(values: Any) -> float:
 
 def quadrature() -> None:
     sys.path.append(str(ROOT / "tests/support"))
-    from wong_reece import SOILS, steady_wheel
+    reference = importlib.import_module("wong_reece")
 
     slips = [-0.2, 0, 0.1, 0.2, 0.4, 0.6, 0.8]
     rows = []
-    for (name, soil), slip_sinkage in [(soil, s) for s in (0, 1) for soil in SOILS.items()]:
+    for (name, soil), slip_sinkage in [
+        (soil, s) for s in (0, 1) for soil in reference.SOILS.items()
+    ]:
         material = soil | {"slip_sinkage": slip_sinkage}
         ours = outputs("wheel", material | {"load": 1000}, [{"slip": slip} for slip in slips])
-        right = np.array([steady_wheel(material, slip, 1000, 0.25, 0.2) for slip in slips])
+        right = np.array(
+            [reference.steady_wheel(material, slip, 1000, 0.25, 0.2) for slip in slips]
+        )
         errors = abs(ours[["drawbar", "torque", "sinkage"]].to_numpy() - right)
         shares = [*errors.max(axis=0) / np.ptp(right, axis=0), (errors / right)[:, 2].max()]
         rows.append([name, slip_sinkage, *(f"{share:.1%}" for share in shares)])
@@ -80,7 +85,7 @@ def fitted(folder: Path, pull: Any, depth: Any) -> None:
         "shear_modulus": cf.loguniform(0.001, 0.03),
         "slip_sinkage": cf.uniform(0, 8),
     }
-    experiments = [
+    experiments: list[dict[str, Any]] = [
         {
             "name": f"slip {run['slip']:.2f}",
             "conditions": {key: run[key] for key in ("slip", "load")},

@@ -1,6 +1,6 @@
 """Finds a soil's parameters from plate and wheel curves, and predicts the wheel at another load.
 
-The curves are synthetic: the rigs' own for TRUE_SOIL, with noise. Put your measurements in their place.
+The curves are synthetic: the rigs' own for TRUE_SOIL, with noise. Put yours in their place.
 """
 
 from typing import Any

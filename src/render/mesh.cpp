@@ -26,7 +26,7 @@ RTCScene scene_of(const Triangles& triangles) {
   const auto copy = [geometry](RTCBufferType type, RTCFormat format, const auto& items) {
     void* to = rtcSetNewGeometryBuffer(geometry, type, 0, format, sizeof items[0], items.size());
     if (to == nullptr) throw std::bad_alloc();
-    std::memcpy(to, items.data(), items.size() * sizeof items[0]);
+    std::memcpy(to, static_cast<const void*>(items.data()), items.size() * sizeof items[0]);
   };
   copy(RTC_BUFFER_TYPE_VERTEX, RTC_FORMAT_FLOAT3, triangles.vertices);
   copy(RTC_BUFFER_TYPE_INDEX, RTC_FORMAT_UINT3, triangles.faces);

@@ -54,6 +54,7 @@ def test_grousers_that_close_up_make_a_larger_wheel():
     [
         ({"load": 1e5}, "sinks to its axle"),
         ({"friction_angle": 30}, "in radians"),
+        ({"grousers": 16, "spacing": 0.005}, "1.7 spacings thick"),
         ({"rho": 1300}, "rho has no effect"),
         ({"terrain": "soil", "k_phi": 2e6}, "k_phi has no effect"),
         ({"terrain": "soil", "mu_s": 0.5, "friction_angle": 0.5}, "Give one"),

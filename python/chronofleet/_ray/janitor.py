@@ -1,4 +1,4 @@
-"""A program that makes a folder on a node, and removes it when the last actor that uses it has gone.
+"""A program that makes a folder on a node, and removes it when its last actor has gone.
 
 Ray may kill an actor at any moment, and its children with it. So each actor starts a janitor, which
 becomes an orphan before it makes anything, and sees the actor go when its standard input ends.

@@ -51,7 +51,7 @@ class Ground:
         return [Load(*load) for load in self._soil.body_loads()]
 
     def stable_coupling(self, mass: float, area: float) -> float:
-        """The longest step with which a free body of this mass and area of contact feels it fully."""
+        """The longest step at which a body of this mass and contact area feels it fully."""
         return self._soil.stable_coupling(mass, area)
 
     def write_ply(self, file: str | PathLike[str]) -> None:

@@ -78,10 +78,14 @@ class SoilGround final : public SoftGround {
  public:
   SoilGround(double spacing, double cohesion)
       : SoftGround(SoilOptions{.spacing = spacing,
-              .material = {.rheology = Rheology::mu_i, .E = 1e6, .mu_s = friction, .cohesion = cohesion},
-              .reach = reach,
-              .threads = 1},
-             bed_depth), spacing_(spacing) {}
+                               .material = {.rheology = Rheology::mu_i,
+                                            .E = 1e6,
+                                            .mu_s = friction,
+                                            .cohesion = cohesion},
+                               .reach = reach,
+                               .threads = 1},
+                   bed_depth),
+        spacing_(spacing) {}
 
   [[nodiscard]] double longest_step() const override {
     // The soil then takes one step to each of Chrono's, and not two short ones.

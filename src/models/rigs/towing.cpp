@@ -14,7 +14,8 @@ struct TowingTuning {
   double deepest = 0.9;
   double froude = 0.2;  // The usual speed over sqrt(g r), at which inertia hardly counts.
   double node_spacing = 1 / 60.0;
-  double least_nodes = 12;  // Along the contact; with fewer, the grid is refined.
+  double least_nodes = 12;           // Along the contact; with fewer, the grid is refined.
+  double least_grouser_nodes = 1.7;  // With fewer across one, the pull is a fifth too high.
   double load_tolerance = 1e-4;
   int most_passes = 20;
   double particle_spacing = 1 / 6.0;
@@ -116,8 +117,12 @@ SteadyWheel at_depth(const WheelSettings& wheel, const RigSoil& soil, double spa
 // By secants on logarithms, since the support is nearly a power of the depth.
 SteadyWheel tow_on_height_field(const WheelSettings& wheel, const RigSoil& soil) {
   const double deepest = towing.deepest * wheel.radius + tip_height(wheel);
+  const double finest_detail = wheel.grousers > 0 ? wheel.grouser_thickness : HUGE_VAL;
+  if (towing.least_grouser_nodes * soil.spacing > finest_detail)
+    throw Reject("a grouser must be at least 1.7 spacings thick. Lower the spacing.");
+  const double usual = std::min({towing.node_spacing * wheel.radius, wheel.width / 8,
+                                 finest_detail / towing.least_grouser_nodes});
   // The wheel's sides lie between nodes.
-  const double usual = std::min(towing.node_spacing * wheel.radius, wheel.width / 8);
   double spacing =
       soil.spacing > 0 ? soil.spacing : wheel.width / (2 * std::ceil(wheel.width / (2 * usual)));
   double depth = 0.1 * wheel.radius + tip_height(wheel), power = soil.scm.n + 0.5;

@@ -7,8 +7,8 @@
 #include <span>
 #include <vector>
 
-#include "soil/sph/cluster.hpp"
 #include "soil/solid.hpp"
+#include "soil/sph/cluster.hpp"
 
 namespace chronofleet::detail::soil {
 

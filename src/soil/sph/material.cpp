@@ -99,7 +99,7 @@ Law law_of(const SoilMaterial& material) {
           .rho = single(material.rho),
           .bulk_modulus = single(material.E / (3 * (1 - 2 * material.nu))),
           .shear_over_bulk = single(shear_over_bulk),
- .remoulded_bulk = single(std::min(1.0, shear_over_bulk / remoulded_shear_over_bulk)),
+          .remoulded_bulk = single(std::min(1.0, shear_over_bulk / remoulded_shear_over_bulk)),
           .critical_slope = single(6 * sine / (3 - sine)),
           .extension4 = single(std::pow(extension, 4)),
           .kappa = single(material.kappa),

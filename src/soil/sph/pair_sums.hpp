@@ -69,7 +69,8 @@ class PairSums {
                        }
                      });
       const auto add = [&](const V& own_sum, float factor, float* row) {
-        fma(own_sum, V(factor * scale_of(step)), V::load_aligned(row + lane)).store_aligned(row + lane);
+        fma(own_sum, V(factor * scale_of(step)), V::load_aligned(row + lane))
+            .store_aligned(row + lane);
       };
 #pragma GCC unroll 9
       for (std::size_t k = 0; k < 9; ++k) add(sum[k], 1, gradient.row[k]);

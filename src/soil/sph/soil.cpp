@@ -26,7 +26,8 @@ class Soil::Solver {
 
   // The body swings on the first layer of particles, whose stiffness is rho c^2 area / spacing.
   [[nodiscard]] double longest_coupling(double mass, double area) const {
-    return 0.5 * std::sqrt(mass * options.spacing / (options.material.rho * area)) / fastest_sound();
+    return 0.5 * std::sqrt(mass * options.spacing / (options.material.rho * area)) /
+           fastest_sound();
   }
 
   // Each body gives way to the soil's impulses as if it were free, and all else goes on pushing it
@@ -178,7 +179,8 @@ void Soil::advance(double seconds, std::span<const BodyState> bodies) {
     s.bodies[i].end(seconds, Wrench().plus(impulse, 1 / seconds), longest, seconds > 3 * longest);
     impulse = impulse.plus(from_walls[i]);
   }
-  for (std::size_t i = 0; i < s.loads.size(); ++i) s.loads[i] = Wrench().plus(s.impulses[i], 1 / seconds).as_load();
+  for (std::size_t i = 0; i < s.loads.size(); ++i)
+    s.loads[i] = Wrench().plus(s.impulses[i], 1 / seconds).as_load();
 }
 
 std::span<const BodyLoad> Soil::body_loads() const {

@@ -126,8 +126,10 @@ void Stepper::list_solids(Chunk& chunk, std::span<const Solid> solids, std::size
         return distance_to(solids[solid], point, options_.period);
       };
       // A wall is felt half a spacing short of the support, and a body may move a spacing.
-      const double range = (moves ? skin_ / 2 : 0) +
-                           (solid < first_body ? support_in_spacings - 0.5 : Contacts::body_range + 1) * options_.spacing;
+      const double range =
+          (moves ? skin_ / 2 : 0) +
+          (solid < first_body ? support_in_spacings - 0.5 : Contacts::body_range + 1) *
+              options_.spacing;
       if (distance(box.center()) - box.diagonal().norm() / 2 > range) continue;
       Near near{static_cast<std::uint32_t>(index), static_cast<std::uint32_t>(solid), 0};
       for (std::size_t lane = 0; lane < grid_.count_in(index); ++lane) {
@@ -173,7 +175,8 @@ double Stepper::step(double seconds, std::span<const Solid> solids, std::size_t 
                   .spacing = single(options_.spacing),
                   .support = single(smoothing_.support()),
                   .slope = single(smoothing_.slope()),
-                  .viscosity = single(options_.viscosity * smoothing_.support() / 2 * sound_ * remoulded_wave_share(law_))};
+                  .viscosity = single(options_.viscosity * smoothing_.support() / 2 * sound_ *
+                                      remoulded_wave_share(law_))};
   const std::span<Cluster> clusters = grid_.clusters();
 #pragma omp parallel num_threads(threads_) if (chunks_.size() > 2)
   {

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "analysis/surrogates/surrogate.hpp"
+#include "core/json.hpp"
 #include "core/names.hpp"
 #include "exec/models/model_name.hpp"
 #include "exec/worker.hpp"

@@ -115,6 +115,7 @@ std::vector<bool> find_copies(const Series& places, const Series& values) {
     return {};
   std::set<std::pair<double, double>> distinct;
   std::vector<bool> copies;
+  copies.reserve(places.size());
   for (std::size_t i = 0; i < places.size(); ++i)
     copies.push_back(!std::isnan(values[i]) && !distinct.emplace(places[i], values[i]).second);
   const auto count = static_cast<std::size_t>(std::ranges::count(copies, true));

@@ -357,7 +357,7 @@ def test_a_surrogate_whose_error_cannot_be_followed_is_refused(workflow):
     stand_in = cf.surrogate(lambda c: {"y": c["a"] + c["c"]}, SPACE, trials=8, progress=False)
     with pytest.raises(cf.InputError, match="it calls a surrogate"):
         fit(workflow, lambda c: stand_in.predict(c), targets={"y": 2}, sigma=0.1)
-    with pytest.raises(cf.InputError, match="misfit.*surrogate's error"):
+    with pytest.raises(cf.InputError, match=r"misfit.*surrogate's error"):
         fit("calibrate", stand_in, misfit="(y - 2)^2")
 
 
