@@ -186,7 +186,8 @@ def test_an_optuna_study_is_told_every_objective():
 
 
 def test_the_landers_stroke_costs_acceleration():
-    cli("run", ROOT / "examples/lander/tradeoff.toml", "--out", "out", "--trials", 20)
+    study = ROOT / "examples/lander/tradeoff.toml"
+    cli("run", study, "--out", "out", "--trials", 20, "--reproducible")
     front = [member["outputs"] for member in summary()["pareto"]]
     assert len(front) >= 5
     assert front[0]["stroke"] > 1.5 * front[-1]["stroke"]
