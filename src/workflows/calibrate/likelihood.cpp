@@ -39,7 +39,7 @@ std::vector<std::string> Likelihood::outputs_used() const {
 }
 
 void Likelihood::assess(const Groups& groups, TrialRecord& trial) {
-  if (misfit_ && trial.number == 0) refuse_inner_surrogate(trial);
+  if (misfit_) refuse_inner_surrogate(trial);
   misfit_ ? misfit_->assess(trial) : experiments_->assess(groups.member(trial.number), trial);
 }
 

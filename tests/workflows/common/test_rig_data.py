@@ -361,6 +361,16 @@ def test_a_surrogate_whose_error_cannot_be_followed_is_refused(workflow):
         fit("calibrate", stand_in, misfit="(y - 2)^2")
 
 
+def test_a_surrogate_is_refused_whichever_trial_first_calls_it():
+    stand_in = cf.surrogate(lambda c: {"y": c["a"] + c["c"]}, SPACE, trials=8, progress=False)
+
+    def late(c, trial):
+        return {"y": 2.0} if trial.number == 0 else stand_in.predict(c)
+
+    with pytest.raises(cf.InputError, match="it calls a surrogate"):
+        fit("calibrate", late, misfit="(y - 2)^2")
+
+
 def test_a_surrogate_that_is_replaced_brings_its_own_error():
     def trained(trials):
         cf.surrogate(model, SPACE, trials=trials, out=str(trials), progress=False)
