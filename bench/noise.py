@@ -1,6 +1,6 @@
 """How often 95% intervals hold the truth under a rig's kinds of noise, beside SciPy's curve_fit.
 
-Options: the number of seeds (200), and then any of estimate, calibrate and rig.
+Options: the number of seeds (200), and then any of estimate, calibrate, rig and drift.
 """
 
 import tempfile
@@ -15,7 +15,7 @@ from scipy.optimize import curve_fit
 from scipy.signal import butter, lfilter
 
 import chronofleet as cf
-from noise_models import TIMES, ring
+from noise_models import TIMES, ring, settle
 from tables import print_table
 
 MODELS = Path(__file__).with_name("noise_models.py")
@@ -29,6 +29,7 @@ FILTERS = {
     "low-pass, order 4": butter(4, 0.1),
 }
 SHIFT, OFFSET = 0.011, 0.05
+PAIR = "SciPy", "estimate"
 
 # For each unknown: whether its interval holds the truth, and the interval's width.
 Intervals = dict[str, tuple[bool, float]]
@@ -65,10 +66,16 @@ def fit(workflow: str, model: str, seed: int, **options: Any) -> Intervals:
 
 def on_noise(workflow: str, kind: str, sigma: float | None, seed: int) -> Intervals:
     y = ring(TIMES, **TRUTH) + SIGMA * noise(kind, TIMES.size, np.random.default_rng(seed))
+    return on_values(workflow, ring, "ringing", y, sigma, seed)
+
+
+def on_values(
+    workflow: str, curve: Any, model: str, y: Any, sigma: float | None, seed: int
+) -> Intervals:
     if workflow != "SciPy":
-        return fit(workflow, "ringing", seed, targets={"time": TIMES, "y": y}, sigma=sigma)
+        return fit(workflow, model, seed, targets={"time": TIMES, "y": y}, sigma=sigma)
     sigmas = sigma and np.full(y.size, sigma)
-    best, covariance = curve_fit(ring, TIMES, y, list(TRUTH.values()), sigmas, bool(sigma))
+    best, covariance = curve_fit(curve, TIMES, y, list(TRUTH.values()), sigmas, bool(sigma))
     errors = np.sqrt(np.diag(covariance))
     return {k: about(best[i], errors[i], TRUTH[k]) for i, k in enumerate(TRUTH)}
 
@@ -93,6 +100,14 @@ def on_rig(workflow: str, loss: str, seed: int) -> Intervals:
         return fit(workflow, "rig", seed, data=files, loss=loss, **options)
 
 
+def on_drift(workflow: str, size: float, memory: int, seed: int) -> Intervals:
+    """White noise over a first-order drift, on a signal whose parameters rest on its level."""
+    random, kept = np.random.default_rng(seed), np.exp(-1 / memory)
+    drift = lfilter([np.sqrt(1 - kept**2)], [1, -kept], random.standard_normal(6000))[-TIMES.size :]
+    y = settle(TIMES, **TRUTH) + SIGMA * (random.standard_normal(TIMES.size) + size * drift)
+    return on_values(workflow, settle, "settling", y, None, seed)
+
+
 def over_seeds(one: Callable[[int], Intervals], seeds: int) -> Intervals:
     with ProcessPoolExecutor() as pool:
         runs = list(pool.map(one, range(seeds)))
@@ -105,7 +120,7 @@ def held(found: Intervals) -> str:
 
 def main(arguments: list[str]) -> None:
     seeds = int(arguments[0]) if arguments else 200
-    parts = arguments[1:] or ["estimate", "calibrate", "rig"]
+    parts = arguments[1:] or ["estimate", "calibrate", "rig", "drift"]
     workflows = [name for name in ("estimate", "calibrate") if name in parts]
     rows = []
     for kind, sigma in [(kind, sigma) for kind in FILTERS for sigma in (SIGMA, None) if workflows]:
@@ -121,3 +136,10 @@ def main(arguments: list[str]) -> None:
         fits = [("estimate", "linear"), ("estimate", "soft_l1"), ("calibrate", "linear")]
         rows = [[*one, held(over_seeds(partial(on_rig, *one), seeds))] for one in fits]
         print_table(["workflow", "`loss`", "% held of a, c, w, the shift and the offset"], rows)
+    if "drift" in parts:
+        rows = []
+        for drift in [(0, 1), (0.1, 100), (0.2, 30), (0.2, 100), (0.5, 100), (0.3, 300)]:
+            peer, ours = (over_seeds(partial(on_drift, w, *drift), seeds) for w in PAIR)
+            width = np.mean([ours[k][1] / peer[k][1] for k in TRUTH])
+            rows.append([*map(str, drift), held(peer), held(ours), f"{width:.2f}"])
+        print_table(["drift", "memory", "SciPy: % held", "`estimate`", "width over SciPy's"], rows)

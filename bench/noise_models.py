@@ -16,6 +16,14 @@ def ringing(config: dict[str, Any]) -> dict[str, Any]:
     return {"time": times, "y": ring(times, config["a"], config["c"], config["w"])}
 
 
+def settle(times: Any, a: float, c: float, w: float) -> Any:
+    return a * np.exp(-4 * c * times) + w / 8
+
+
+def settling(config: dict[str, float]) -> dict[str, Any]:
+    return {"time": TIMES, "y": settle(TIMES, **config)}
+
+
 def rig(config: dict[str, float]) -> dict[str, Any]:
     times = np.linspace(0, 3, 151)
     force = 4000 * config["a"] * np.exp(-config["c"] * times)

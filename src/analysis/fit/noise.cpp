@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "analysis/fit/drift.hpp"
 #include "analysis/fit/tuning.hpp"
 #include "core/interruption.hpp"
 
@@ -117,6 +118,11 @@ Noise estimate_noise(const NoiseSample& sample) {
   } else if (!sample.known && std::abs(std::log(seen / expected)) >
                                   noise_tuning.deviations * std::sqrt(2 / freedom_of(sample))) {
     noise.variance = seen;
+  }
+  if (sample.model != NoiseModel::independent) {
+    const Vector for_drift = drift_widening(sample, noise);
+    noise.drifts = (for_drift.array() > fit_tuning.notable_widening * noise.widening.array()).any();
+    noise.widening = noise.widening.cwiseMax(for_drift);
   }
   if (!sample.known) noise.widening.array() *= uneven_widening(sample, noise.redundancy);
   return noise;

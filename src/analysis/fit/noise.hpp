@@ -30,6 +30,8 @@ struct Noise {
   double redundancy = 1;
   /// The residuals have a pattern that stationary noise would not have.
   bool patterned = false;
+  /// A slow drift, which `correlation` lacks, makes much of some unknown's error.
+  bool drifts = false;
   /// For each unknown, a factor on its standard error, since all this is only an estimate.
   Vector widening{};
   /// The residuals' own, from lag 0.

@@ -79,4 +79,15 @@ struct NoiseTuning {
 };
 inline constexpr NoiseTuning noise_tuning;
 
+/// The tuning constants of the search for a drift.
+struct DriftTuning {
+  Index waves = 24;           // The slowest cosines of the record.
+  int corners = 4;            // Its spectrum may bend at wave 1, 2, 4 or 8,
+  int strengths = 9;          // and begin at 1 to 256 times the noise's.
+  double bayes_factor = 2;    // White noise gives more about once in 70.
+  double least_power = 0.05;  // Of the strongest wave's.
+  double ridge = 1e-4;        // A wave that the fit takes out whole has no variance left.
+};
+inline constexpr DriftTuning drift_tuning;
+
 }  // namespace chronofleet::detail

@@ -275,7 +275,8 @@ Uncertainty::Whitened Uncertainty::whitened_from(const Vector& residuals) const 
 Treatments Uncertainty::likelihood_treatments() const {
   Treatments treatments = misfit_.treatments();
   const Vector ratios = (whitens_ ? over_modelled_ : over_white_).head(parameters_);
-  const bool averages = whitens_ && surrogate_widening_ == 1;
+  const bool averages =
+      whitens_ && surrogate_widening_ == 1 && std::ranges::none_of(noise_, &Noise::drifts);
   const double temperature = ratios.size() == 0 ? 1 : averages ? ratios.mean() : ratios.maxCoeff();
   const auto is_as_assumed = [this](const Misfit::Part& part) {
     const auto k = static_cast<std::size_t>(&part - misfit_.parts().data());

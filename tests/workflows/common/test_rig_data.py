@@ -74,6 +74,23 @@ def test_errors_allow_for_correlated_noise(workflow, sigma):
     assert summary["warnings"] == []
 
 
+@WORKFLOWS
+def test_errors_allow_for_a_drift_that_does_not_show_from_row_to_row(workflow):
+    def settling(config):
+        return {"time": T, "y": config["a"] + np.exp(-8 * config["c"] * T)}
+
+    # A fifth of the noise, in the two slowest waves that the model cannot follow.
+    drift = 0.004 * (np.cos(2 * np.pi * T / 3) - np.cos(np.pi * T))
+    clean = settling({"a": 1, "c": 0.5})["y"] + white(0.02)
+    steady, drifting = (
+        fit(workflow, settling, targets={"time": T, "y": y}) for y in (clean, clean + drift)
+    )
+    assert drifting["noise_model"]["y"]["order"] == 0
+    assert drifting["found"]["a"][1] > 2 * steady["found"]["a"][1]
+    assert steady["found"]["a"][1] == pytest.approx(0.02 / np.sqrt(T.size), rel=0.25)
+    assert [len(summary["warnings"]) for summary in (steady, drifting)] == [0, 1]
+
+
 def test_independent_noise_can_be_insisted_on():
     targets = {"time": T, "y": ring(T) + first_order(0.02, 0.9)}
     summary = fit("estimate", targets=targets, sigma=0.02, noise_model="independent")
