@@ -22,6 +22,10 @@ dependencies:
   - ruff=0.16
   - selenium=4.51
   - strace=7.2
+  # To compile the GPU soil, and to run it on the host
+  - cuda-nvcc-impl=13.0
+  - cuda-cudart-static=13.0
+  - cuda-cuobjdump=13.0
   # Optional partners, and the peers in bench/
   - arviz=1.3
   - imageio=2.38

@@ -11,7 +11,7 @@ endfunction()
 function(add_layer name)
   cmake_parse_arguments(PARSE_ARGV 1 layer "" "" "USES;LIBRARIES")
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/${name}/*.cpp)
-  list(FILTER sources EXCLUDE REGEX "_main\\.cpp$")
+  list(FILTER sources EXCLUDE REGEX "_main\\.cpp$|/gpu/[^/]*$")
   list(TRANSFORM layer_USES PREPEND chronofleet_)
 
   set(target chronofleet_${name})
@@ -28,7 +28,7 @@ function(add_layer name)
   install(TARGETS ${target} EXPORT chronofleet LIBRARY DESTINATION lib)
 endfunction()
 
-# A program or plugin that the engine starts or loads itself: see src/exec/installation.hpp.
+# A program or plugin that the engine starts or loads itself: see src/core/helper_file.hpp.
 function(place_helper target name)
   set(folder ${PROJECT_BINARY_DIR}/lib/chronofleet)
   set_target_properties(${target} PROPERTIES OUTPUT_NAME ${name} PREFIX ""

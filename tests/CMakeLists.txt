@@ -42,4 +42,5 @@ target_link_libraries(test_tasks PRIVATE chronofleet_model)
 set_target_properties(test_tasks PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
 add_dependencies(tests test_tasks)
 
+include(soil/gpu.cmake)
 add_subdirectory(fuzz)

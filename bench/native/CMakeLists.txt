@@ -20,3 +20,8 @@ find_package(fmt CONFIG REQUIRED)
 add_executable(soil_speed EXCLUDE_FROM_ALL soil_speed.cpp)
 target_link_libraries(soil_speed PRIVATE chronofleet_soil Eigen3::Eigen fmt::fmt)
 add_dependencies(benchmarks soil_speed)
+
+# Never built here, but this gives clang-tidy its flags.
+file(GLOB sources ${PROJECT_SOURCE_DIR}/tools/gpu-check/*.cpp)
+add_library(gpu_check OBJECT EXCLUDE_FROM_ALL ${sources})
+target_link_libraries(gpu_check PRIVATE chronofleet_soil Eigen3::Eigen fmt::fmt)

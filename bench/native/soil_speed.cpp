@@ -7,8 +7,8 @@
 #include <fstream>
 
 #include "../../tests/soil/reference.hpp"
-#include "../../tests/soil/sheared_bed.hpp"
 #include "core/clock.hpp"
+#include "soil/sph/cpu/cpu_backend.hpp"
 #include "soil/sph/stepper.hpp"
 
 using namespace chronofleet;
@@ -41,12 +41,9 @@ int main(int argc, char** argv) {
   const double particles = across * across * layers;
 
   // As fast as a column's collapse, so that the neighbours are found as often.
-  std::vector<Particle> bed = sheared_bed(options, layers, 0.5);
-  std::vector<reference::Grain> grains;
-  for (std::size_t i = 0; plain && i < bed.size(); ++i)
-    grains.push_back(reference::from(bed[i], options.material.rho));
-  reference::Soil slow(options, std::move(grains));
-  Stepper stepper(options, best_kernels());
+  std::vector<Particle> bed = sheared_bed(options, across, layers, 0.5);
+  reference::Soil slow({"a bed", options, plain ? bed : std::vector<Particle>()});
+  Stepper stepper(options, cpu_backend(options));
   stepper.add(std::move(bed));
   const std::vector<Solid> floor{Solid({SoilShape::plane()}, {})};
   std::vector<Wrench> impulses(1);
@@ -56,7 +53,7 @@ int main(int argc, char** argv) {
     if (plain) {
       slow.step(8e-5, stepper.sound_speed());
     } else {
-      stepper.step(1, floor, 1, impulses);
+      stepper.step(1, {floor, 1}, impulses);
     }
   }
   fmt::println("{} {}", 1e9 * (detail::steady_seconds() - start) / steps / particles,

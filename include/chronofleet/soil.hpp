@@ -10,6 +10,9 @@ namespace chronofleet {
 /// Modified Cam-Clay, or the mu(I) friction law.
 enum class Rheology : std::uint8_t { mcc, mu_i };
 
+/// `automatic` is `cuda` if there is a GPU that can be used, and else `cpu`.
+enum class Device : std::uint8_t { cpu, cuda, automatic };
+
 /// What belongs to the other rheology must keep its default.
 struct SoilMaterial {
   Rheology rheology = Rheology::mcc;
@@ -51,6 +54,9 @@ struct [[gnu::abi_tag("v2")]] SoilOptions {
   double viscosity = 0.01;
   /// Unset: OpenMP's, which in a trial is `cpus`. The results do not depend on it.
   std::optional<int> threads{};
+  /// `cuda` is the first GPU that this process sees, which in a trial is the one that `gpus` gave
+  /// it.
+  Device device = Device::cpu;
 };
 
 struct SoilParticle {
@@ -62,6 +68,8 @@ struct SoilParticle {
 
 class Soil final : public DeformableGround {
  public:
+  /// Throws InputError if `cuda` is asked for and there is none, and std::runtime_error if a GPU
+  /// fails the check of its first use.
   explicit Soil(const SoilOptions& options);
   Soil(Soil&& other) noexcept;
   Soil& operator=(Soil&& other) noexcept;
@@ -96,6 +104,8 @@ class Soil final : public DeformableGround {
   void write_vtk(const std::filesystem::path& file) const;
   /// The sum, over the steps so far, of the particles that each moved.
   [[nodiscard]] std::uint64_t particle_steps() const;
+  /// Where it runs: never `automatic`.
+  [[nodiscard]] Device device() const;
 
  private:
   class Solver;

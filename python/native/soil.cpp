@@ -22,6 +22,10 @@ std::vector<std::pair<Vector3, Vector3>> pairs_of(std::span<const BodyLoad> load
 
 void bind_options(nb::module_& module) {
   nb::enum_<Rheology>(module, "Rheology").value("mcc", Rheology::mcc).value("mu_i", Rheology::mu_i);
+  nb::enum_<Device>(module, "Device")
+      .value("cpu", Device::cpu)
+      .value("cuda", Device::cuda)
+      .value("auto", Device::automatic);
   using M = SoilMaterial;
   nb::class_<M>(module, "SoilMaterial")
       .def_rw("rheology", &M::rheology)
@@ -45,7 +49,8 @@ void bind_options(nb::module_& module) {
       .def_rw("period", &O::period)
       .def_rw("reach", &O::reach)
       .def_rw("viscosity", &O::viscosity)
-      .def_rw("threads", &O::threads);
+      .def_rw("threads", &O::threads)
+      .def_rw("device", &O::device);
   nb::class_<SoilShape>(module, "SoilShape")
       .def_static("sphere", &SoilShape::sphere)
       .def_static("box", &SoilShape::box)
@@ -106,12 +111,13 @@ void bind_soil(nb::module_& module) {
       .def("stable_coupling", &DeformableGround::stable_coupling);
   bind_scm_terrain(module);
   nb::class_<Soil, DeformableGround>(module, "Soil")
-      .def(nb::init<const SoilOptions&>())
+      .def(nb::init<const SoilOptions&>(), free)
       .def("add_wall", &Soil::add_wall)
       .def("fill", &Soil::fill, free)
       .def("wall_loads", [](const Soil& soil) { return pairs_of(soil.wall_loads()); })
       .def("write_ply", &Soil::write_ply, free)
       .def("write_vtk", &Soil::write_vtk, free)
+      .def("device", &Soil::device)
       .def("particle_steps", &Soil::particle_steps)
       .def("particles", [](const Soil& soil) { return bytes_of(soil.particles()); });
 }

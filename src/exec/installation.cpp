@@ -1,7 +1,5 @@
 #include "exec/installation.hpp"
 
-#include <dlfcn.h>
-
 #include <chronofleet/error.hpp>
 #include <cstdlib>
 #include <fstream>
@@ -15,16 +13,6 @@ std::string& host_interpreter() {
 }
 
 }  // namespace
-
-std::filesystem::path helper_file(std::string_view name) {
-  static const std::filesystem::path folder = [] {
-    static const char in_this_library = 0;
-    Dl_info library{};
-    dladdr(&in_this_library, &library);
-    return std::filesystem::weakly_canonical(library.dli_fname).parent_path() / "chronofleet";
-  }();
-  return folder / name;
-}
 
 std::string python_interpreter() {
   if (!std::filesystem::exists(helper_file("worker.py"))) {

@@ -228,7 +228,7 @@ bool ProcessPool::worn_out(Worker& worker, const Outcome& outcome) const {
   // The first trial fills caches and imports libraries, so growth is measured from there.
   if (++worker.trials_run == 1) worker.first_resident_bytes = outcome.resident_bytes;
   return outcome.resident_bytes - worker.first_resident_bytes > tolerated_growth_bytes ||
-         outcome.short_of_descriptors || worker.trials_run == options_.recycle_after;
+         outcome.spent || worker.trials_run == options_.recycle_after;
 }
 
 void ProcessPool::dismiss(Worker& worker) {

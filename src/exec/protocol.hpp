@@ -43,8 +43,8 @@ struct Outcome {
   std::vector<std::string> warnings{};
   TrialObservations seen{};
   std::int64_t resident_bytes = 0;
-  /// The model has left so many files open that it will soon be unable to open another.
-  bool short_of_descriptors = false;
+  /// The worker must be replaced: its GPU has failed, or it will soon be unable to open a file.
+  bool spent = false;
   /// As in Attempt.
   bool machine_fault = false;
 };

@@ -14,6 +14,7 @@
 #include <mutex>
 
 #include "core/limits.hpp"
+#include "core/spoiling.hpp"
 #include "exec/keeper.hpp"
 
 namespace chronofleet::detail {
@@ -249,7 +250,7 @@ void run_jobs(Channel& channel, const Setup& setup, LoadedModel& loaded, const M
     }
     outcome.seen.parts = untold;
     outcome.resident_bytes = resident_bytes(statm);
-    outcome.short_of_descriptors = is_open(middle);
+    outcome.spent = is_open(middle) || process_is_spoilt();
     try {
       channel.send(std::move(outcome));
     } catch (const ProtocolError& error) {

@@ -6,6 +6,7 @@
 
 #include "models/lander_rig.hpp"
 #include "models/settings.hpp"
+#include "models/soil_device.hpp"
 
 namespace chronofleet::detail {
 namespace {
@@ -85,6 +86,7 @@ class Lander final : public Model {
         }};
     info.parameters.push_back(
         {"terrain", "rigid", "", "rigid, soil (SPH) or scm (a height field)"});
+    info.parameters.push_back(device_parameter());
     return info;
   }
 
@@ -92,6 +94,7 @@ class Lander final : public Model {
     LanderSettings given = read_numbers(lander_numbers, config);
     given.terrain = static_cast<LanderSettings::Terrain>(
         read_choice(config, "terrain", {"rigid", "soil", "scm"}));
+    given.device = read_device(config, given.terrain == LanderSettings::Terrain::soil);
     const auto steps = std::max(1L, std::lround(given.duration / given.step));
     const auto stride = std::max(1L, std::lround(history_interval / given.step));
     LanderRig rig(given);

@@ -187,7 +187,8 @@ class LanderRig::System {
                                             .kappa = settings_.soil_lambda / 4,
                                             .ocr = settings_.soil_ocr},
                                .gravity = {gravity.x(), gravity.y(), gravity.z()},
-                               .reach = std::max(diameter, 3 * settings_.soil_spacing)},
+                               .reach = std::max(diameter, 3 * settings_.soil_spacing),
+                               .device = settings_.device},
                    std::max(1.0, 1.5 * diameter));
     }
     for (const Leg& leg : legs_)

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chronofleet/soil.hpp>
 #include <cstdint>
 #include <memory>
 
@@ -14,6 +15,7 @@ struct LanderSettings {
   double pad_diameter, soil_mu_s, soil_lambda, soil_ocr, soil_spacing;
   double soil_k_phi, soil_k_c, soil_n, soil_cohesion, soil_shear_modulus;
   enum class Terrain : std::uint8_t { rigid, soil, scm } terrain;
+  Device device;
 };
 
 struct LanderReading {

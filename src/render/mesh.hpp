@@ -1,20 +1,14 @@
 #pragma once
 
-#include <Eigen/Geometry>
-#include <array>
 #include <filesystem>
 #include <memory>
 #include <optional>
-#include <vector>
+
+#include "render/triangles.hpp"
 
 struct RTCSceneTy;
 
 namespace chronofleet::detail {
-
-struct Triangles {
-  std::vector<Eigen::Vector3f> vertices{};
-  std::vector<std::array<unsigned, 3>> faces{};
-};
 
 /// All the triangles of a file in any format that Assimp reads, on the file's own axes, and times
 /// `scale`. Throws InputError.
@@ -37,19 +31,20 @@ class Mesh {
   /// The nearest point of the surface, if that is within `range`.
   [[nodiscard]] std::optional<Eigen::Vector3d> nearest(const Eigen::Vector3d& point,
                                                        double range) const;
-  [[nodiscard]] bool contains(const Eigen::Vector3d& point) const;
+  [[nodiscard]] bool contains(const Eigen::Vector3d& point) const {
+    const auto from_point = [&](const Eigen::Vector3d& along) { return winding(point, along); };
+    return bounds_.contains(point) && is_enclosed(from_point, oriented_);
+  }
 
   [[nodiscard]] const Triangles& triangles() const { return triangles_; }
   [[nodiscard]] const Eigen::AlignedBox3d& bounds() const { return bounds_; }
 
  private:
-  [[nodiscard]] bool is_enclosed_along(const Eigen::Vector3d& point,
-                                       const Eigen::Vector3d& direction) const;
+  [[nodiscard]] int winding(const Eigen::Vector3d& point, const Eigen::Vector3d& direction) const;
 
   Triangles triangles_;
-  Eigen::AlignedBox3d bounds_;
-  /// Neighbouring triangles agree on which side is out.
-  bool oriented_;
+  Eigen::AlignedBox3d bounds_ = triangles_.bounds();
+  bool oriented_ = triangles_.are_oriented();
   std::unique_ptr<RTCSceneTy, void (*)(RTCSceneTy*)> scene_;
 };
 

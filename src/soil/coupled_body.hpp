@@ -13,9 +13,15 @@ struct Wrench {
   /// Of contact. Over several steps, the greatest.
   double area = 0;
 
-  void add(const Vector& own, const Vector& arm) {
+  CHRONOFLEET_HD void add(const Vector& own, const Vector& arm) {
     force += own;
     torque += arm.cross(own);
+  }
+  CHRONOFLEET_HD Wrench& operator+=(const Wrench& other) {
+    force += other.force;
+    torque += other.torque;
+    area += other.area;
+    return *this;
   }
   /// With the area of this one.
   [[nodiscard]] Wrench plus(const Wrench& other, double times = 1) const {

@@ -4,52 +4,10 @@
 
 #include "render/mesh.hpp"
 
-namespace chronofleet {
-
-SoilShape SoilShape::mesh(const std::filesystem::path& file, const Vector3& position,
-                          double scale) {
-  auto mesh = std::make_shared<const detail::Mesh>(detail::read_triangles(file, scale));
-  const Eigen::Vector3d size = mesh->bounds().sizes();
-  return {Kind::mesh, {size.x(), size.y(), size.z()}, position, {1, 0, 0, 0}, std::move(mesh)};
-}
-
-namespace detail::soil {
+namespace chronofleet::detail::soil {
 namespace {
 
 using Kind = SoilShape::Kind;
-
-Vector direction(const Vector& v, double length) {
-  return length > 0 ? Vector(v / length) : Vector::UnitX();
-}
-
-// Where `excess` says how far the point is beyond each face, whose outward normals are `faces`.
-template <int Count>
-Surface beyond_faces(const Eigen::Vector<double, Count>& excess,
-                     const Eigen::Matrix<double, 3, Count>& faces) {
-  Eigen::Index nearest = 0;
-  if (const double most = excess.maxCoeff(&nearest); most <= 0)
-    return {most, faces.col(nearest), 1};
-  const Eigen::Vector<double, Count> outside = excess.cwiseMax(0);
-  const double distance = outside.norm();
-  return {distance, faces * outside / distance, 1};
-}
-
-Surface surface_of(Kind kind, const Vector& half, const Vector& point) {
-  const auto side = [](double x) { return x < 0 ? -1.0 : 1.0; };
-  if (kind == Kind::plane) return {point.z(), Vector::UnitZ(), 1};
-  if (kind == Kind::sphere) {
-    const double length = point.norm();
-    return {length - half.x(), direction(point, length), half.x() / std::max(length, half.x())};
-  }
-  if (kind == Kind::box)
-    return beyond_faces<3>(point.cwiseAbs() - half, point.unaryExpr(side).asDiagonal());
-  const double across = point.head<2>().norm();
-  Eigen::Matrix<double, 3, 2> faces;
-  faces << direction({point.x(), point.y(), 0}, across), side(point.z()) * Vector::UnitZ();
-  Surface surface = beyond_faces<2>({across - half.x(), std::abs(point.z()) - half.z()}, faces);
-  surface.fullness = std::sqrt(half.x() / std::max(across, half.x()));
-  return surface;
-}
 
 // The stretch of a line that lies within a convex shape, as its faces cut it down.
 struct Chord {
@@ -110,8 +68,7 @@ Surface Shape::surface_near(const Vector& point, double range) const {
   const Vector own = point + centre_;
   const std::optional<Vector> nearest = mesh_->nearest(own, range);
   if (!nearest) return {HUGE_VAL, Vector::UnitZ()};
-  const double distance = (own - *nearest).norm(), side = mesh_->contains(own) ? -1 : 1;
-  return {side * distance, side * direction(own - *nearest, distance)};
+  return surface_at(own - *nearest, mesh_->contains(own));
 }
 
 Surface Shape::entry(const Vector& point, const Vector& direction) const {
@@ -154,5 +111,4 @@ std::vector<Probe> Shape::probes(double spacing) const {
   return probes;
 }
 
-}  // namespace detail::soil
-}  // namespace chronofleet
+}  // namespace chronofleet::detail::soil

@@ -1,22 +1,8 @@
 #pragma once
 
-#include <Eigen/Geometry>
-#include <chronofleet/deformable_ground.hpp>
+#include "soil/surface.hpp"
 
 namespace chronofleet::detail::soil {
-
-using Vector = Eigen::Vector3d;
-
-[[nodiscard]] inline Vector to_vector(const Vector3& v) { return {v[0], v[1], v[2]}; }
-
-struct Surface {
-  /// Negative inside.
-  double distance;
-  /// Outward.
-  Vector normal;
-  /// How much of a flat wall at that distance it is like: less where it curves away.
-  double fullness = 1;
-};
 
 /// A ball that is part of a shape.
 struct Probe {
@@ -33,6 +19,10 @@ class Shape {
   [[nodiscard]] SoilShape::Kind kind() const { return kind_; }
   /// Where that frame's origin is, from the shape's `position` and along its axes.
   [[nodiscard]] const Vector& centre() const { return centre_; }
+  /// Half its extent along its own axes.
+  [[nodiscard]] const Vector& half() const { return half_; }
+  /// Null for another kind.
+  [[nodiscard]] const Mesh* mesh() const { return mesh_.get(); }
   /// Of a ball around it.
   [[nodiscard]] double radius() const { return radius_; }
   /// Half the sides of a box around it, once it is turned onto these axes.

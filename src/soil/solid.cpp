@@ -32,41 +32,31 @@ Solid Solid::body(const std::vector<SoilShape>& shapes, const BodyState& state) 
 }
 
 void Solid::set_state(const BodyState& state) {
-  position_ = to_vector(state.position);
-  velocity_ = to_vector(state.velocity);
-  spin_ = to_vector(state.angular_velocity);
-  if (!(position_ + velocity_ + spin_).allFinite())
+  motion_.position = to_vector(state.position);
+  motion_.velocity = to_vector(state.velocity);
+  motion_.spin = to_vector(state.angular_velocity);
+  if (!(motion_.position + motion_.velocity + motion_.spin).allFinite())
     throw std::runtime_error("a body on the soil went unstable: its state is not finite.");
   rotation_ = to_rotation(state.rotation);
   place_parts();
 }
 
 void Solid::move(double seconds) {
-  position_ += velocity_ * seconds;
-  if (const double rate = spin_.norm(); rate > 0)
-    rotation_ = Eigen::AngleAxisd(rate * seconds, spin_ / rate) * rotation_;
+  motion_.position += motion_.velocity * seconds;
+  if (const double rate = motion_.spin.norm(); rate > 0)
+    rotation_ = Eigen::AngleAxisd(rate * seconds, motion_.spin / rate) * rotation_;
   place_parts();
 }
 
 void Solid::place_parts() {
   for (Part& part : parts_) {
-    part.centre = position_ + rotation_ * part.own_position;
+    part.centre = motion_.position + rotation_ * part.own_position;
     part.axes = (rotation_ * part.own_rotation).toRotationMatrix();
   }
 }
 
 Surface Solid::surface_near(const Vector& point, double range) const {
-  Surface nearest{HUGE_VAL, Vector::UnitZ(), 1};
-  for (const Part& part : parts_) {
-    const Vector offset = point - part.centre;
-    const double within = std::clamp(nearest.distance, 0.0, range) + part.shape.radius();
-    if (part.shape.kind() != SoilShape::Kind::plane && offset.squaredNorm() > within * within)
-      continue;
-    const Surface surface = part.shape.surface_near(part.axes.transpose() * offset, range);
-    if (surface.distance < nearest.distance)
-      nearest = {surface.distance, part.axes * surface.normal, surface.fullness};
-  }
-  return nearest;
+  return nearest_surface(parts_, point, range);
 }
 
 double Solid::travel_since(const Solid& earlier) const {

@@ -52,23 +52,24 @@ class Solid {
 
   void set_state(const BodyState& state);
   void speed_up(const Twist& change, double times = 1) {
-    velocity_ += times * change.linear;
-    spin_ += times * change.angular;
+    motion_.velocity += times * change.linear;
+    motion_.spin += times * change.angular;
   }
   /// At its present velocity.
   void move(double seconds);
 
   /// As Shape's.
   [[nodiscard]] Surface surface_near(const Vector& point, double range = HUGE_VAL) const;
-  [[nodiscard]] Vector velocity_at(const Vector& point) const {
-    return velocity_ + spin_.cross(point - position_);
-  }
-  [[nodiscard]] const Vector& position() const { return position_; }
+  [[nodiscard]] Vector velocity_at(const Vector& point) const { return motion_.velocity_at(point); }
+  [[nodiscard]] const Motion& motion() const { return motion_; }
+  [[nodiscard]] const Vector& position() const { return motion_.position; }
   [[nodiscard]] const std::vector<Part>& parts() const { return parts_; }
   /// Of a ball about its position that holds it.
   [[nodiscard]] double radius() const { return radius_; }
   /// Of any of its points.
-  [[nodiscard]] double top_speed() const { return velocity_.norm() + spin_.norm() * radius_; }
+  [[nodiscard]] double top_speed() const {
+    return motion_.velocity.norm() + motion_.spin.norm() * radius_;
+  }
   /// The furthest that any of its points is from where it was in `earlier`.
   [[nodiscard]] double travel_since(const Solid& earlier) const;
   /// Without its planes.
@@ -79,7 +80,7 @@ class Solid {
 
   std::vector<Part> parts_;
   double radius_ = 0;
-  Vector position_, velocity_, spin_;
+  Motion motion_;
   Eigen::Quaterniond rotation_;
 };
 

@@ -47,6 +47,8 @@ std::unique_ptr<Executor> make_local(const Study& study, std::size_t count,
   options.setup.landmark = landmark;
   options.workers = count;
   if (study.run.gpus > 0) options.devices = share_gpus(usable_gpus(), study.run.gpus);
+  if (study.run.gpus > 0 && study.run.gpus < 1)
+    options.launch.environment.set("CHRONOFLEET_GPU_SHARE", fmt::format("{}", study.run.gpus));
   return std::make_unique<ProcessPool>(std::move(options));
 }
 

@@ -1,53 +1,14 @@
+#include "soil/sph/cpu/kernels.hpp"
+
 #include <gtest/gtest.h>
 
-#include "reference.hpp"
-#include "sheared_bed.hpp"
-#include "soil/sph/stepper.hpp"
+#include <algorithm>
+#include <cmath>
+
+#include "soil/sph/material.hpp"
 
 namespace chronofleet::detail::soil {
 namespace {
-
-void expect_as_reference(const Kernels& kernels, const SoilMaterial& material) {
-  const SoilOptions options{.spacing = 0.01,
-                            .material = material,
-                            .gravity = {2, 1, -9},
-                            .period = {0.08, 0.08},
-                            .viscosity = 0.1};
-  const std::vector<Particle> start = sheared_bed(options, 6, 1.5);
-  std::vector<reference::Grain> grains;
-  grains.reserve(start.size());
-  for (const Particle& particle : start) grains.push_back(reference::from(particle, material.rho));
-  reference::Soil plain(options, grains);
-  Stepper stepper(options, kernels);
-  stepper.add(start);
-  const std::vector<Solid> floor{Solid({SoilShape::plane()}, {})};
-  std::vector<Wrench> impulses(1);
-  // Long enough for the top to cross a periodic side, and for several sortings.
-  for (int step = 0; step < 100; ++step) {
-    const double sound = stepper.sound_speed();
-    plain.step(stepper.step(1e-4, floor, 1, impulses), sound);
-  }
-  double greatest = 0;
-  for (const reference::Grain& grain : plain.grains)
-    greatest = std::max(greatest, grain.sigma.norm());
-  for (const Particle& particle : stepper.particles()) {
-    const reference::Grain ours = reference::from(particle, material.rho);
-    const reference::Grain& theirs =
-        plain.grains[std::bit_cast<std::uint32_t>(particle.row[identity])];
-    // Single precision, grown over a hundred steps of yielding.
-    ASSERT_LT(plain.offset(ours, theirs).norm(), 1e-4 * options.spacing) << kernels.name;
-    ASSERT_LT((ours.u - theirs.u).norm(), 2e-4) << kernels.name;
-    ASSERT_LT((ours.sigma - theirs.sigma).norm(), 2e-3 * greatest) << kernels.name;
-  }
-}
-
-TEST(Kernels, AgreeWithThePlainReferenceOnEachInstructionSet) {
-  for (const Kernels* kernels : {&portable_kernels(), &best_kernels()}) {
-    expect_as_reference(*kernels, {});
-    expect_as_reference(*kernels,
-                        {.rheology = Rheology::mu_i, .mu_s = 0.4, .mu_2 = 0.7, .cohesion = 20});
-  }
-}
 
 // One particle, normally consolidated to 100 kPa, and squeezed along z.
 class Triaxial : public testing::Test {

@@ -8,7 +8,8 @@
 #include <cmath>
 #include <vector>
 
-#include "soil/sph/kernels.hpp"
+#include "soil/sph/physics/law.hpp"
+#include "soil/sph/problem.hpp"
 #include "soil/sph/smoothing.hpp"
 
 namespace reference {
@@ -37,59 +38,80 @@ inline Grain from(const soil::Particle& particle, double rho) {
           r[soil::flow]};
 }
 
-/// Periodic along x and y, with a floor at z = 0.
+/// Periodic along x and y, with a floor at z = 0. A body is a wheel whose axle is along y, and
+/// which is wider than the period.
 class Soil {
  public:
-  Soil(const chronofleet::SoilOptions& options, std::vector<Grain> start)
-      : grains(std::move(start)), o_(options), m_(options.material), kernel_(options.spacing) {}
+  explicit Soil(const soil::Problem& problem)
+      : impulses(1 + problem.bodies.size()),
+        o_(problem.options),
+        m_(o_.material),
+        kernel_(o_.spacing) {
+    for (const soil::Particle& particle : free_particles(problem))
+      grains.push_back(from(particle, m_.rho));
+    for (const soil::Solid& body : problem.bodies)
+      wheels_.emplace_back(body.motion(), body.parts().front().shape.half().x());
+  }
 
   void step(double dt, double sound) {
     find_neighbours();
-    const double rho = m_.rho;
+    const double rho = m_.rho, h = kernel_.support() / 2;
+    std::vector<Vector3d> accelerations(grains.size(), Vector3d(o_.gravity.data()));
     for (std::size_t a = 0; a < grains.size(); ++a) {
       Grain& own = grains[a];
-      Matrix3d gradient = -2 * own.u * floor_slope(own).transpose();
-      Vector3d lopsided = floor_slope(own);
-      double density = 0.667 * lopsided.norm() * o_.spacing;
+      Matrix3d gradient = Matrix3d::Zero();
+      Vector3d lopsided = Vector3d::Zero();
+      double density = 0, clearance = 1;
+      std::vector<Face> faces = faces_near(own);
+      for (Face& face : faces) {
+        lopsided -= face.slope * face.n;
+        density += 0.667 * face.slope * o_.spacing;
+        clearance = std::min(clearance, face.distance / o_.spacing - 0.5);
+        face.pushes = face.solid == 0 || face.distance <= 0 || face.n.dot(own.sigma * face.n) <= 0;
+        if (face.pushes) gradient += 2 * face.slope * (own.u - face.u) * face.n.transpose();
+      }
       for (const std::size_t b : neighbours_[a]) {
-        const Vector3d d = offset(own, grains[b]);
+        const Vector3d d = offset(own.x, grains[b].x);
         gradient += (grains[b].u - own.u) * slope(d).transpose();
         lopsided += slope(d);
         density += slope(d).dot(d) / 3;
       }
       const double filled =
           std::max(1 - soil::emptiness * lopsided.norm() * o_.spacing / density, 0.3);
-      const double looseness = std::min({1 - density / filled, own.x.z() / o_.spacing - 0.5, 1.0});
-      update_stress(own, own.volume_ratio * gradient, looseness, dt);
+      update_stress(own, own.volume_ratio * gradient, std::min(1 - density / filled, clearance),
+                    dt);
+      for (const Face& face : faces) {
+        if (!face.pushes) continue;
+        const Vector3d push = push_of(face, own, sound);
+        accelerations[a] += push;
+        impulses[face.solid].add(-rho * std::pow(o_.spacing, 3) * dt * push, face.arm);
+      }
     }
-    std::vector<Vector3d> accelerations(grains.size());
     for (std::size_t a = 0; a < grains.size(); ++a) {
       const Grain& own = grains[a];
-      const Matrix3d mine = own.sigma * (own.volume_ratio * own.volume_ratio / rho);
-      Vector3d sum = Vector3d(o_.gravity.data()) + 2 * mine * floor_slope(own);
-      if (own.u.z() < 0) {
-        const double held = std::min(-m_.mu_s * own.u.z() / own.u.head<2>().norm(), 1.0);
-        sum -= 0.4 * sound / o_.spacing * std::clamp(2.5 - 5 * own.x.z() / o_.spacing, 0.0, 1.0) *
-               own.u.cwiseProduct(Vector3d(held, held, 1));
-      }
+      const Matrix3d mine = stored_stress(own);
       for (const std::size_t b : neighbours_[a]) {
         const Grain& other = grains[b];
-        const Vector3d d = offset(own, other), g = slope(d);
-        const double h = kernel_.support() / 2;
-        sum += (mine + other.sigma * (other.volume_ratio * other.volume_ratio / rho)) * g +
-               o_.viscosity * h * sound * (other.u - own.u).dot(d) /
-                   (d.squaredNorm() + 0.01 * h * h) * g;
+        const Vector3d d = offset(own.x, other.x), g = slope(d);
+        accelerations[a] += (mine + stored_stress(other)) * g +
+                            o_.viscosity * h * sound * (other.u - own.u).dot(d) /
+                                (d.squaredNorm() + 0.01 * h * h) * g;
       }
-      accelerations[a] = sum;
     }
     for (std::size_t a = 0; a < grains.size(); ++a) {
-      grains[a].u += dt * accelerations[a];
-      grains[a].x += dt * grains[a].u;
+      Grain& own = grains[a];
+      own.u += dt * accelerations[a];
+      own.x += dt * own.u;
     }
+    for (auto& [motion, radius] : wheels_) motion.position += dt * motion.velocity;
   }
 
-  [[nodiscard]] Vector3d offset(const Grain& from, const Grain& to) const {
-    Vector3d d = to.x - from.x;
+  [[nodiscard]] Matrix3d stored_stress(const Grain& grain) const {
+    return grain.sigma * (grain.volume_ratio * grain.volume_ratio / m_.rho);
+  }
+
+  [[nodiscard]] Vector3d offset(const Vector3d& from, const Vector3d& to) const {
+    Vector3d d = to - from;
     for (const int i : {0, 1}) {
       const double period = o_.period[static_cast<std::size_t>(i)];
       while (std::abs(d[i]) > period / 2) d[i] -= std::copysign(period, d[i]);
@@ -98,16 +120,53 @@ class Soil {
   }
 
   std::vector<Grain> grains;
+  /// On the floor, and then on each wheel.
+  std::vector<soil::Wrench> impulses;
 
  private:
+  // The nearest point of a solid.
+  struct Face {
+    std::size_t solid;
+    double distance, slope;
+    Vector3d n, u, arm;
+    bool pushes = true;
+  };
+
+  [[nodiscard]] std::vector<Face> faces_near(const Grain& grain) const {
+    const double z = grain.x.z();
+    const Vector3d foot = offset(Vector3d::Zero(), grain.x) - z * Vector3d::UnitZ();
+    std::vector<Face> faces{{0, z, kernel_.of_wall(z), Vector3d::UnitZ(), Vector3d::Zero(), foot}};
+    for (std::size_t solid = 1; solid <= wheels_.size(); ++solid) {
+      const auto& [motion, radius] = wheels_[solid - 1];
+      const Vector3d d = offset(motion.position, grain.x), out(d.x(), 0, d.z());
+      const double distance = out.norm() - radius;
+      const double share = std::min((0.6 - distance / o_.spacing) / 0.15, 1.0);
+      if (share <= 0) continue;
+      const Vector3d arm = d - distance * out.normalized();
+      faces.push_back(
+          {solid, distance,
+           share * std::min(std::sqrt(radius / out.norm()), 1.0) * kernel_.of_wall(distance),
+           out.normalized(), motion.velocity + motion.spin.cross(arm), arm});
+    }
+    return faces;
+  }
+
+  [[nodiscard]] Vector3d push_of(const Face& face, const Grain& grain, double sound) const {
+    const double rate = sound / o_.spacing, depth = face.distance / o_.spacing;
+    Vector3d push = -2 * face.slope * stored_stress(grain) * face.n -
+                    0.25 * sound * rate * std::clamp(depth, -1.0, 0.0) * face.n;
+    if (const double towards = (face.u - grain.u).dot(face.n); towards > 0) {
+      const Vector3d along = grain.u - face.u + towards * face.n;
+      push += 0.4 * rate * std::clamp(2.5 - 5 * depth, 0.0, 1.0) *
+              (towards * face.n - std::min(m_.mu_s * towards / along.norm(), 1.0) * along);
+    }
+    return push;
+  }
+
   [[nodiscard]] Vector3d slope(const Vector3d& d) const {
     const double t = 1 - d.norm() / kernel_.support();
     return kernel_.slope() * t * t * t * d;
   }
-  [[nodiscard]] Vector3d floor_slope(const Grain& grain) const {
-    return {0, 0, -kernel_.of_wall(grain.x.z())};
-  }
-
   void find_neighbours() {
     const double support = kernel_.support();
     double top = 0;
@@ -132,7 +191,7 @@ class Soil {
       for (int k = 0; k < 27; ++k) {
         for (const std::size_t b :
              cells_[cell_of(grains[a], {k / 9 - 1, k / 3 % 3 - 1, k % 3 - 1})]) {
-          if (b != a && offset(grains[a], grains[b]).squaredNorm() < support * support)
+          if (b != a && offset(grains[a].x, grains[b].x).squaredNorm() < support * support)
             neighbours_[a].push_back(b);
         }
       }
@@ -206,7 +265,23 @@ class Soil {
   chronofleet::SoilOptions o_;
   chronofleet::SoilMaterial m_;
   soil::Smoothing kernel_;
+  std::vector<std::pair<soil::Motion, double>> wheels_;
   std::vector<std::vector<std::size_t>> cells_, neighbours_;
 };
+
+/// With the speeds of sound that `ours` had, since they lag by a rule of the Stepper's.
+inline soil::Solution solve(const soil::Problem& problem, const soil::Solution& ours) {
+  Soil plain(problem);
+  for (const double sound : ours.sound_speeds) plain.step(problem.seconds, sound);
+  soil::Solution solution{.impulses = plain.impulses};
+  for (const Grain& grain : plain.grains) {
+    const Matrix3d s = plain.stored_stress(grain);
+    Eigen::Vector<double, 12> rows;
+    rows << grain.x, grain.u, s.diagonal(), s(0, 1), s(1, 2), s(0, 2);
+    Eigen::Map<Eigen::Vector<float, 12>>(solution.particles.emplace_back().row) =
+        rows.cast<float>();
+  }
+  return solution;
+}
 
 }  // namespace reference

@@ -28,7 +28,7 @@ _SECONDS_TO_BE_PLACED = 600
 _SECONDS_BETWEEN_FETCHES = 60
 _SECONDS_TO_END_A_STEP = 5
 # As in every worker of ours, so that a set has the same order in each.
-_SAME_HASHES = {"env_vars": {"PYTHONHASHSEED": "0"}}
+_SAME_HASHES = {"PYTHONHASHSEED": "0"}
 
 
 class ShardActor:
@@ -124,9 +124,7 @@ class RayLink:
     def __init__(self, placer: Placer) -> None:
         _ray()
         self._placer = placer
-        self._actor = (
-            actor_class().options(**placer.request.options(), runtime_env=_SAME_HASHES).remote()
-        )
+        self._actor = actor_class().options(**placer.request.options(**_SAME_HASHES)).remote()
         self._awaited = self._actor.introduce.remote(_native.version, f"{__name__}:ShardActor")
         self._settled = False
         self._copy: int | None = None

@@ -24,11 +24,17 @@ class Request:
     gpus: float = 0
     custom: Mapping[str, float] = field(default_factory=dict)
 
-    def options(self) -> dict[str, Any]:
-        """For Ray's `options`."""
+    def options(self, **variables: str) -> dict[str, Any]:
+        """For Ray's `options`, with these environment variables."""
         custom = dict(self.custom)
-        memory = {"memory": int(custom.pop("memory"))} if "memory" in custom else {}
-        return {"num_cpus": self.cpus, "num_gpus": self.gpus, "resources": custom} | memory
+        options: dict[str, Any] = {"num_cpus": self.cpus, "num_gpus": self.gpus}
+        if "memory" in custom:
+            options["memory"] = int(custom.pop("memory"))
+        if 0 < self.gpus < 1:
+            variables["CHRONOFLEET_GPU_SHARE"] = str(self.gpus)
+        if variables:
+            options["runtime_env"] = {"env_vars": variables}
+        return options | {"resources": custom}
 
     def capacity(self) -> int:
         """How many fit on the cluster now. Raises InputError if none does, nor ever could."""

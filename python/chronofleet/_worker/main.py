@@ -123,7 +123,7 @@ def _flush() -> None:
 
 def _uses_sph_soil(parcel: bytes, sources: list[str], on_tasks: bool) -> bool:
     """By the code's text, since it may import the soil only once a trial runs."""
-    names = rb"\bsoil\b" if on_tasks else rb"(?s)chronofleet\.soil\b.*\bSoil\b|\bsoil\.Soil\b"
+    names = rb"\bsoil\b" if on_tasks else rb"(?s)\bchronofleet\b.*\bsoil\b.*\bSoil\b|\bsoil\.Soil\b"
     texts = [parcel, *(Path(file).read_bytes() for file in sources if file.endswith(".py"))]
     return any(re.search(names, text) for text in texts)
 

@@ -1,6 +1,7 @@
 """The SPH soil. docs/methods/sph-soil.md has the method."""
 
 from collections.abc import Mapping
+from enum import Enum
 from typing import TYPE_CHECKING, Any, NamedTuple, TypedDict, Unpack
 
 from .. import _native
@@ -28,6 +29,15 @@ class _Options(TypedDict, total=False):
     threads: int | None
 
 
+def _choice(key: str, name: object, kind: type[Enum]) -> Enum:
+    names = list(kind.__members__)
+    if name not in names:
+        raise _native.InputError(
+            f"{key}: there is no {name!r}. {_native.suggest(str(name), names)}"
+        )
+    return kind[str(name)]
+
+
 class Soil(Ground):
     """Add walls and bodies, `fill` a region, and call `advance(step, system)` before each step."""
 
@@ -38,22 +48,24 @@ class Soil(Ground):
         *,
         spacing: float,
         material: Mapping[str, Any] | None = None,
+        device: str = "cpu",
         **options: Unpack[_Options],
     ) -> None:
         settings = _native.SoilOptions()
         if options.get("gravity") is not None:
             options["gravity"] = numbers("gravity", options["gravity"])
         assign(settings, {"spacing": spacing, **options})
+        assign(settings, {"device": _choice("device", device, _native.Device)})
         material = dict(material or {})
         if "rheology" in material:
-            name, names = material["rheology"], list(_native.Rheology.__members__)
-            if name not in names:
-                raise _native.InputError(
-                    f"rheology: there is no {name!r}. {_native.suggest(str(name), names)}"
-                )
-            material["rheology"] = _native.Rheology[name]
+            material["rheology"] = _choice("rheology", material["rheology"], _native.Rheology)
         assign(settings.material, material)
         super().__init__(_native.Soil(settings))
+
+    @property
+    def device(self) -> str:
+        """Where it runs: "cpu" or "cuda"."""
+        return self._soil.device().name
 
     def add_wall(self, shape: _native.SoilShape) -> int:
         """Returns its index in `wall_loads`."""

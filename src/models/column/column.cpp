@@ -6,6 +6,7 @@
 #include "models/column/picture.hpp"
 #include "models/column/pile.hpp"
 #include "models/settings.hpp"
+#include "models/soil_device.hpp"
 
 namespace chronofleet::detail {
 namespace {
@@ -59,6 +60,7 @@ double head(const std::vector<SoilParticle>& particles, double gravity) {
 Soil make_soil(const ColumnSettings& s, const Config& config) {
   const bool friction_law = read_choice(config, "rheology", {"mcc", "mu_i"}) == 1;
   const bool round = read_choice(config, "shape", {"square", "round"}) == 1;
+  const Device device = read_device(config, true);
   if (const double coarsest = std::min(s.width, s.height) / 4; s.spacing > coarsest * (1 + 1e-9)) {
     throw Reject(
         fmt::format("spacing: it is {:g}, but the column must be at least 4 particles wide and "
@@ -77,7 +79,8 @@ Soil make_soil(const ColumnSettings& s, const Config& config) {
                             .ocr = s.ocr,
                             .mu_2 = s.mu_2 > 0 ? std::optional(s.mu_2) : std::nullopt},
                .gravity = {0, 0, -s.gravity},
-               .viscosity = s.viscosity});
+               .viscosity = s.viscosity,
+               .device = device});
     soil.add_wall(SoilShape::plane());
     const Vector3 centre{0, 0, s.height / 2};
     soil.fill(round ? SoilShape::cylinder(s.width / 2, s.height, centre)
@@ -125,6 +128,7 @@ class Column final : public Model {
                     {"profile", "m", "array: the height of the surface"}}};
     info.parameters.push_back({"rheology", "mcc", "", "mcc (Modified Cam-Clay) or mu_i"});
     info.parameters.push_back({"shape", "square", "", "square or round"});
+    info.parameters.push_back(device_parameter());
     return info;
   }
 

@@ -2,6 +2,7 @@
 
 #include <chrono/physics/ChSystem.h>
 
+#include <chronofleet/soil.hpp>
 #include <memory>
 
 #include "models/quadruped/relief.hpp"
@@ -31,7 +32,7 @@ class Ground {
                                                    const Relief& relief, double friction);
 
 /// Damp sand: friction and cohesion.
-[[nodiscard]] std::unique_ptr<Ground> soil_ground(double spacing, double cohesion);
+[[nodiscard]] std::unique_ptr<Ground> soil_ground(double spacing, double cohesion, Device device);
 /// The same as a height field, with Bekker's modulus `k_phi`.
 [[nodiscard]] std::unique_ptr<Ground> scm_ground(double spacing, double cohesion, double k_phi);
 

@@ -34,7 +34,7 @@ std::unique_ptr<chrono::ChSystem> make_system(const QuadrupedSettings& settings)
 std::unique_ptr<Ground> make_ground(const QuadrupedSettings& settings, chrono::ChSystem& system,
                                     const Robot& robot, std::uint32_t seed) {
   if (settings.terrain == Terrain::soil)
-    return soil_ground(settings.soil_spacing, settings.soil_cohesion);
+    return soil_ground(settings.soil_spacing, settings.soil_cohesion, settings.device);
   if (settings.terrain == Terrain::scm)
     return scm_ground(settings.soil_spacing / 2, settings.soil_cohesion, settings.soil_k_phi);
   const double roughness = settings.terrain == Terrain::rough ? settings.roughness : 0;

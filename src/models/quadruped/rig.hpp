@@ -21,6 +21,7 @@ struct QuadrupedSettings {
   double roughness, friction, payload, reset_noise, max_tilt, trot_reward;
   double soil_spacing, soil_cohesion, soil_k_phi;
   Terrain terrain;
+  Device device;
   Contact contact;
   Solver solver;
   int iterations;

@@ -76,14 +76,15 @@ class ScmGround final : public SoftGround {
 
 class SoilGround final : public SoftGround {
  public:
-  SoilGround(double spacing, double cohesion)
+  SoilGround(double spacing, double cohesion, Device device)
       : SoftGround(SoilOptions{.spacing = spacing,
                                .material = {.rheology = Rheology::mu_i,
                                             .E = 1e6,
                                             .mu_s = friction,
                                             .cohesion = cohesion},
                                .reach = reach,
-                               .threads = 1},
+                               .threads = 1,
+                               .device = device},
                    bed_depth),
         spacing_(spacing) {}
 
@@ -122,8 +123,8 @@ class SoilGround final : public SoftGround {
 
 }  // namespace
 
-std::unique_ptr<Ground> soil_ground(double spacing, double cohesion) {
-  return std::make_unique<SoilGround>(spacing, cohesion);
+std::unique_ptr<Ground> soil_ground(double spacing, double cohesion, Device device) {
+  return std::make_unique<SoilGround>(spacing, cohesion, device);
 }
 
 std::unique_ptr<Ground> scm_ground(double spacing, double cohesion, double k_phi) {

@@ -9,6 +9,7 @@
 #include "models/quadruped/rig.hpp"
 #include "models/reset_noise.hpp"
 #include "models/settings.hpp"
+#include "models/soil_device.hpp"
 
 namespace chronofleet::detail {
 namespace {
@@ -86,7 +87,8 @@ class Quadruped final : public Task {
           "flat, rough (rigid bumps, new at each reset), soil (SPH) or scm (a height field)"},
          {"contact", "nsc", "", "nsc (rigid) or smc (springs, which need a shorter step)"},
          {"solver", "psor", "", "psor or barzilai-borwein"},
-         {"iterations", 8, "", "of the solver in each physics step"}});
+         {"iterations", 8, "", "of the solver in each physics step"},
+         device_parameter()});
     return info;
   }
   [[nodiscard]] Box observation_space() const override {
@@ -100,6 +102,7 @@ class Quadruped final : public Task {
     settings_ = read_numbers(quadruped_numbers, parameters);
     settings_.terrain =
         static_cast<Terrain>(read_choice(parameters, "terrain", {"flat", "rough", "soil", "scm"}));
+    settings_.device = read_device(parameters, settings_.terrain == Terrain::soil);
     settings_.contact = static_cast<Contact>(read_choice(parameters, "contact", {"nsc", "smc"}));
     settings_.solver =
         static_cast<Solver>(read_choice(parameters, "solver", {"psor", "barzilai-borwein"}));

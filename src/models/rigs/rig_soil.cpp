@@ -1,6 +1,7 @@
 #include "models/rigs/rig_soil.hpp"
 
 #include "models/settings.hpp"
+#include "models/soil_device.hpp"
 
 namespace chronofleet::detail {
 namespace {
@@ -93,12 +94,14 @@ std::vector<ParameterInfo> RigSoil::parameters() {
   for (const auto& more :
        {describe(shared_numbers), describe(scm_numbers), sph_parameters(), describe(run_numbers)})
     all.insert(all.end(), more.begin(), more.end());
+  all.push_back(device_parameter());
   return all;
 }
 
 RigSoil::RigSoil(const Config& config)
     : on_height_field(read_choice(config, "terrain", {"scm", "soil"}) == 0),
-      scm(read_numbers(scm_numbers, config)) {
+      scm(read_numbers(scm_numbers, config)),
+      device(read_device(config, !on_height_field)) {
   refuse_idle(on_height_field ? sph_parameters() : describe(scm_numbers), config,
               on_height_field ? "soil" : "scm");
   const ScmMaterial shared = read_numbers(shared_numbers, config);
@@ -133,7 +136,8 @@ SoilOptions RigSoil::bed(double usual_spacing, double usual_reach) const {
           .material = sph,
           .gravity = {-gravity * std::sin(slope), 0, -gravity * std::cos(slope)},
           .reach = reach > 0 ? reach : usual_reach,
-          .viscosity = viscosity};
+          .viscosity = viscosity,
+          .device = device};
 }
 
 void fill_bed(Soil& soil, const SoilOptions& options, double travel, double length, double width,

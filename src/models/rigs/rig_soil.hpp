@@ -19,6 +19,7 @@ struct RigSoil {
   bool on_height_field;
   ScmMaterial scm;
   SoilMaterial sph;
+  Device device;
   double gravity, viscosity, slope;
   /// 0 where the rig is to choose.
   double spacing, reach, speed;

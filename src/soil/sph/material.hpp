@@ -2,7 +2,7 @@
 
 #include <chronofleet/soil.hpp>
 
-#include "soil/sph/kernels.hpp"
+#include "soil/sph/physics/law.hpp"
 
 namespace chronofleet::detail::soil {
 

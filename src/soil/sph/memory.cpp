@@ -11,6 +11,8 @@ namespace {
 
 // In flow, with the longest lists.
 constexpr double bytes_a_particle = 600;
+// For the copies that go to a device, and come back.
+constexpr double bytes_beside_a_device = 250;
 // So that every Place fits in 32 bits, even if clusters are half empty.
 constexpr double most_particles = 1e8;
 
@@ -36,18 +38,26 @@ double free_bytes() {
   return least;
 }
 
-}  // namespace
-
-void check_room(double particles, double already) {
-  if (particles < 1e5 && already + particles < most_particles) return;  // Not worth the look.
-  const double room = std::min(free_bytes() / bytes_a_particle, most_particles - already);
+void refuse_beyond(double room, double particles, double bytes, const char* where) {
   if (particles <= room) return;
   throw InputError(
       "spacing",
-      fmt::format("it gives {:.3g} particles, which need {:.3g} GB, but there is room for "
+      fmt::format("it gives {:.3g} particles, which need {:.3g} GB, but there is room{} for "
                   "{:.3g}. Make it at least {:.2g} times larger, or use less soil.",
-                  particles, particles * bytes_a_particle / 1e9, room,
-                  std::cbrt(particles / room) + 0.05));
+                  particles, particles * bytes / 1e9, where, std::max(room, 0.0),
+                  std::cbrt(particles / std::max(room, 1.0)) + 0.05));
+}
+
+}  // namespace
+
+void check_room(double particles, double already, const std::optional<Room>& device) {
+  if (device) {
+    refuse_beyond(device->bytes / device->bytes_a_particle - already, particles,
+                  device->bytes_a_particle, " on the GPU");
+  }
+  if (particles < 1e5 && already + particles < most_particles) return;  // Not worth the look.
+  const double bytes = device ? bytes_beside_a_device : bytes_a_particle;
+  refuse_beyond(std::min(free_bytes() / bytes, most_particles - already), particles, bytes, "");
 }
 
 }  // namespace chronofleet::detail::soil

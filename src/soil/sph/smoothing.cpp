@@ -47,10 +47,4 @@ Smoothing::Smoothing(double spacing) : support_(support_in_spacings * spacing) {
   }
 }
 
-double Smoothing::of_wall(double distance) const {
-  const double place = std::clamp(distance / support_, 0.0, 1.0) * samples;
-  const auto below = static_cast<std::size_t>(place);
-  return wall_[below] + (wall_[below + 1] - wall_[below]) * (place - static_cast<double>(below));
-}
-
 }  // namespace chronofleet::detail::soil

@@ -1,6 +1,9 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
+
+#include "core/host_device.hpp"
 
 namespace chronofleet::detail::soil {
 
@@ -13,11 +16,15 @@ class Smoothing {
  public:
   explicit Smoothing(double spacing);
 
-  [[nodiscard]] double support() const { return support_; }
+  [[nodiscard]] CHRONOFLEET_HD double support() const { return support_; }
   /// As in Step. It makes the divergence of an even expansion exact on the first lattice.
   [[nodiscard]] double slope() const { return slope_; }
   /// The length of the summed gradient over a lattice that fills a wall at this distance.
-  [[nodiscard]] double of_wall(double distance) const;
+  [[nodiscard]] CHRONOFLEET_HD double of_wall(double distance) const {
+    const double place = std::clamp(distance / support_, 0.0, 1.0) * samples;
+    const auto below = static_cast<std::size_t>(place);
+    return wall_[below] + (wall_[below + 1] - wall_[below]) * (place - static_cast<double>(below));
+  }
 
  private:
   static constexpr std::size_t samples = 104;

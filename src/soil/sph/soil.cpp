@@ -5,6 +5,8 @@
 #include <cmath>
 
 #include "soil/checks.hpp"
+#include "soil/sph/cpu/cpu_backend.hpp"
+#include "soil/sph/device.hpp"
 #include "soil/sph/lattice.hpp"
 #include "soil/sph/material.hpp"
 #include "soil/sph/memory.hpp"
@@ -17,7 +19,11 @@ using namespace detail::soil;
 
 class Soil::Solver {
  public:
-  explicit Solver(const SoilOptions& given) : options(given), stepper(given, best_kernels()) {}
+  Solver(const SoilOptions& given, const Gpu* gpu)
+      : options(given),
+        stepper(given, gpu != nullptr ? gpu->backend(given, nullptr) : cpu_backend(given)) {
+    options.device = gpu != nullptr ? Device::cuda : Device::cpu;
+  }
 
   [[nodiscard]] double fastest_sound() const {
     const Law law = law_of(options.material);
@@ -36,7 +42,7 @@ class Soil::Solver {
     std::vector<Wrench> step_impulses;
     for (double left = seconds; left > 0;) {
       step_impulses.assign(solids.size(), {});
-      const double step = stepper.step(left, solids, walls, step_impulses);
+      const double step = stepper.step(left, {solids, walls}, step_impulses);
       for (std::size_t i = 0; i < solids.size(); ++i) {
         const Wrench& own = step_impulses[i];
         Wrench& sum = impulses[i];
@@ -82,7 +88,7 @@ class Soil::Solver {
 
 Soil::Soil(const SoilOptions& options) {
   check(options);
-  solver_ = std::make_unique<Solver>(options);
+  solver_ = std::make_unique<Solver>(options, gpu_for(options.device));
 }
 Soil::Soil(Soil&& other) noexcept = default;
 Soil& Soil::operator=(Soil&& other) noexcept = default;
@@ -117,7 +123,7 @@ void Soil::fill(const SoilShape& region) {
   const Eigen::Array3d counts = (bounds.sizes().array() / spacing).round();
   if (counts.minCoeff() < 1)
     throw InputError("spacing", "the region is thinner than one particle. Lower it.");
-  check_room(counts.prod(), s.made);
+  check_room(counts.prod(), s.made, s.stepper.room());
   for (const int axis : {0, 1}) {
     const double period = s.options.period[static_cast<std::size_t>(axis)];
     if (period > 0 && counts[axis] * spacing > period * (1 + 1e-6))
@@ -210,6 +216,8 @@ std::vector<SoilParticle> Soil::particles() const {
   }
   return ordered;
 }
+
+Device Soil::device() const { return solver_->options.device; }
 
 std::uint64_t Soil::particle_steps() const { return solver_->stepper.particle_steps(); }
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "soil/sph/dormant.hpp"
+#include "soil/sph/physics/proximity.hpp"
 
 namespace chronofleet::detail::soil {
 namespace {

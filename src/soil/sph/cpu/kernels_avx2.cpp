@@ -1,7 +1,7 @@
 // The only file that is compiled with -mavx2 -mfma.
 
 #ifdef __x86_64__
-#include "soil/sph/pair_sums.hpp"
+#include "soil/sph/cpu/pair_sums.hpp"
 
 namespace chronofleet::detail::soil {
 

@@ -2,13 +2,12 @@
 
 #include <array>
 #include <chronofleet/soil.hpp>
-#include <cmath>
 #include <map>
 #include <span>
 #include <vector>
 
 #include "soil/solid.hpp"
-#include "soil/sph/cluster.hpp"
+#include "soil/sph/physics/proximity.hpp"
 
 namespace chronofleet::detail::soil {
 
@@ -44,33 +43,11 @@ class Dormant {
   /// Whether it is within `margin` of the mover's reach.
   [[nodiscard]] bool is_near(const Particle& particle, const Mover& mover, double margin) const;
 
-  SoilOptions options_;
-  /// How thick the soil is that holds what moves.
-  double rim_;
+  Reach reach_;
   Vector side_;
   /// Along a periodic axis, how many tiles there are; else 0.
   std::array<int, 3> wrap_{};
   std::map<Key, std::vector<Particle>> tiles_;
 };
-
-/// From the image of `centre` that is nearest, where the soil is periodic.
-[[nodiscard]] inline Vector nearest_image(Vector point, const Vector& centre,
-                                          const std::array<double, 2>& period) {
-  for (const int axis : {0, 1}) {
-    if (const double length = period[static_cast<std::size_t>(axis)]; length > 0)
-      point[axis] -= length * std::round((point[axis] - centre[axis]) / length);
-  }
-  return point;
-}
-
-/// From the surface of the solid's nearest image. Negative inside.
-[[nodiscard]] inline double distance_to(const Solid& solid, const Vector& point,
-                                        const std::array<double, 2>& period) {
-  return solid.surface_near(nearest_image(point, solid.position(), period)).distance;
-}
-
-[[nodiscard]] inline Vector vector_at(const Particle& particle, Row row) {
-  return {particle.row[row], particle.row[row + 1], particle.row[row + 2]};
-}
 
 }  // namespace chronofleet::detail::soil

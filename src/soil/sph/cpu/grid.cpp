@@ -1,4 +1,4 @@
-#include "soil/sph/grid.hpp"
+#include "soil/sph/cpu/grid.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -80,7 +80,6 @@ void Grid::build(std::span<const Particle> particles, std::size_t moving) {
     entries_[entry].particle = static_cast<std::uint32_t>(i);
   }
 
-  moving_particles_ = moving;
   moving_clusters_ = first_cluster_[area];
   resize_tightly(clusters_, first_cluster_.back());
   resize_tightly(bounds_, clusters_.size());

@@ -1,4 +1,4 @@
-#include "soil/sph/pair_sums.hpp"
+#include "soil/sph/cpu/pair_sums.hpp"
 
 namespace chronofleet::detail::soil {
 

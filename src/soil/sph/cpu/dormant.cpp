@@ -1,15 +1,11 @@
-#include "soil/sph/dormant.hpp"
+#include "soil/sph/cpu/dormant.hpp"
 
 #include <algorithm>
-
-#include "soil/sph/smoothing.hpp"
 
 namespace chronofleet::detail::soil {
 
 Dormant::Dormant(const SoilOptions& options)
-    : options_(options),
-      rim_((support_in_spacings + 0.5) * options.spacing),
-      side_(Vector::Constant((support_in_spacings + 1) * options.spacing)) {
+    : reach_(options), side_(Vector::Constant((support_in_spacings + 1) * options.spacing)) {
   for (const std::size_t axis : {0U, 1U}) {
     if (options.period[axis] == 0) continue;
     double& side = side_[static_cast<Eigen::Index>(axis)];
@@ -35,7 +31,7 @@ Dormant::Key Dormant::wrapped(Key key) const {
 }
 
 void Dormant::list_tiles(const Mover& mover, std::vector<Claim>& claims) const {
-  const Vector range = Vector::Constant(mover.reach + rim_);
+  const Vector range = Vector::Constant(mover.reach + reach_.rim);
   const Key low = key_of(mover.bounds.min() - range), high = key_of(mover.bounds.max() + range);
   for (int x = low[0]; x <= high[0]; ++x) {
     for (int y = low[1]; y <= high[1]; ++y) {
@@ -45,27 +41,18 @@ void Dormant::list_tiles(const Mover& mover, std::vector<Claim>& claims) const {
 }
 
 bool Dormant::is_near(const Particle& particle, const Mover& mover, double margin) const {
-  const double range = mover.reach + margin;
-  const Vector point = nearest_image(
-      vector_at(particle, position),
-      mover.body != nullptr ? mover.body->position() : mover.bounds.min(), options_.period);
-  const Vector outside =
-      (mover.bounds.min() - point).cwiseMax(point - mover.bounds.max()).cwiseMax(0);
-  return outside.squaredNorm() < range * range &&
-         (mover.body == nullptr || mover.body->surface_near(point).distance < range);
+  const Vector point = vector_at(particle, position);
+  if (mover.body != nullptr) return reach_.covers(*mover.body, mover.bounds, point, margin);
+  const Vector& grain = mover.bounds.min();
+  return (nearest_image(point, grain, reach_.period) - grain).squaredNorm() < margin * margin;
 }
 
 std::size_t Dormant::exchange(std::vector<Particle>& particles, std::span<const Solid> bodies) {
   std::vector<Mover> movers;
-  for (const Solid& body : bodies) movers.push_back({body.bounds(), *options_.reach, &body});
+  for (const Solid& body : bodies) movers.push_back({body.bounds(), reach_.distance, &body});
   const auto is_in_reach = [&](const Particle& particle) {
     return std::ranges::any_of(std::span(movers).first(bodies.size()),
                                [&](const Mover& body) { return is_near(particle, body, 0); });
-  };
-  // A grain that is thrown goes on until it lands.
-  const double resting_speed2 = 0.04 * to_vector(options_.gravity).norm() * options_.spacing;
-  const auto is_thrown = [&](const Particle& particle) {
-    return vector_at(particle, velocity).squaredNorm() > resting_speed2;
   };
 
   std::vector<Particle> held;
@@ -73,7 +60,7 @@ std::size_t Dormant::exchange(std::vector<Particle>& particles, std::span<const 
   for (Particle& particle : particles) {
     if (is_in_reach(particle)) {
       *kept++ = particle;
-    } else if (is_thrown(particle)) {
+    } else if (reach_.is_thrown(particle)) {
       movers.push_back({Eigen::AlignedBox3d(vector_at(particle, position)), 0, nullptr});
       *kept++ = particle;
     } else {
@@ -91,8 +78,9 @@ std::size_t Dormant::exchange(std::vector<Particle>& particles, std::span<const 
     const auto tile = tiles_.find(first->tile);
     if (tile == tiles_.end()) continue;
     std::erase_if(tile->second, [&](const Particle& particle) {
-      const bool wakes = std::any_of(
-          first, last, [&](const Claim& claim) { return is_near(particle, *claim.mover, rim_); });
+      const bool wakes = std::any_of(first, last, [&](const Claim& claim) {
+        return is_near(particle, *claim.mover, reach_.rim);
+      });
       if (wakes) (is_in_reach(particle) ? particles : held).push_back(particle);
       return wakes;
     });

@@ -3,6 +3,8 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "core/host_device.hpp"
+
 namespace chronofleet::detail::soil {
 
 /// What is known of a particle.
@@ -29,28 +31,21 @@ enum Row : std::uint8_t {
 
 struct Particle {
   float row[acceleration];
+
+  [[nodiscard]] CHRONOFLEET_HD float get(std::size_t which) const { return row[which]; }
 };
 
-inline constexpr std::size_t lanes = 8;
-/// The x of an unused lane.
-inline constexpr float nowhere = 1e9F;
-
-/// Eight particles that lie close together, as arrays that one vector instruction can take. They
-/// share one list of neighbours, each of which is then broadcast, so no kernel gathers.
-struct alignas(32) Cluster {
-  float row[rows][lanes];
-};
-
-/// A particle's place among all the clusters' floats, counted from the first: row 0 of its lane.
-using Place = std::uint32_t;
-inline constexpr std::size_t floats_a_cluster = rows * lanes;
-
-/// Some of a cluster's neighbours. Across a periodic side they are seen `shift` from where they
-/// are.
-struct NeighbourRun {
-  std::uint32_t first;
-  std::uint32_t count;
-  float shift[2];
+/// The sums over a particle's neighbours, and over the solids that stand for more.
+enum Sum : std::uint8_t {
+  /// Entry 3 i + j is the derivative of velocity i along j.
+  velocity_gradient = 0,
+  /// Of the kernel's gradient, in 1 / spacing: it points away from where neighbours are missing.
+  lopsided = 9,
+  /// A third of the divergence of position: the density over the first, far from any surface.
+  density = 12,
+  /// 1 if it touches a solid, and less by 1 for each spacing that it lacks.
+  touching,
+  sum_rows
 };
 
 }  // namespace chronofleet::detail::soil

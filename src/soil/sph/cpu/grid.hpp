@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "soil/sph/kernels.hpp"
+#include "soil/sph/cpu/kernels.hpp"
 
 namespace chronofleet::detail::soil {
 
@@ -20,7 +20,6 @@ class Grid {
 
   [[nodiscard]] std::span<Cluster> clusters() { return clusters_; }
   [[nodiscard]] std::size_t moving_clusters() const { return moving_clusters_; }
-  [[nodiscard]] std::size_t moving_particles() const { return moving_particles_; }
   [[nodiscard]] std::size_t count_in(std::size_t cluster) const {
     return first_particle_[cluster + 1] - first_particle_[cluster];
   }
@@ -61,7 +60,6 @@ class Grid {
   std::vector<Bounds> bounds_;
   std::vector<std::uint32_t> first_particle_{0};
   std::size_t moving_clusters_ = 0;
-  std::size_t moving_particles_ = 0;
 };
 
 }  // namespace chronofleet::detail::soil

@@ -1,21 +1,21 @@
 #pragma once
 
-#include <xsimd/xsimd.hpp>
+#include "soil/sph/physics/law.hpp"
+#include "soil/sph/physics/scalar.hpp"
 
-#include "soil/sph/kernels.hpp"
+namespace chronofleet::detail::soil::physics {
 
-namespace chronofleet::detail::soil {
-
-/// One step of the stress of the particles in a vector: an elastic trial with Jaumann's rate, and
-/// then a return to the yield surface.
-template <class V>
+/// One step of a particle's stress: an elastic trial with Jaumann's rate, and then a return to the
+/// yield surface. `State` can `get` and `set` its rows.
+template <class V, class State>
 class StressUpdate {
  public:
-  StressUpdate(Cluster& cluster, std::size_t lane, const Step& step)
-      : cluster_(cluster), lane_(lane), law_(step.law), seconds_(step.seconds) {}
+  CHRONOFLEET_HD StressUpdate(State& state, const Step& step)
+      : state_(state), law_(step.law), seconds_(step.seconds) {}
 
-  /// Returns the bulk modulus for the next step.
-  V apply(const Gradient& gradient) {
+  /// `sums(row)` gives each Sum. Returns the bulk modulus for the next step.
+  template <class Sums>
+  CHRONOFLEET_HD V apply(const Sums& sums) {
     const V old_ratio = get(volume_ratio);
     V s[6];
     for (std::size_t i = 0; i < 6; ++i)
@@ -29,7 +29,7 @@ class StressUpdate {
 
     V strain[9];
     for (std::size_t k = 0; k < 9; ++k)
-      strain[k] = V::load_aligned(&gradient.row[k][lane_]) * (old_ratio * seconds_);
+      strain[k] = sums(velocity_gradient + k) * (old_ratio * seconds_);
     const V expansion = strain[0] + strain[4] + strain[8];
     deform(s, strain, expansion);
 
@@ -43,7 +43,7 @@ class StressUpdate {
     const V trial_shear = shear_of(s);
     const V across_crack = law_.cohesion * max(1.0F - get(gap) * (1 / open_crack), V(0));
     shear_ = select(apart, min(trial_shear, across_crack), trial_shear);
-    set(gap, select(apart, max(min(new_gap, V(widest_gap)), looseness(gradient)), V(0)));
+    set(gap, select(apart, max(min(new_gap, V(widest_gap)), looseness(sums)), V(0)));
     if (law_.cam_clay) {
       return_cam_clay(opened - new_gap, critical_slope(s, trial_shear));
     } else {
@@ -59,15 +59,15 @@ class StressUpdate {
   }
 
  private:
-  [[nodiscard]] V get(std::size_t row) const { return V::load_aligned(&cluster_.row[row][lane_]); }
-  void set(std::size_t row, const V& value) { value.store_aligned(&cluster_.row[row][lane_]); }
+  [[nodiscard]] CHRONOFLEET_HD V get(std::size_t row) const { return state_.get(row); }
+  CHRONOFLEET_HD void set(std::size_t row, const V& value) { state_.set(row, value); }
 
-  static V shear_of(const V (&s)[6]) {
+  CHRONOFLEET_HD static V shear_of(const V (&s)[6]) {
     return sqrt((s[0] * s[0] + s[1] * s[1] + s[2] * s[2]) * 0.5F + s[3] * s[3] + s[4] * s[4] +
                 s[5] * s[5]);
   }
 
-  [[nodiscard]] V bulk_modulus(const V& pressure) const {
+  [[nodiscard]] CHRONOFLEET_HD V bulk_modulus(const V& pressure) const {
     if (!law_.cam_clay) return V(law_.bulk_modulus);
     return clip(get(specific_volume) * pressure / law_.kappa, V(softest * law_.bulk_modulus),
                 V(law_.bulk_modulus));
@@ -75,16 +75,16 @@ class StressUpdate {
 
   // The compression that would bring the grains into touch, with each other at their first density,
   // or with a solid.
-  [[nodiscard]] V looseness(const Gradient& sums) const {
-    const auto own = [this](const float* row) { return V::load_aligned(row + lane_); };
-    const V x = own(sums.lopsided[0]), y = own(sums.lopsided[1]), z = own(sums.lopsided[2]);
-    const V density = max(own(sums.density), V(1e-6F));
-    const V filled = max(1.0F - emptiness * sqrt(x * x + y * y + z * z) / density, V(0.3F));
-    return min(1.0F - density / filled, 1.0F - own(sums.touch));
+  template <class Sums>
+  [[nodiscard]] CHRONOFLEET_HD V looseness(const Sums& sums) const {
+    const V x = sums(lopsided), y = sums(lopsided + 1), z = sums(lopsided + 2);
+    const V packed = max(sums(density), V(1e-6F));
+    const V filled = max(1.0F - emptiness * sqrt(x * x + y * y + z * z) / packed, V(0.3F));
+    return min(1.0F - packed / filled, 1.0F - sums(touching));
   }
 
   // It falls from compression to extension with Lode's angle (Sheng, Sloan and Yu, 2000).
-  [[nodiscard]] V critical_slope(const V (&s)[6], const V& shear) const {
+  [[nodiscard]] CHRONOFLEET_HD V critical_slope(const V (&s)[6], const V& shear) const {
     const V unit = 1.0F / max(shear, V(1e-10F));
     V n[6];
     for (std::size_t i = 0; i < 6; ++i) n[i] = s[i] * unit;
@@ -96,7 +96,7 @@ class StressUpdate {
   }
 
   // `s` is the deviator.
-  void deform(V (&s)[6], const V (&strain)[9], const V& expansion) const {
+  CHRONOFLEET_HD void deform(V (&s)[6], const V (&strain)[9], const V& expansion) const {
     // Twice the turn.
     const V xy = strain[1] - strain[3], yz = strain[5] - strain[7], xz = strain[2] - strain[6];
     const V turned[6]{xy * s[3] + xz * s[5],
@@ -112,7 +112,7 @@ class StressUpdate {
     s[5] += turned[5] + rigidity_ * (strain[2] + strain[6]);
   }
 
-  void return_friction(const V& old_shear) {
+  CHRONOFLEET_HD void return_friction(const V& old_shear) {
     const V rate = abs(shear_ - old_shear) / (rigidity_ * seconds_);
     const V inertial = rate * law_.grain * sqrt(law_.rho / (max(pressure_, V(0)) + 1e-9F));
     const V mu = law_.mu_s + (law_.mu_2 - law_.mu_s) * inertial / (inertial + law_.i_0);
@@ -121,7 +121,7 @@ class StressUpdate {
 
   // Along the normal of the ellipse q^2 + M^2 p (p - pc) = 0, with pc held; and then pc hardens.
   // Stresses are in units of pc, or their powers would overflow.
-  void return_cam_clay(const V& expansion, const V& slope) {
+  CHRONOFLEET_HD void return_cam_clay(const V& expansion, const V& slope) {
     constexpr float root3 = 1.7320508F;
     const V m2 = slope * slope;
     const V pc = get(hardness), unit = 1.0F / pc;
@@ -154,11 +154,10 @@ class StressUpdate {
         clip(fma(get(volume_ratio), expansion, get(volume_ratio)), V(0.5F), V(1.25F)));
   }
 
-  Cluster& cluster_;
-  std::size_t lane_;
+  State& state_;
   const Law& law_;
   float seconds_;
   V bulk_, rigidity_, pressure_, shear_;
 };
 
-}  // namespace chronofleet::detail::soil
+}  // namespace chronofleet::detail::soil::physics

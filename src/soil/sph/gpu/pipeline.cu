@@ -1,0 +1,1 @@
+#include "soil/sph/gpu/pipeline.cpp"
