@@ -14,6 +14,9 @@ macro(add_soil_cuda target type)
   set(CMAKE_CUDA_ARCHITECTURES "80-real;90" CACHE STRING "")
   set(CMAKE_CUDA_HOST_COMPILER ${CMAKE_CXX_COMPILER})
   enable_language(CUDA)
+  # CMake before 3.25.2, such as Debian 12's, does not know that nvcc has C++20.
+  set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)
+  set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20)
   add_library(${target} ${type} ${sph_folder}/gpu/pipeline.cu)
   set_target_properties(${target} PROPERTIES CUDA_STANDARD 20 CUDA_RUNTIME_LIBRARY Static)
   target_compile_options(
