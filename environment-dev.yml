@@ -8,6 +8,7 @@ dependencies:
   - clang-22=22.1.0
   - clang-format=22.1.0
   - clang-tools=22.1.0
+  - example-robot-data=4.4
   - firefox=157
   - geckodriver=0.37
   # Firefox links it, and does not ask for it.
@@ -52,6 +53,7 @@ dependencies:
   # What conda-forge lacks. They are installed without their dependencies, which are all above.
   - pip:
       - cmaes==0.13.1
+      - mujoco-core==4.2.0
       - pyvers==0.1.0
       - rsl-rl-lib==5.4.2
       - tensordict==0.10.0

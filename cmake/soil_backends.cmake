@@ -22,9 +22,7 @@ macro(add_soil_cuda target type)
   target_compile_options(
     ${target} PRIVATE --expt-relaxed-constexpr --default-stream=per-thread
     # Within two units in the last place, and with no branch.
-    --prec-div=false --prec-sqrt=false
-    # nvcc would only warn of a call to the host's code, and leave it out.
-    --Werror=cross-execution-space-call -Xcudafe=--diag_error=20011,--diag_error=20014)
+    --prec-div=false --prec-sqrt=false --Werror=cross-execution-space-call)
 endmacro()
 
 function(add_soil_host_gpu target type)

@@ -42,6 +42,7 @@ requirements:
     - simdutf 8.2.*
     - tomlplusplus 3.3.*
     - udunits2 2.2.28.*
+    - urdfdom 5.1.*
     - xsimd 14.2.*
     - xxhash 0.8.3.*
   run:

@@ -28,7 +28,7 @@ class Defaults final : public chronofleet::Parameters {
 int main(int argc, char** argv) {
   if (argc != 3) return 2;
   const std::vector<float> cycle(std::istream_iterator<float>(std::cin), {});
-  const auto make = chronofleet::detail::load_native_task("chronofleet/Quadruped-v0");
+  const auto make = chronofleet::detail::load_native_task("chronofleet/Quadruped-v0").make;
   const chronofleet::TaskInfo info = make()->info();
   const std::size_t joints = make()->action_space().low.size();
   const double step = info.control_step / static_cast<double>(info.substeps);

@@ -4,7 +4,8 @@ import json
 from typing import Any
 
 import numpy as np
-from options import TASK, add_policy, count, parser_for, run
+from calibrated import soils
+from options import TASK, add_policy, add_soil, count, parser_for, run
 from policy import Policy
 
 import chronofleet as cf
@@ -13,9 +14,11 @@ FIRST_SEED = 2_000_000_000
 SETTLING_STEPS = 100  # The first 2 s, from a standstill, are left out of the means.
 
 
-def evaluate(policy: Policy, episodes: int, **options: Any) -> list[dict[str, Any]]:
+def evaluate(
+    policy: Policy, episodes: int, task: str = TASK, **options: Any
+) -> list[dict[str, Any]]:
     """For each episode: whether it survived, its length, its reward, each measure's mean."""
-    with cf.make_vec(TASK, episodes, **options) as envs:
+    with cf.make_vec(task, episodes, **options) as envs:
         observations, _ = envs.reset(seed=FIRST_SEED)
         running, survived = np.ones(episodes, bool), np.zeros(episodes, bool)
         lengths, totals = np.zeros(episodes, int), np.zeros(episodes)
@@ -44,15 +47,22 @@ def evaluate(policy: Policy, episodes: int, **options: Any) -> list[dict[str, An
 def main() -> None:
     parser = parser_for(__doc__)
     add_policy(parser)
+    add_soil(parser)
     parser.add_argument("--episodes", type=count, default=10, help="default: %(default)s")
     parser.add_argument("--seconds", type=count, default=20, help="each (default: %(default)s)")
     parser.add_argument("--substeps", type=count, help="physics steps an action (default: 4)")
     parser.add_argument("--json", action="store_true", help="print each episode's means")
     options = parser.parse_args()
+    grounds = (
+        soils(options.soil, options.episodes, FIRST_SEED)
+        if options.soil
+        else [{}] * options.episodes
+    )
     results = evaluate(
         options.policy,
         options.episodes,
-        parameters=dict(options.set),
+        options.task,
+        parameters=[ground | dict(options.set) for ground in grounds],
         substeps=options.substeps,
         max_episode_steps=50 * options.seconds,
     )

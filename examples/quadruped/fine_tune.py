@@ -6,25 +6,27 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from options import TASK, count, parser_for, policy_file, run
+from calibrated import soils
+from options import add_soil, count, parser_for, policy_file, run
 from policy import TRAINED, Policy
-from ppo import ROLLOUT, adopt, make_runner
-from train import PARAMETERS
+from ppo import ROLLOUT, adopt, is_symmetric, make_runner
+from train import POLISH, varied
 from training import Training, add_options
 
 import chronofleet as cf
 
 ON_SOIL = {"terrain": "soil", "reset_noise": 0.1, "trot_reward": 1}
+ON_HEIGHT_FIELD = {"terrain": "scm", "max_tilt": 0.2}
 SHORT_ROLLOUT = 512  # Steps on soil are dear, so each update makes do with fewer.
 EPISODE = 200  # Steps. A robot that has dug itself in has little more to teach.
 CRITIC_ALONE = 1024  # Steps on the new ground before the actor may change.
 ACTOR_RATE, CRITIC_RATE = 1e-4, 1e-3
-NOISE = 0.3
+NOISE = 0.5
 
 
-def make_tuner(env: Any, rollout: int) -> Any:
+def make_tuner(env: Any, task: str, rollout: int) -> Any:
     """A runner whose actor stays as it is until the optimiser's first group is given a rate."""
-    runner = make_runner(env, rollout, NOISE, schedule="fixed", entropy_coef=0)
+    runner = make_runner(env, rollout, NOISE, is_symmetric(task), schedule="fixed", entropy_coef=0)
     actor, critic = runner.alg.actor, runner.alg.critic
     actor.obs_normalizer.until = 0  # A new scaling would be a new policy.
     runner.alg.optimizer = torch.optim.Adam(
@@ -36,8 +38,10 @@ def make_tuner(env: Any, rollout: int) -> Any:
 def warm_up(policy: Policy, options: argparse.Namespace) -> dict[str, Any]:
     """A policy.npz has no critic, and an untaught one would lead the actor astray. This teaches
     one on rigid ground, where steps cost almost nothing."""
-    with cf.make_vec(TASK, 64, workers=options.workers, parameters=PARAMETERS) as envs:
-        runner = make_tuner(cf.rl.RslRlVecEnv(envs, seed=options.seed), ROLLOUT)
+    with cf.make_vec(
+        options.task, 64, workers=options.workers, parameters=varied(options.task)
+    ) as envs:
+        runner = make_tuner(cf.rl.RslRlVecEnv(envs, seed=options.seed), options.task, ROLLOUT)
         # With no scaling yet, the actor can play. The critic finds one meanwhile.
         adopt(runner, policy)
         runner.learn(math.ceil(options.warm_up / ROLLOUT))
@@ -68,21 +72,33 @@ def main() -> None:
         default=60_000,
         help="steps on rigid ground that teach the critic first (default: %(default)s)",
     )
+    add_soil(parser)
+    if parser.parse_args().soil:  # A height field is cheap enough to learn on at length.
+        parser.set_defaults(steps=1_000_000, num_envs=64)
     training = Training(parser)
     options = training.options
-    env = training.make_env(ON_SOIL, max_episode_steps=EPISODE)
-    runner = make_tuner(env, min(SHORT_ROLLOUT, options.steps))
+    if options.soil:
+        env = training.make_env(varied(options.task) | POLISH | ON_HEIGHT_FIELD)
+    else:
+        env = training.make_env(ON_SOIL, max_episode_steps=EPISODE)
+    rollout = ROLLOUT if options.soil else SHORT_ROLLOUT
+    runner = make_tuner(env, options.task, min(rollout, options.steps))
     if training.learner is None:
         try:
             training.learner = warm_up(policy_file(options.policy), options)
         except argparse.ArgumentTypeError as error:
             parser.error(str(error))
 
-    def set_rate() -> None:
-        rate = ACTOR_RATE if training.steps >= CRITIC_ALONE else 0
-        runner.alg.optimizer.param_groups[0]["lr"] = rate
+    def before_update() -> None:
+        alone, rate = (
+            (CRITIC_ALONE, ACTOR_RATE) if not options.soil else (10 * ROLLOUT, 3 * ACTOR_RATE)
+        )
+        runner.alg.optimizer.param_groups[0]["lr"] = rate if training.steps >= alone else 0
+        if options.soil:
+            grounds = soils(options.soil, env.num_envs, training.steps)
+            env.envs.set_parameters([ground | dict(options.set) for ground in grounds])
 
-    training.run(runner, set_rate)
+    training.run(runner, before_update)
 
 
 if __name__ == "__main__":

@@ -14,6 +14,7 @@ TASK = "chronofleet/Quadruped-v0"
 
 def parser_for(description: str | None) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("--task", default=TASK, help="or robot:FILE (default: %(default)s)")
     parser.add_argument(
         "--set",
         type=assignment,
@@ -58,6 +59,14 @@ def policy_file(text: str) -> Policy:
         raise argparse.ArgumentTypeError(
             f"{text} is not a policy.npz as train.py writes it ({error})"
         ) from error
+
+
+def add_soil(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--soil",
+        type=lambda text: str(Path(text).resolve()),
+        help="the folder that calibrate_soil.py wrote: the ground is then that height field",
+    )
 
 
 def run(main: Callable[[], None]) -> None:

@@ -36,9 +36,25 @@ def with_mirror_images(
     return obs, actions
 
 
+def is_symmetric(task: str) -> bool:
+    """Whether mirrored actions give the mirrored motion, as they do if its joints are like ours."""
+    still = dict.fromkeys(("reset_noise", "observation_noise", "command_y", "command_yaw"), 0)
+    with cf.make_vec(task, 2, parameters=still | {"terrain": "none", "command_x": 0}) as envs:
+        if envs.single_observation_space.shape != OBSERVED.shape:
+            return False
+        env = cf.rl.RslRlVecEnv(envs, seed=0)
+        action = torch.linspace(-0.5, 0.5, 12)[None]
+        seen = [env.step(with_mirror_images(env, None, action)[1])[0] for _ in range(3)][-1]
+        images = with_mirror_images(env, seen[:1], None)[0]
+        return images is not None and torch.allclose(images["policy"], seen["policy"], 0.1, 0.05)
+
+
 def make_runner(
-    env: Any, rollout: int = ROLLOUT, noise: float = 0.6, **algorithm: Any
+    env: Any, rollout: int = ROLLOUT, noise: float = 1, mirror: bool = True, **algorithm: Any
 ) -> OnPolicyRunner:
+    """`noise` is a factor on the usual exploration."""
+    noise *= 0.6 if env.envs.single_action_space.high.max() > 1 else 0.3
+    symmetry = {"data_augmentation_func": with_mirror_images, "use_data_augmentation": True}
     network = {"class_name": "MLPModel", "hidden_dims": [128, 64], "obs_normalization": True}
     distribution = {"class_name": "GaussianDistribution", "init_std": noise}
     config = {
@@ -53,10 +69,7 @@ def make_runner(
             "gamma": 0.98,
             "entropy_coef": 0.003,
             "desired_kl": 0.02,
-            "symmetry_cfg": {
-                "data_augmentation_func": with_mirror_images,
-                "use_data_augmentation": True,
-            },
+            "symmetry_cfg": symmetry if mirror else None,
             **algorithm,
         },
     }

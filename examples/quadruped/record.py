@@ -2,11 +2,12 @@
 
 from pathlib import Path
 
-import gymnasium
 import imageio.v3 as imageio
 import numpy as np
-from options import TASK, add_policy, parser_for, run
+from options import add_policy, parser_for, run
 from PIL import Image
+
+import chronofleet as cf
 
 FRAMES_A_SECOND = 25  # Every second step.
 
@@ -31,7 +32,7 @@ def main() -> None:
         parser.error("--out must end in .gif or .mp4")
     options.out.parent.mkdir(parents=True, exist_ok=True)
 
-    with gymnasium.make(TASK, render_mode="rgb_array", parameters=dict(options.set)) as env:
+    with cf.make_env(options.task, render_mode="rgb_array", parameters=dict(options.set)) as env:
         observation, _ = env.reset(seed=0)
         frames = [env.render()]
         for step in range(1, round(2 * FRAMES_A_SECOND * options.seconds)):

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from options import TASK, count
+from options import count
 from ppo import policy_of
 from progress import Row, draw_curve, write_table
 from torch.utils.tensorboard import SummaryWriter
@@ -69,9 +69,13 @@ def kept(options: argparse.Namespace) -> dict[str, Any]:
 
 def resumed_options(parser: argparse.ArgumentParser, before: dict[str, Any]) -> argparse.Namespace:
     """The command line's options, with those that the training had in place of the defaults."""
-    if before.keys() != kept(parser.parse_args()).keys():
+    if ("policy" in before) != ("policy" in kept(parser.parse_args())):
         other = "fine_tune.py" if "policy" in before else "train.py"
         raise cf.InputError(f"--resume: {other} began this training. Resume with that.")
+    if "task" not in before:
+        raise cf.InputError(
+            "--resume: that training was of the robot's former physics. Start anew."
+        )
     parser.set_defaults(**before)
     options = parser.parse_args()
     for name, value in kept(options).items():
@@ -103,8 +107,7 @@ class Training:
                 )
             saved = torch.load(self.folder / "checkpoint.pt", weights_only=True)
             self.rows, self.learner = saved["rows"], saved["learner"]
-            if "options" in saved:
-                self.options = resumed_options(parser, saved["options"])
+            self.options = resumed_options(parser, saved.get("options", {}))
         # PyTorch's idle threads spin, and would take the cores from the physics.
         torch.set_num_threads(1)
         torch.manual_seed(self.options.seed + self.steps)
@@ -121,7 +124,7 @@ class Training:
         options = self.options
         parameters = parameters | dict(options.set)
         envs = cf.make_vec(
-            TASK, options.num_envs, workers=options.workers, parameters=parameters, **more
+            options.task, options.num_envs, workers=options.workers, parameters=parameters, **more
         )
         # A resumed training meets new episodes.
         env = TalliedEnv(envs, options.seed * 2**32 + self.steps)

@@ -9,7 +9,7 @@ workflow:
 
 from importlib import import_module as _import_module
 
-from . import _native, rl, soil
+from . import _native, render, rl, robot, soil
 from ._env.make import make_env, make_vec
 from ._env.mpc import MPC
 from ._env.task import Task
@@ -65,8 +65,10 @@ __all__ = [
     "optimize",
     "piecewise",
     "randint",
+    "render",
     "resume",
     "rl",
+    "robot",
     "robust",
     "sensitivity",
     "soil",

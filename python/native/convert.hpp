@@ -26,6 +26,7 @@ namespace nb = nanobind;
 [[nodiscard]] std::string to_string(const nb::bytes& bytes);
 
 void bind_environments(nb::module_& module);
+void bind_robots(nb::module_& module);
 void bind_soil(nb::module_& module);
 void bind_stray_files(nb::module_& module);
 void bind_studies(nb::module_& module);

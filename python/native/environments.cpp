@@ -58,7 +58,8 @@ nb::dict offsets_in(const Layout& layout) {
 }
 
 nb::dict describe_task(const std::string& name) {
-  const std::unique_ptr<Task> task = load_native_task(name)();
+  const NativeTask loaded = load_native_task(name);
+  const std::unique_ptr<Task> task = loaded.make();
   const TaskInfo info = task->info();
   Table defaults;
   for (const ParameterInfo& parameter : info.parameters)
@@ -74,6 +75,10 @@ nb::dict describe_task(const std::string& name) {
   const auto bounds = [](const Box& box) { return nb::make_tuple(box.low, box.high); };
   described["observation_space"] = bounds(task->observation_space());
   described["action_space"] = bounds(task->action_space());
+  described["files"] = loaded.files;
+  nb::dict observed;
+  for (const auto& [key, shape] : loaded.observed) observed[key.c_str()] = shape;
+  described["observed"] = observed;
   return described;
 }
 
@@ -85,14 +90,13 @@ ParameterSpace parameter_space(const nb::dict& given, const nb::dict& defaults) 
   return {parse_study(study).parameters, declared};
 }
 
-// `source` is a C++ task's name, or a runner. Only a task has `timing`.
-std::unique_ptr<Simulation> simulation_of(nb::handle source, nb::handle timing) {
+// `source` is a runner, unless there is a `native` task. Only a task has `timing`.
+std::unique_ptr<Simulation> simulation_of(nb::handle source, const TaskFactory& native,
+                                          nb::handle timing) {
   if (timing.is_none()) return gymnasium_simulation(nb::borrow(source));
   const auto [control_step, substeps] = nb::cast<std::tuple<double, std::int64_t>>(timing);
-  if (!nb::isinstance<nb::str>(source))
-    return python_task(nb::borrow(source), control_step, substeps);
-  return std::make_unique<TaskSimulation>(load_native_task(nb::cast<std::string>(source)),
-                                          control_step, substeps);
+  if (!native) return python_task(nb::borrow(source), control_step, substeps);
+  return std::make_unique<TaskSimulation>(native, control_step, substeps);
 }
 
 // Such as KeyboardInterrupt and SystemExit.
@@ -113,14 +117,29 @@ class HostedShard {
               const std::vector<ParameterSpace>& spaces, const nb::dict& options)
       : rows_(rows),
         native_(nb::isinstance<nb::str>(sources[0])),
+        task_(native_ ? load_native_task(nb::cast<std::string>(sources[0])) : NativeTask()),
+        timed_(nb::cast<bool>(options["timed"])),
         shard_(layout, bytes_of(rows), environments(sources, spaces, options),
                native_ ? nb::cast<std::size_t>(options["threads"]) : 1, is_interruption) {}
 
   void run() {
     std::optional<nb::gil_scoped_release> free;
     if (native_) free.emplace();
-    shard_.run();
+    timed_ ? shard_.run_timed() : shard_.run();
   }
+
+  void build(std::size_t index) {
+    if (task_.check) task_.check(shard_.at(index).parameters());
+    shard_.at(index).build();
+  }
+  void adopt(std::size_t index) {
+    shard_.at(index).adopt(EnvironmentRow(shard_.layout(), bytes_of(rows_), index));
+  }
+  void release(std::size_t index) {
+    EnvironmentRow(shard_.layout(), bytes_of(rows_), index).head().order = Order::none;
+    shard_.at(index).release();
+  }
+  [[nodiscard]] double cost(std::size_t index) const { return shard_.cost(index); }
 
   nb::tuple save(std::size_t index) {
     Environment& environment = shard_.at(index);
@@ -175,20 +194,23 @@ class HostedShard {
     shard_.for_each(job);
   }
 
-  static std::vector<Environment> environments(const nb::list& sources,
-                                               const std::vector<ParameterSpace>& spaces,
-                                               const nb::dict& options) {
+  std::vector<Environment> environments(const nb::list& sources,
+                                        const std::vector<ParameterSpace>& spaces,
+                                        const nb::dict& options) {
     const EpisodeOptions episodes{nb::cast<std::int64_t>(options["max_episode_steps"]),
                                   nb::cast<std::int64_t>(options["action_repeat"])};
     std::vector<Environment> made;
     made.reserve(spaces.size());  // They must not move: a task may keep its Parameters.
     for (std::size_t i = 0; i < spaces.size(); ++i)
-      made.emplace_back(simulation_of(sources[i], options["timing"]), spaces[i], episodes);
+      made.emplace_back(simulation_of(sources[i], task_.make, options["timing"]), spaces[i],
+                        episodes);
     return made;
   }
 
   Rows rows_;
   bool native_;
+  NativeTask task_;
+  bool timed_;
   Shard shard_;
 };
 
@@ -253,12 +275,16 @@ void bind_environments(nb::module_& module) {
       .def("order_step",
            [](Batch& batch, int autoreset) { batch.order_step(static_cast<Autoreset>(autoreset)); })
       .def("abandon", &Batch::abandon)
-      .def("skip_episodes", &Batch::skip_episodes)
+      .def("skip_episode", &Batch::skip_episode)
       .def("eventful", &Batch::eventful);
   nb::class_<HostedShard>(module, "Shard")
       .def(nb::init<const Layout&, const Rows&, const nb::list&, const std::vector<ParameterSpace>&,
                     const nb::dict&>())
       .def("run", &HostedShard::run)
+      .def("build", &HostedShard::build)
+      .def("adopt", &HostedShard::adopt)
+      .def("release", &HostedShard::release)
+      .def("cost", &HostedShard::cost)
       .def("set_parameters", &HostedShard::set_parameters)
       .def("save", &HostedShard::save)
       .def("restore", &HostedShard::restore)

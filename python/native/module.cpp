@@ -35,6 +35,7 @@ NB_MODULE(_native, module) {
   module.def("helper_file",
              [](const std::string& name) { return detail::helper_file(name).string(); });
   python::bind_environments(module);
+  python::bind_robots(module);
   python::bind_soil(module);
   python::bind_stray_files(module);
   python::bind_studies(module);

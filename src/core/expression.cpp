@@ -220,6 +220,11 @@ double Expression::evaluate(const Table& values) const {
   return state_->parser.Eval();
 }
 
+double Expression::evaluate_numbers(std::span<const double> numbers) const {
+  std::ranges::copy(numbers, state_->values.begin());
+  return state_->parser.Eval();
+}
+
 double Expression::margin(const Table& values) const {
   const bool holds = std::abs(evaluate(values)) > 0;
   const double size = std::abs(state_->margin.Eval());

@@ -2,6 +2,7 @@
 
 #include <chronofleet/value.hpp>
 #include <memory>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -23,6 +24,8 @@ class Expression {
 
   /// A comparison gives 1 or 0. `values` must hold each of `names()`.
   [[nodiscard]] double evaluate(const Table& values) const;
+  /// The same, with a number for each of `names()` in turn.
+  [[nodiscard]] double evaluate_numbers(std::span<const double> numbers) const;
 
   /// How far a comparison is from holding: at most 0 exactly when it does.
   [[nodiscard]] double margin(const Table& values) const;

@@ -45,11 +45,9 @@ void Batch::order_step(Autoreset autoreset) {
   }
 }
 
-void Batch::skip_episodes(std::size_t first, std::size_t count) {
-  for (std::size_t i = first; i < first + count; ++i) {
-    RowHead& head = row(i).head();
-    if (head.episodes > 0) ++head.episodes;  // One that was asked for by its seed must be that one.
-  }
+void Batch::skip_episode(std::size_t index) {
+  RowHead& head = row(index).head();
+  if (head.episodes > 0) ++head.episodes;  // One that was asked for by its seed must be that one.
 }
 
 bool Batch::eventful() const {

@@ -23,8 +23,8 @@ class Batch {
   void order_step(Autoreset autoreset);
   /// Leaves it with no episode, until it is reset or its row is replaced.
   void abandon(std::size_t index) { row(index).head().phase = Phase::unstarted; }
-  /// Moves these environments on to other episodes, since their next may be what kills a process.
-  void skip_episodes(std::size_t first, std::size_t count);
+  /// Moves an environment on to another episode, since its next may be what kills a process.
+  void skip_episode(std::size_t index);
 
   /// Whether any episode began or ended at the last order.
   [[nodiscard]] bool eventful() const;

@@ -19,9 +19,7 @@ std::uint32_t episode_seed(std::uint64_t seed, std::int64_t episode) {
 
 Environment::Environment(std::unique_ptr<Simulation> simulation, ParameterSpace space,
                          EpisodeOptions options)
-    : simulation_(std::move(simulation)), parameters_(std::move(space)), options_(options) {
-  build();
-}
+    : simulation_(std::move(simulation)), parameters_(std::move(space)), options_(options) {}
 
 void Environment::run(EnvironmentRow row) {
   RowHead& head = row.head();
@@ -45,8 +43,7 @@ void Environment::restore(const SavedState& state, EnvironmentRow row) {
   try {
     row.assign(state.row);
     parameters_.assume(state.parameters);
-    if (!sound_ || parameters_.changed_since_build()) build();
-    simulation_->reset(episode_seed(row.head().seed, row.head().episodes - 1), parameters_, row);
+    restart(row);
     simulation_->restore(state.simulation);
     // The saved results, since to observe again might draw a sensor's noise again.
     row.assign(state.row);
@@ -56,6 +53,23 @@ void Environment::restore(const SavedState& state, EnvironmentRow row) {
     row.head().phase = Phase::unstarted;
     throw;
   }
+}
+
+void Environment::adopt(EnvironmentRow row) {
+  sound_ = has_begun_ = false;
+  parameters_.draw(row.head().seed, row.head().episodes - 1);
+  restart(row);
+  has_begun_ = true;
+}
+
+void Environment::release() {
+  sound_ = has_begun_ = false;
+  simulation_->release();
+}
+
+void Environment::restart(EnvironmentRow row) {
+  if (!sound_ || parameters_.changed_since_build()) build();
+  simulation_->reset(episode_seed(row.head().seed, row.head().episodes - 1), parameters_, row);
 }
 
 Transition Environment::look_ahead(EnvironmentRow row) {
@@ -79,8 +93,7 @@ void Environment::begin_episode(EnvironmentRow row) {
   // Counted even if it fails, so that the next attempt is not the same one again.
   const std::int64_t episode = head.episodes++;
   parameters_.draw(head.seed, episode);
-  if (!sound_ || parameters_.changed_since_build()) build();
-  simulation_->reset(episode_seed(head.seed, episode), parameters_, row);
+  restart(row);
   if (!row.results_are_finite()) {
     throw std::runtime_error(
         "an episode's first observation or measures hold NaN or infinity. Check what reset sets.");

@@ -19,9 +19,11 @@ struct EpisodeOptions {
 /// anew, counting, truncating and resetting.
 class Environment {
  public:
-  /// Builds the simulation, so that a mistake shows before any episode.
+  /// It is built by `build`, or else at its first episode.
   Environment(std::unique_ptr<Simulation> simulation, ParameterSpace space, EpisodeOptions options);
 
+  /// So that a mistake shows before any episode.
+  void build();
   /// Carries out the row's order. If this throws, the row is left `unstarted`.
   void run(EnvironmentRow row);
   /// From the next episode on.
@@ -33,11 +35,15 @@ class Environment {
 
   /// Takes up a saved episode, with its parameters. Later episodes draw from this one's own space.
   void restore(const SavedState& state, EnvironmentRow row);
+  /// Takes up the episode that another process has just begun in this row.
+  void adopt(EnvironmentRow row);
+  /// Frees the simulation, whose episodes go on elsewhere.
+  void release();
   /// Takes the row's action after a `restore`, without counting it or ending the episode.
   Transition look_ahead(EnvironmentRow row);
 
  private:
-  void build();
+  void restart(EnvironmentRow row);
   void begin_episode(EnvironmentRow row);
   void continue_episode(EnvironmentRow row);
   Transition repeat_action(EnvironmentRow row);

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/clock.hpp"
+
 namespace chronofleet::detail {
 
 Shard::Shard(Layout layout, std::span<std::byte> rows, std::vector<Environment> environments,
@@ -11,6 +13,7 @@ Shard::Shard(Layout layout, std::span<std::byte> rows, std::vector<Environment> 
       rows_(rows),
       environments_(std::move(environments)),
       failures_(environments_.size()),
+      step_seconds_(environments_.size()),
       is_interruption_(std::move(is_interruption)),
       team_(std::min(threads, environments_.size()), environments_.size(),
             [this](std::size_t index) { run_one(index); }) {}
@@ -19,6 +22,24 @@ void Shard::run() {
   for_each([](Environment& environment, EnvironmentRow row, std::size_t /*index*/) {
     environment.run(row);
   });
+}
+
+void Shard::run_timed() {
+  for_each([this](Environment& environment, EnvironmentRow row, std::size_t index) {
+    if (row.head().order != Order::step) return environment.run(row);
+    const double start = steady_seconds();
+    environment.run(row);
+    if (row.head().transition.began) return;
+    auto& seconds = step_seconds_[index];
+    std::shift_left(seconds.begin(), seconds.end(), 1);
+    seconds.back() = steady_seconds() - start;
+  });
+}
+
+double Shard::cost(std::size_t index) const {
+  auto seconds = step_seconds_.at(index);
+  std::ranges::sort(seconds);
+  return seconds[seconds.size() / 2];
 }
 
 void Shard::for_each(const Job& job) {

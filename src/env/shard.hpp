@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <atomic>
 #include <exception>
 #include <functional>
@@ -23,7 +24,11 @@ class Shard {
 
   /// Carries out every row's order, and then throws an interruption, or else the first failure.
   void run();
-  /// Likewise does `job` for each environment, which it gets with its row and its index.
+  /// The same, and it times each step that begins no episode.
+  void run_timed();
+  /// The median seconds of an environment's last few timed steps. 0 until there are enough.
+  [[nodiscard]] double cost(std::size_t index) const;
+  /// As `run`, but does `job` for each environment, which it gets with its row and its index.
   using Job = std::function<void(Environment&, EnvironmentRow, std::size_t)>;
   void for_each(const Job& job);
   [[nodiscard]] const Layout& layout() const { return layout_; }
@@ -36,6 +41,7 @@ class Shard {
   std::span<std::byte> rows_;
   std::vector<Environment> environments_;
   std::vector<std::exception_ptr> failures_;
+  std::vector<std::array<double, 5>> step_seconds_;
   IsInterruption is_interruption_;
   const Job* job_ = nullptr;
   // One of `failures_`, if any.

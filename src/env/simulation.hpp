@@ -16,6 +16,8 @@ class Simulation {
 
   /// Makes a new instance, in place of any earlier one.
   virtual void build(const EpisodeParameters& parameters) = 0;
+  /// Frees the instance, if it can. A `build` comes next.
+  virtual void release() {}
   /// `seed` is for this episode alone. It follows from the row's.
   virtual void reset(std::uint32_t seed, const EpisodeParameters& parameters,
                      EnvironmentRow row) = 0;

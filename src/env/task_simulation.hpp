@@ -1,14 +1,11 @@
 #pragma once
 
-#include <chronofleet/task.hpp>
-#include <functional>
 #include <memory>
 
+#include "env/robot_plugin.hpp"
 #include "env/simulation.hpp"
 
 namespace chronofleet::detail {
-
-using TaskFactory = std::function<std::unique_ptr<Task>()>;
 
 /// Puts a task's parts together into resets and steps.
 class TaskSimulation : public Simulation {
@@ -19,6 +16,7 @@ class TaskSimulation : public Simulation {
         substeps_(substeps) {}
 
   void build(const EpisodeParameters& parameters) override;
+  void release() override { task_.reset(); }
   void reset(std::uint32_t seed, const EpisodeParameters& parameters, EnvironmentRow row) override;
   Transition step(EnvironmentRow row) override;
   [[nodiscard]] std::string save() override;

@@ -1,4 +1,4 @@
-# The only target that links Chrono. It loads into workers as a plugin, like a user's own.
+# It links Chrono, and loads into workers as a plugin, like a user's own.
 # Not FindPNG, which insists on zlib's headers too.
 find_library(PNG_SHARED_LIBRARY png16 REQUIRED)
 find_path(PNG_HEADERS png.h REQUIRED)
@@ -14,7 +14,7 @@ place_helper(chronofleet_models models)
 # The names, for processes that must not load Chrono.
 set(folder ${PROJECT_BINARY_DIR}/lib/chronofleet)
 file(CONFIGURE OUTPUT ${folder}/models.txt CONTENT "column\nlander\nplate\nwheel\n")
-file(CONFIGURE OUTPUT ${folder}/tasks.txt CONTENT "CartPole\nFlexibleBeam\nQuadruped\n")
+file(CONFIGURE OUTPUT ${folder}/tasks.txt CONTENT "CartPole\nFlexibleBeam\nQuadruped\nRover\n")
 install(FILES ${folder}/models.txt ${folder}/tasks.txt DESTINATION lib/chronofleet)
 
 if(CHRONOFLEET_SANITIZE STREQUAL "address")

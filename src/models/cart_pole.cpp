@@ -12,9 +12,9 @@
 #include <optional>
 
 #include "models/reset_noise.hpp"
-#include "models/scene.hpp"
 #include "models/settings.hpp"
 #include "models/system_state.hpp"
+#include "render/scene.hpp"
 
 namespace chronofleet::detail {
 namespace {
@@ -188,19 +188,18 @@ class CartPole final : public Task {
     const double floor = -1.15 * length;  // So that a hanging pole clears it.
     // The camera stays with the cart on a track too long to see whole.
     const double middle = now.position - std::clamp(now.position, -1.7 * length, 1.7 * length);
-    const Point hinge(now.position, -0.11 * length, 0);
-    const Point tip = hinge + length * Point(std::sin(now.angle), 0, std::cos(now.angle));
-    Scene scene{.eye = Point(middle, 0, 0) + length * Point(0.3, -6.2, 1.3),
+    const Point3 hinge(now.position, -0.11 * length, 0);
+    const Point3 tip = hinge + length * Point3(std::sin(now.angle), 0, std::cos(now.angle));
+    Scene scene{.eye = Point3(middle, 0, 0) + length * Point3(0.3, -6.2, 1.3),
                 .focus = {middle, 0, -0.1 * length},
                 .ground = [floor](double, double) { return floor; },
+                .is_level = true,
                 .tile = length / 2};
     scene.solids = {rod({-reach, 0, 0}, {reach, 0, 0}, 0.02 * length, steel),
                     rod({-reach, 0, floor}, {-reach, 0, 0}, 0.035 * length, charcoal),
                     rod({reach, 0, floor}, {reach, 0, 0}, 0.035 * length, charcoal),
-                    Solid{.centre = {now.position, 0, 0},
-                          .half = length * Point(0.18, 0.05, 0.07),
-                          .radius = 0.03 * length,
-                          .colour = blue},
+                    block(length * Point3(0.18, 0.05, 0.07), 0.03 * length, blue)
+                        .moved(Eigen::Affine3d(Eigen::Translation3d(now.position, 0, 0))),
                     rod(hinge, tip, 0.028 * length, orange),
                     ball(hinge, 0.05 * length, steel)};
     return draw(scene);

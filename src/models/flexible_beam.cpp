@@ -14,9 +14,9 @@
 #include <optional>
 
 #include "models/reset_noise.hpp"
-#include "models/scene.hpp"
 #include "models/settings.hpp"
 #include "models/system_state.hpp"
+#include "render/scene.hpp"
 
 namespace chronofleet::detail {
 namespace {
@@ -131,7 +131,7 @@ class BeamRig {
   [[nodiscard]] double spin() const { return hub_->GetAngVelLocal().z(); }
   [[nodiscard]] Deflection middle() const { return deflection(*nodes_[nodes_.size() / 2]); }
   [[nodiscard]] Deflection tip() const { return deflection(*nodes_.back()); }
-  [[nodiscard]] Point position(int node) const {
+  [[nodiscard]] Point3 position(int node) const {
     return nodes_[static_cast<std::size_t>(node)]->GetPos().eigen();
   }
 
@@ -262,27 +262,25 @@ class FlexibleBeam final : public Task {
   Image render() override {
     const double length = settings_.length;
     const double floor = -0.2 * length;
-    const Point drop(0, 0, floor);
-    Scene scene{.eye = length * Point(-0.55, -1.35, 1.55),
-                .focus = length * Point(0.38, 0.08, -0.08),
+    const Point3 drop(0, 0, floor);
+    Scene scene{.eye = length * Point3(-0.55, -1.35, 1.55),
+                .focus = length * Point3(0.38, 0.08, -0.08),
                 .ground = [floor](double, double) { return floor; },
+                .is_level = true,
                 .tile = length / 4};
     scene.solids = {rod(drop, drop / 4, 0.035 * length, charcoal),
-                    Solid{.axes = Eigen::AngleAxisd(rig_->angle(), Point::UnitZ()).matrix(),
-                          .half = length * Point(0.045, 0.03, 0.025),
-                          .radius = 0.02 * length,
-                          .colour = blue},
+                    block(length * Point3(0.045, 0.03, 0.025), 0.02 * length, blue)
+                        .moved(Eigen::Affine3d(Eigen::AngleAxisd(rig_->angle(), Point3::UnitZ()))),
                     rod(goal() + drop, goal() + drop / 3, 0.006 * length, steel),
                     ball(goal() + drop / 3, 0.025 * length, green)};
     // Thicker than it is, or it would be less than a pixel.
     for (int i = 0; i < settings_.elements; ++i) {
-      const Point chord = rig_->position(i + 1) - rig_->position(i);
-      scene.solids.push_back(
-          {.centre = rig_->position(i) + chord / 2,
-           .axes = Eigen::AngleAxisd(std::atan2(chord.y(), chord.x()), Point::UnitZ()).matrix(),
-           .half = {chord.norm() / 2, settings_.thickness / 2, settings_.width / 2},
-           .radius = 0.005 * length,
-           .colour = orange});
+      const Point3 chord = rig_->position(i + 1) - rig_->position(i);
+      scene.solids.push_back(block({chord.norm() / 2, settings_.thickness / 2, settings_.width / 2},
+                                   0.005 * length, orange)
+                                 .moved(Eigen::Translation3d(rig_->position(i) + chord / 2) *
+                                        Eigen::Affine3d(Eigen::AngleAxisd(
+                                            std::atan2(chord.y(), chord.x()), Point3::UnitZ()))));
     }
     return draw(scene);
   }
@@ -291,9 +289,9 @@ class FlexibleBeam final : public Task {
   void restore_state(std::span<const double> state) override { rig_->whole_state().restore(state); }
 
  private:
-  [[nodiscard]] Point tip() const { return rig_->position(settings_.elements); }
-  [[nodiscard]] Point goal() const {
-    return settings_.length * Point(std::cos(settings_.target), std::sin(settings_.target), 0);
+  [[nodiscard]] Point3 tip() const { return rig_->position(settings_.elements); }
+  [[nodiscard]] Point3 goal() const {
+    return settings_.length * Point3(std::cos(settings_.target), std::sin(settings_.target), 0);
   }
   [[nodiscard]] double miss() const { return (tip() - goal()).norm(); }
 

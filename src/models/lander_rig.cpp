@@ -10,11 +10,12 @@
 
 #include <algorithm>
 #include <array>
+#include <chronofleet/soil_coupling.hpp>
 #include <cmath>
 #include <numbers>
 #include <optional>
 
-#include "models/soil_bed.hpp"
+#include "soil/sph/endless_soil.hpp"
 
 namespace chronofleet::detail {
 namespace {
@@ -105,14 +106,13 @@ class LanderRig::System {
     const ChVector3d body_velocity = body_->GetPosDt();
     const double area = std::numbers::pi / 4 * settings_.pad_diameter * settings_.pad_diameter;
     const int parts =
-        bed_ ? static_cast<int>(std::ceil(step / bed_->ground().stable_coupling(pad_mass, area)))
-             : 1;
+        bed_ ? static_cast<int>(std::ceil(step / bed_->stable_coupling(pad_mass, area))) : 1;
     for (int part = 0; part < parts; ++part) advance_by(step / parts);
     accel_ = filter_.Filter((body_->GetPosDt() - body_velocity).Dot(up_) / step);
   }
 
   void advance_by(double step) {
-    if (bed_) bed_->advance(step);
+    if (bed_) coupling_->advance(step);
     system_.DoStepDynamics(step);
     for (std::size_t index = 0; Leg& leg : legs_) {
       leg.honeycomb->settle(leg.shortening());
@@ -122,7 +122,9 @@ class LanderRig::System {
       const ChVector3d velocity = (leg.pad->GetPosDt() + leg.last_velocity) / 2;
       energy_.impact -= impulse.z() * velocity.z();
       energy_.friction -= impulse.x() * velocity.x() + impulse.y() * velocity.y();
-      if (bed_) energy_.soil -= bed_->force(index++).Dot(velocity) * step;
+      if (bed_)
+        energy_.soil -=
+            soil::to_vector(bed_->body_loads()[index++].force).dot(velocity.eigen()) * step;
       leg.last_velocity = leg.pad->GetPosDt();
     }
   }
@@ -173,26 +175,29 @@ class LanderRig::System {
     const double diameter = settings_.pad_diameter;
     const ChVector3d gravity = system_.GetGravitationalAcceleration();
     if (settings_.terrain == LanderSettings::Terrain::scm) {
-      bed_.emplace(ScmOptions{.spacing = std::min(settings_.soil_spacing, diameter / 12),
-                              .material = {.k_phi = settings_.soil_k_phi,
-                                           .k_c = settings_.soil_k_c,
-                                           .n = settings_.soil_n,
-                                           .cohesion = settings_.soil_cohesion,
-                                           .friction_angle = std::atan(settings_.soil_mu_s),
-                                           .shear_modulus = settings_.soil_shear_modulus}});
+      bed_ = std::make_unique<ScmTerrain>(
+          ScmOptions{.spacing = std::min(settings_.soil_spacing, diameter / 12),
+                     .material = {.k_phi = settings_.soil_k_phi,
+                                  .k_c = settings_.soil_k_c,
+                                  .n = settings_.soil_n,
+                                  .cohesion = settings_.soil_cohesion,
+                                  .friction_angle = std::atan(settings_.soil_mu_s),
+                                  .shear_modulus = settings_.soil_shear_modulus}});
     } else {
-      bed_.emplace(SoilOptions{.spacing = settings_.soil_spacing,
-                               .material = {.mu_s = settings_.soil_mu_s,
-                                            .lambda = settings_.soil_lambda,
-                                            .kappa = settings_.soil_lambda / 4,
-                                            .ocr = settings_.soil_ocr},
-                               .gravity = {gravity.x(), gravity.y(), gravity.z()},
-                               .reach = std::max(diameter, 3 * settings_.soil_spacing),
-                               .device = settings_.device},
-                   std::max(1.0, 1.5 * diameter));
+      bed_ = std::make_unique<soil::EndlessSoil>(
+          SoilOptions{.spacing = settings_.soil_spacing,
+                      .material = {.mu_s = settings_.soil_mu_s,
+                                   .lambda = settings_.soil_lambda,
+                                   .kappa = settings_.soil_lambda / 4,
+                                   .ocr = settings_.soil_ocr},
+                      .gravity = {gravity.x(), gravity.y(), gravity.z()},
+                      .reach = std::max(diameter, 3 * settings_.soil_spacing),
+                      .device = settings_.device},
+          std::max(1.0, 1.5 * diameter));
     }
+    coupling_.emplace(*bed_);
     for (const Leg& leg : legs_)
-      bed_->add_body(*leg.pad, SoilShape::cylinder(diameter / 2, 2 * pad_radius));
+      coupling_->add_body(*leg.pad, {SoilShape::cylinder(diameter / 2, 2 * pad_radius)});
   }
 
   void add_lander() {
@@ -270,7 +275,8 @@ class LanderRig::System {
       chrono_types::make_shared<chrono::ChContactMaterialNSC>();
   std::shared_ptr<ChBody> body_;
   std::array<Leg, 4> legs_;
-  std::optional<SoilBed> bed_;
+  std::unique_ptr<DeformableGround> bed_;
+  std::optional<SoilCoupling> coupling_;
   double accel_ = 0;
   double first_energy_ = 0;
   LanderEnergy energy_;

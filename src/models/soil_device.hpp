@@ -9,8 +9,8 @@ namespace chronofleet::detail {
   return {"device", "cpu", "", "where the SPH soil runs: cpu, cuda, or auto"};
 }
 
-/// If the soil is `used`, it throws at once for a GPU that is missing. No other point would do
-/// better, so that is no cause to reject this one.
+/// If the soil is `used`, this throws for a missing GPU. Call it outside of whatever turns the
+/// soil's errors into rejections, since the fault is the machine's and not the point's.
 [[nodiscard]] Device read_device(const auto& parameters, bool used) {
   const auto device =
       static_cast<Device>(read_choice(parameters, "device", {"cpu", "cuda", "auto"}));

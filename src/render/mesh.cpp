@@ -10,11 +10,15 @@ namespace {
 
 using Eigen::Vector3d;
 
-RTCScene scene_of(const Triangles& triangles) {
+RTCDevice embree() {
   // No pool of threads, which a forked worker would lack. It must outlive every scene.
   static RTCDeviceTy* const device = rtcNewDevice("threads=1");
   if (device == nullptr) throw std::runtime_error("Embree, which casts rays, cannot start.");
-  RTCGeometry geometry = rtcNewGeometry(device, RTC_GEOMETRY_TYPE_TRIANGLE);
+  return device;
+}
+
+RTCScene scene_of(const Triangles& triangles) {
+  RTCGeometry geometry = rtcNewGeometry(embree(), RTC_GEOMETRY_TYPE_TRIANGLE);
   const auto copy = [geometry](RTCBufferType type, RTCFormat format, const auto& items) {
     void* to = rtcSetNewGeometryBuffer(geometry, type, 0, format, sizeof items[0], items.size());
     if (to == nullptr) throw std::bad_alloc();
@@ -23,7 +27,7 @@ RTCScene scene_of(const Triangles& triangles) {
   copy(RTC_BUFFER_TYPE_VERTEX, RTC_FORMAT_FLOAT3, triangles.vertices);
   copy(RTC_BUFFER_TYPE_INDEX, RTC_FORMAT_UINT3, triangles.faces);
   rtcCommitGeometry(geometry);
-  RTCScene scene = rtcNewScene(device);
+  RTCScene scene = rtcNewScene(embree());
   // Robust, so that no ray slips between two triangles.
   rtcSetSceneFlags(scene, RTC_SCENE_FLAG_ROBUST | RTC_SCENE_FLAG_FILTER_FUNCTION_IN_ARGUMENTS);
   rtcAttachGeometry(scene, geometry);
@@ -101,6 +105,33 @@ int Mesh::winding(const Vector3d& point, const Vector3d& direction) const {
   RTCRay ray = ray_of(point, direction);
   rtcOccluded1(scene_.get(), &ray, &arguments);
   return crossings.winding;
+}
+
+Assembly::Assembly(std::vector<Part> parts)
+    : parts_(std::move(parts)), scene_(rtcNewScene(embree()), rtcReleaseScene) {
+  for (const auto& [mesh, place] : parts_) {
+    turns_.emplace_back(place.linear().inverse().transpose());
+    const Eigen::Matrix4f matrix = place.matrix().cast<float>();
+    RTCGeometry instance = rtcNewGeometry(embree(), RTC_GEOMETRY_TYPE_INSTANCE);
+    rtcSetGeometryInstancedScene(instance, mesh->scene_.get());
+    rtcSetGeometryTransform(instance, 0, RTC_FORMAT_FLOAT4X4_COLUMN_MAJOR, matrix.data());
+    rtcCommitGeometry(instance);
+    rtcAttachGeometry(scene_.get(), instance);
+    rtcReleaseGeometry(instance);
+  }
+  rtcCommitScene(scene_.get());
+}
+
+std::optional<Assembly::Hit> Assembly::first_hit(const Vector3d& origin,
+                                                 const Vector3d& direction) const {
+  RTCRayHit query{ray_of(origin, direction), {}};
+  query.hit.geomID = RTC_INVALID_GEOMETRY_ID;
+  rtcIntersect1(scene_.get(), &query);
+  if (query.hit.geomID == RTC_INVALID_GEOMETRY_ID) return std::nullopt;
+  const std::size_t part = query.hit.instID[0];
+  const Vector3d normal =
+      (turns_[part] * Vector3d(query.hit.Ng_x, query.hit.Ng_y, query.hit.Ng_z)).normalized();
+  return Hit{{query.ray.tfar, normal.dot(direction) > 0 ? -normal : normal}, part};
 }
 
 }  // namespace chronofleet::detail

@@ -40,11 +40,37 @@ class Mesh {
   [[nodiscard]] const Eigen::AlignedBox3d& bounds() const { return bounds_; }
 
  private:
+  friend class Assembly;
+
   [[nodiscard]] int winding(const Eigen::Vector3d& point, const Eigen::Vector3d& direction) const;
 
   Triangles triangles_;
   Eigen::AlignedBox3d bounds_ = triangles_.bounds();
   bool oriented_ = triangles_.are_oriented();
+  std::unique_ptr<RTCSceneTy, void (*)(RTCSceneTy*)> scene_;
+};
+
+/// Meshes that are placed in one scene, to cast rays at all of them.
+class Assembly {
+ public:
+  struct Part {
+    std::shared_ptr<const Mesh> mesh;
+    Eigen::Affine3d place;
+  };
+  struct Hit : Mesh::Hit {
+    std::size_t part;
+  };
+
+  explicit Assembly(std::vector<Part> parts);
+
+  /// `direction` has length 1.
+  [[nodiscard]] std::optional<Hit> first_hit(const Eigen::Vector3d& origin,
+                                             const Eigen::Vector3d& direction) const;
+
+ private:
+  std::vector<Part> parts_;
+  /// For each part: what turns its normals.
+  std::vector<Eigen::Matrix3d> turns_;
   std::unique_ptr<RTCSceneTy, void (*)(RTCSceneTy*)> scene_;
 };
 

@@ -35,6 +35,19 @@ struct Triangles {
   }
 };
 
+/// A surface through `vertex(i, j)`, for so many rows and columns.
+template <class Vertex>
+[[nodiscard]] Triangles grid_of(unsigned rows, unsigned columns, const Vertex& vertex) {
+  Triangles grid;
+  for (unsigned k = 0; k < rows * columns; ++k) {
+    grid.vertices.emplace_back(vertex(k / columns, k % columns).template cast<float>());
+    if (k >= columns && k % columns > 0)
+      grid.faces.insert(grid.faces.end(),
+                        {{k, k - 1, k - columns}, {k - 1, k - columns - 1, k - columns}});
+  }
+  return grid;
+}
+
 [[nodiscard]] CHRONOFLEET_HD inline Eigen::Vector3d nearest_on_triangle(
     const Corners& corners, const Eigen::Vector3d& point) {
   using Eigen::Vector3d;

@@ -44,8 +44,8 @@ TEST(BuiltInTasks, StepAlikeOnThreads) {
   ASSERT_FALSE(built_in_task_ids().empty());
   for (const std::string& id : built_in_task_ids()) {
     // Threads first, so that they meet in whatever Chrono sets up on first use.
-    const std::vector<std::byte> threaded = results(load_native_task(id), 4);
-    EXPECT_EQ(threaded, results(load_native_task(id), 1)) << id;
+    const std::vector<std::byte> threaded = results(load_native_task(id).make, 4);
+    EXPECT_EQ(threaded, results(load_native_task(id).make, 1)) << id;
   }
 }
 

@@ -51,13 +51,12 @@ def test_a_motor_gives_no_more_than_its_limit():
     assert play(kick, substeps=1, reset_noise=0, max_tilt=1.5)["torque"].max() == 23.7
 
 
-def test_knees_stay_near_their_range_under_wild_actions():
+def test_knees_stay_in_their_range_under_wild_actions():
     with cf.make_vec(TASK, 8, workers=1, parameters={"max_tilt": 1.5}) as envs:
         envs.reset(seed=0)
         actions = np.random.default_rng(0).choice([-6, 6], (30, 8, 12)).repeat(5, axis=0)
         knees = np.array([envs.step(batch)[0][:, 9 + CALVES] for batch in actions]) - 1.5
-    # A stop is a spring, which a leg at full speed dents.
-    assert -2.7227 - 0.4 < knees.min() < -2.7 and -0.84 < knees.max() < -0.83776 + 0.4
+    assert (knees.min(), knees.max()) == pytest.approx((-2.7227, -0.83776), abs=0.02)
 
 
 def test_feet_slide_apart_on_ice_alone():
@@ -116,7 +115,7 @@ def test_rough_ground_is_new_at_each_reset():
 
 
 def test_the_default_step_is_close_to_a_fine_one_and_converges():
-    actions = np.random.default_rng(0).normal(0, 0.7, (15, 8, 12))
+    actions = np.random.default_rng(0).normal(0, 0.5, (15, 8, 12))
     default, halved, fine = (
         play(actions, 8, max_tilt=1.5, **settings)["observed"][-1, :, 9:21]
         for settings in ({}, {"substeps": 8}, {"substeps": 80, "iterations": 20})

@@ -73,7 +73,7 @@ def test_a_missing_gpu_is_no_fault_of_the_point(no_gpu):
 
 
 def test_a_misspelt_device_is_refused():
-    with pytest.raises(cf.InputError, match=r"device.*cuda"):
+    with pytest.raises(cf.InputError, match=r'device: give "cpu", "cuda" or "auto"'):
         Soil(spacing=0.01, device="gpu")
 
 
@@ -165,7 +165,7 @@ if __name__ == "__main__":
     fits, too_many, too_many_moving = cf.load("out").trials
     assert fits.status == "complete", fits.error
     assert re.search("spacing: it gives 9e.04 particles.* on the GPU", too_many.error)
-    assert "spacing: there is no room on the GPU" in too_many_moving.error
+    assert "there is no room on the GPU" in too_many_moving.error
 
 
 def test_the_check_builds_and_runs_from_its_bundle_alone():

@@ -1,5 +1,5 @@
 # Built from the bundle that ./pack makes, where the libraries' headers are in third-party/.
-cmake_minimum_required(VERSION 3.22)
+cmake_minimum_required(VERSION 3.25)
 project(chronofleet_gpu_check LANGUAGES CXX)
 option(ON_HOST "Run the GPU's kernels on the CPU, with no CUDA" OFF)
 

@@ -16,6 +16,8 @@ class Backend(ABC):
     rows: Rows
     """Of every environment."""
     batch: _native.Batch
+    timed_out: Sequence[int] = ()
+    """Those whose worker was stopped in the last `run`."""
 
     def run(self, reset_options: dict[int, dict[str, Any]]) -> dict[int, Infos]:
         """Carries out the orders in the rows."""

@@ -28,27 +28,31 @@ class Host:
         stepping: Stepping,
         parameters: Sequence[dict[str, Any]],
         *,
-        first: int = 0,
+        owned: Sequence[int] | None = None,
         threads: int = 1,
         allocate: Callable[[int], Any] = lambda size: None,
     ) -> None:
-        """`parameters` has a table for each environment, whose indices count from `first`.
-        `allocate` gives the rows' memory."""
+        """`parameters` has a table for each environment, and there is a row for each. Those that
+        are not `owned` run elsewhere, until they are adopted. `allocate` gives the rows' memory."""
         if not isinstance(task, str):
             chrono_support.mend()
             look_afresh()
+        own = range(len(parameters)) if owned is None else owned
+        first = own[0]
         # What is built to describe the task may serve as the first environment.
         with Streams(first).building():
-            told, opener = open_source(task, parameters[0], stepping.render_mode)
+            told, opener = open_source(task, parameters[first], stepping.render_mode)
         timing = stepping.timing(told.timing)
         limit = stepping.limit(told.max_episode_steps)
         self.description = dataclasses.replace(told, timing=timing, max_episode_steps=limit)
         row_format, count = told.row_format(), len(parameters)
         self.rows = Rows(row_format, count, allocate(count * row_format.row_bytes))
         self._sources = [
-            opener(self.description, self.rows, row, Streams(first + row)) for row in range(count)
+            opener(self.description, self.rows, row, Streams(row)) for row in range(count)
         ]
-        self._gymnasium = [each for each in self._sources if isinstance(each, GymnasiumRunner)]
+        self._gymnasium = {
+            row: each for row in own if isinstance(each := self._sources[row], GymnasiumRunner)
+        }
         own_limit = self._gymnasium and stepping.max_episode_steps is None
         self._shard = _native.Shard(
             row_format.layout,
@@ -57,23 +61,26 @@ class Host:
             [_native.ParameterSpace(table, told.parameters) for table in parameters],
             {
                 "threads": threads,
+                "timed": owned is not None,
                 "timing": timing,
                 "max_episode_steps": 0 if own_limit else limit or 0,
                 "action_repeat": whole("action_repeat", stepping.action_repeat),
             },
         )
+        for row in own:
+            self._shard.build(row)
 
     def run(self, reset_options: dict[int, dict[str, Any]]) -> dict[int, Infos]:
         """Carries out the orders in the rows."""
         if not self._gymnasium:
             self._shard.run()
             return {}
-        for row, runner in enumerate(self._gymnasium):
+        for row, runner in self._gymnasium.items():
             runner.options, runner.step_info, runner.reset_info = reset_options.get(row), {}, {}
         self._shard.run()
         return {
             row: (runner.step_info, runner.reset_info)
-            for row, runner in enumerate(self._gymnasium)
+            for row, runner in self._gymnasium.items()
             if runner.step_info or runner.reset_info
         }
 
@@ -81,6 +88,25 @@ class Host:
         for row, table in tables.items():
             space = _native.ParameterSpace(table, self.description.parameters)
             self._shard.set_parameters(row, space)
+        return {}
+
+    def costs(self, rows: dict[int, None]) -> dict[int, float]:
+        """The seconds of a step."""
+        return {row: self._shard.cost(row) for row in rows}
+
+    def adopt(self, given: dict[int, tuple[dict[str, Any], bytes]]) -> dict[int, None]:
+        """Each comes with its parameters, and its row just after a reset."""
+        for row, (table, contents) in given.items():
+            self.set_parameters({row: table})
+            self.rows.of(row)[:] = np.frombuffer(contents, np.uint8)
+            self._shard.adopt(row)
+        return {}
+
+    def release(self, rows: dict[int, None]) -> dict[int, None]:
+        for row in rows:
+            self._shard.release(row)
+            if isinstance(source := self._sources[row], TaskRunner):
+                source.release()
         return {}
 
     def render(self, rows: dict[int, None]) -> dict[int, Any]:
@@ -96,12 +122,12 @@ class Host:
         return {}
 
     def roll_out(self, shares: dict[int, tuple[Any, list[float]]]) -> dict[int, list[float]]:
-        """Every row has an item: what all rollouts share, and its own plans."""
-        state, numbers, reward, length = shares[0][0]
-        plans = [shares[row][1] for row in range(len(self._sources))]
+        """Every row that it owns has an item: what all rollouts share, and its own plans."""
+        state, numbers, reward, length = next(iter(shares.values()))[0]
+        plans = [shares[row][1] if row in shares else [] for row in range(len(self._sources))]
         measures = self.description.measures
         returns = self._shard.roll_out(state, numbers, reward, length, measures, plans)
-        return dict(enumerate(returns))
+        return {row: returns[row] for row in shares}
 
     def get_attr(self, names: dict[int, str]) -> dict[int, Any]:
         return {row: self._attribute(row, name) for row, name in names.items()}
@@ -133,7 +159,7 @@ class Host:
         }
 
     def close(self) -> None:
-        for runner in self._gymnasium:
+        for runner in self._gymnasium.values():
             runner.close()
 
     def _instance(self, row: int, wanted: str) -> Any:
@@ -156,5 +182,8 @@ class Host:
             height, width, pixels = self._shard.render(row)
             image = np.frombuffer(pixels, np.uint8).reshape(height, width, 3) if pixels else None
         if image is None:
-            raise InputError("render_mode: this task cannot be drawn. Give it a render().")
+            raise InputError(
+                "render_mode: this task cannot be drawn. Keep its ChSystem in an attribute, "
+                "or give it a render()."
+            )
         return image

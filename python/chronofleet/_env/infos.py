@@ -92,13 +92,15 @@ def split(infos: dict[str, Any], count: int) -> list[dict[str, Any]]:
     """Each environment's own info."""
     each: list[dict[str, Any]] = [{} for _ in range(count)]
     for key, column in infos.items():
-        if f"_{key}" not in infos:
+        if f"_{key}" not in infos and str(key).startswith("_"):
             continue
+        # Gymnasium's wrappers give no masks to the keys within a key of theirs.
+        mask = infos[f"_{key}"].tolist() if f"_{key}" in infos else [True] * count
         if isinstance(column, dict):
             column = split(column, count)
         elif column.ndim == 1 and column.dtype.metadata != _OF_NUMPY_SCALARS:
             column = column.tolist()
-        for info, value, present in zip(each, column, infos[f"_{key}"].tolist(), strict=True):
+        for info, value, present in zip(each, column, mask, strict=True):
             if present:
                 info[key] = value
     return each

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from .._native import InputError
 from .._shared.paths import in_model
-from .options import Given, Stepping, tables_of, whole
+from .options import Given, Stepping, positive, tables_of, whole
 from .task import Task
 
 if TYPE_CHECKING:
@@ -30,6 +30,7 @@ def make_vec(
     action_repeat: int = 1,
     max_episode_steps: int | None = None,
     render_mode: str | None = None,
+    step_timeout: float | None = None,
     cpus: float = 1,
     ray: str | None = None,
     gpus: float = 0,
@@ -39,8 +40,8 @@ def make_vec(
     """Environments that step together, as a Gymnasium vector environment.
 
     Args:
-        task: "chronofleet/NAME-v0", "plugin:FILE:NAME", a subclass of `Task`, or a function that
-            returns any `gymnasium.Env`, and takes the parameters as keywords.
+        task: "chronofleet/NAME-v0", "robot:FILE", "plugin:FILE:NAME", a subclass of `Task`, or a
+            function that returns any `gymnasium.Env`, and takes the parameters as keywords.
         backend: By default "threads" for a C++ task, and "processes" for anything in Python.
         workers: Threads, processes or actors. By default, as many as there is room for.
         parameters: One dict, or a list with one for each environment. Distributions are drawn at
@@ -51,6 +52,8 @@ def make_vec(
         substeps: Physics steps in a control step.
         action_repeat: Control steps in one `step`, and so in one remote call. Rewards are added.
         max_episode_steps: Calls of `step` after which an episode is truncated; -1 for no limit.
+        step_timeout: Seconds after which a worker that is still stepping is replaced. Its
+            episodes are truncated, with `info["timed_out"]`.
         cpus: Cores for each process or actor.
         ray: "local" (the default), "auto" or HOST:PORT.
         gpus: For each actor, as are Ray's custom `resources`.
@@ -69,7 +72,10 @@ def make_vec(
         raise InputError(f'render_mode: it is {render_mode!r}, and a task has only "rgb_array".')
     mode = parse_mode(autoreset_mode)
     tables = tables_of(parameters, whole("num_envs", num_envs))
-    stepping = Stepping(control_step, substeps, action_repeat, max_episode_steps, render_mode)
+    limit = None if step_timeout is None else positive("step_timeout", step_timeout)
+    stepping = Stepping(
+        control_step, substeps, action_repeat, max_episode_steps, render_mode, limit
+    )
     placement = Placement(backend, workers, cpus, ray, gpus, resources, exclude)
     return VectorEnv(placement.start(in_model(task), stepping, tables), tables, mode, action_repeat)
 

@@ -13,8 +13,13 @@ _in_models: set[str] = set()
 
 
 def plugin_file(task: str) -> str:
-    """Empty for a built-in task."""
-    return task.removeprefix("plugin:").rpartition(":")[0]
+    """Empty for a built-in task or a robot."""
+    return task.removeprefix("plugin:").rpartition(":")[0] if task.startswith("plugin:") else ""
+
+
+def own_file(task: str) -> str:
+    """A plugin's or a robot's."""
+    return task.removeprefix("robot:") if task.startswith("robot:") else plugin_file(task)
 
 
 def _build_of(file: str) -> tuple[int, int]:
@@ -45,7 +50,7 @@ def note_in_model(task: str) -> None:
 
 
 def fingerprint() -> tuple[list[str], dict[str, str]]:
-    """The plugins and the built-in versions of the tasks that have been made into models."""
+    """The files and the built-in versions of the tasks that have been made into models."""
     files, versions = [], {}
     # One that cannot be found is left to its trials to report, since the study may not use it.
     for task in sorted(_in_models):
@@ -53,5 +58,7 @@ def fingerprint() -> tuple[list[str], dict[str, str]]:
             files += [os.path.abspath(file)] if os.path.isfile(file) else []
         else:
             with suppress(InputError):
-                versions[f"the version of {task}"] = _native.describe_task(task)["version"]
+                told = _native.describe_task(task)
+                versions[f"the version of {task}"] = told["version"]
+                files += told["files"] if task.startswith("robot:") else []
     return files, versions

@@ -47,6 +47,7 @@ class Stepping:
     max_episode_steps: int | None = None
     """-1 for no limit, as in Gymnasium."""
     render_mode: str | None = None
+    step_timeout: float | None = None
 
     def timing(self, defaults: tuple[float, int] | None) -> tuple[float, int] | None:
         if defaults is None:

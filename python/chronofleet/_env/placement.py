@@ -33,7 +33,7 @@ class Placement:
     exclude: Sequence[str]
 
     def start(self, task: Any, stepping: Stepping, parameters: list[dict[str, Any]]) -> Backend:
-        backend = self._backend(task)
+        backend = self._backend(task, timed=stepping.step_timeout is not None)
         threads = max(1, math.floor(positive("cpus", self.cpus)))
         if backend == "threads":
             workers = self._workers(_native.usable_cores(), len(parameters))
@@ -51,14 +51,16 @@ class Placement:
         connect = functools.partial(ProcessLink, os.getcwd(), threads)
         return Sharded(recipe, parameters, workers, connect, ExitStack())
 
-    def _backend(self, task: Any) -> str:
+    def _backend(self, task: Any, *, timed: bool) -> str:
         usual = "ray" if self.ray else "threads" if isinstance(task, str) else "processes"
-        if isinstance(task, str) and usual == "threads" and native.is_stale(task):
+        if isinstance(task, str) and usual == "threads" and (timed or native.is_stale(task)):
             usual = "processes"
         backend = usual if self.backend is None else self.backend
         if backend not in _BACKENDS:
             hint = _native.suggest(str(backend), _BACKENDS)
             raise InputError(f"backend: there is no back end {backend!r}. {hint}")
+        if timed and backend == "threads":
+            raise InputError('step_timeout: a thread cannot be stopped. Use backend="processes".')
         for name in ("ray", "gpus", "resources", "exclude"):
             if backend != "ray" and getattr(self, name):
                 raise InputError(f'{name}: it is for backend="ray", and this is "{backend}".')
@@ -71,7 +73,7 @@ class Placement:
     def _start_on_ray(self, recipe: Recipe, parameters: list[dict[str, Any]]) -> Backend:
         from .._ray.connection import connected, is_private
         from .._ray.resources import Request
-        from .ray_link import Placer, RayLink, with_relative_plugin
+        from .ray_link import Placer, RayLink, with_relative_file
 
         request = Request(
             self.cpus, self.gpus and positive("gpus", self.gpus), self.resources or {}
@@ -87,5 +89,5 @@ class Placement:
                 request = replace(request, cpus=0)
             request.check_room_for(workers)
             connect = functools.partial(RayLink, Placer(recipe, request, self.exclude))
-            recipe = with_relative_plugin(recipe)
+            recipe = with_relative_file(recipe)
             return Sharded(recipe, parameters, workers, connect, stack.pop_all())

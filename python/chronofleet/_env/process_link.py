@@ -1,10 +1,11 @@
 """The `processes` back end's link to a shard."""
 
+import math
 import threading
 import time
 
 from .. import _native
-from .sharded import LostError
+from .sharded import LostError, OverdueError
 
 # Between looks for Ctrl-C, which may be delivered to another thread than the one that waits.
 _SECONDS_A_WAIT = 0.1
@@ -21,10 +22,12 @@ class ProcessLink:
         with self._turn:
             self._process.send(request)
 
-    def receive(self) -> bytes:
+    def receive(self, deadline: float = math.inf) -> bytes:
         while (reply := self._wait()) is None:
             if cause := self._process.cause_of_end():
                 raise LostError(cause)
+            if time.monotonic() > deadline:
+                raise OverdueError
         return reply
 
     def end(self, seconds: float) -> None:

@@ -1,6 +1,7 @@
 """The `ray` back end: an actor for each shard."""
 
 import itertools
+import math
 import os
 import secrets
 import sys
@@ -19,9 +20,9 @@ from .._ray.actor import Introduction, actor_class
 from .._ray.node_files import NodeFolder, identity
 from .._ray.resources import Request
 from .._ray.start import restore_home
-from .native import plugin_file
+from .native import own_file
 from .server import Recipe, Server
-from .sharded import LostError
+from .sharded import LostError, OverdueError
 
 _SECONDS_BEFORE_A_WARNING = 20
 _SECONDS_TO_BE_PLACED = 600
@@ -94,17 +95,17 @@ class Placer:
         if isinstance(task, bytes):
             needed = model_files.python_files(self._directory, "", task)
         else:
-            needed = model_files.named_files(self._directory, [plugin_file(task)])
-        whole = isinstance(task, bytes) or bool(plugin_file(task))
+            needed = model_files.named_files(self._directory, [own_file(task)])
+        whole = isinstance(task, bytes) or bool(own_file(task))
         try:
             return ray.put(bundle.pack(self._directory, needed, self._exclude, whole))
         except InputError as error:
             raise InputError(f"ray: a node cannot be used, because {error}") from None
 
 
-def with_relative_plugin(recipe: Recipe) -> Recipe:
+def with_relative_file(recipe: Recipe) -> Recipe:
     """So that the name is right in a node's copy of our files too."""
-    if isinstance(recipe.task, bytes) or not (file := plugin_file(recipe.task)):
+    if isinstance(recipe.task, bytes) or not (file := own_file(recipe.task)):
         return recipe
     sent = model_files.named_files(Path.cwd(), [file])
     name = recipe.task.replace(file, os.path.relpath(sent[0]), 1) if sent else recipe.task
@@ -138,11 +139,14 @@ class RayLink:
             self._fetch_strays()
         self._awaited = self._actor.call.remote("answer", request)
 
-    def receive(self) -> Any:
+    def receive(self, deadline: float = math.inf) -> Any:
         ray = _ray()
         kinds = ray.exceptions
         try:
-            return ray.get(self._awaited)
+            left = max(deadline - time.monotonic(), 0.1) if deadline < math.inf else None
+            return ray.get(self._awaited, timeout=left)
+        except kinds.GetTimeoutError:
+            raise OverdueError from None
         except (kinds.RayActorError, kinds.ObjectLostError, kinds.OutOfMemoryError) as error:
             raise LostError(f"was lost by Ray ({type(error).__name__})") from None
 

@@ -45,7 +45,8 @@ class _Packing:
         return numbers
 
     def _place(self, leaf: Any) -> NDArray[Any]:
-        offset = self.bytes + -self.bytes % 8
+        # A C++ task writes its floats one after another.
+        offset = self.bytes + -self.bytes % (4 if leaf.dtype == np.float32 else 8)
         count = math.prod(leaf.shape)
         self.offsets.append(offset)
         self._leaves.append(leaf)
@@ -80,6 +81,7 @@ class Rows:
         self.bytes: NDArray[np.uint8] = (
             _aligned_zeros(size) if memory is None else np.frombuffer(memory, np.uint8)
         )
+        self.table = self.bytes.reshape(count, row_format.row_bytes)
         self.action = self._packed("action", row_format.action)
         self.observation = self._packed("observation", row_format.observation)
         self.final_observation = self._packed("final_observation", row_format.observation)
@@ -96,8 +98,8 @@ class Rows:
         self.began = self._view("began", np.bool_)
 
     def of(self, row: int) -> NDArray[np.uint8]:
-        size = self.format.row_bytes
-        return self.bytes[row * size : (row + 1) * size]
+        own: NDArray[np.uint8] = self.table[row]
+        return own
 
     def unpack_action(self, packed: bytes) -> Any:
         """By way of the first row."""

@@ -120,6 +120,10 @@ class TaskRunner:
         self.streams.begin_episode(seed)
         self.instance.reset(seed, self._parameters)
 
+    def release(self) -> None:
+        vars(self).pop("instance", None)
+        vars(self).pop("advance", None)
+
     def apply(self) -> None:
         self.instance.apply(self._rows.action.get(self._row))
 

@@ -9,7 +9,6 @@ import traceback
 from typing import Any, NamedTuple
 
 import cloudpickle
-import numpy as np
 
 from .. import _native
 from .._native import InputError
@@ -35,7 +34,7 @@ class Recipe(NamedTuple):
 class Server:
     """A request is a method, its argument, and any rows. A reply is a result, an error, and rows.
 
-    Rows travel in them only if memory cannot be shared.
+    Rows travel in them, after their indices, only if memory cannot be shared.
     """
 
     def __init__(self, *, share_memory: bool) -> None:
@@ -51,12 +50,12 @@ class Server:
                 result = self._open(*argument)
             else:
                 if rows:
-                    self._host.rows.bytes[:] = np.frombuffer(rows, np.uint8)
+                    self._host.rows.table[rows[0]] = rows[1]
                 result = getattr(self._host, method)(argument)
         except Exception as raised:
             error = _portable(raised)
         if rows and self._host:
-            rows = self._host.rows.bytes.tobytes()
+            rows = self._host.rows.table[rows[0]]
         try:
             return _dumps((result, error, rows))
         except Exception as cause:
@@ -68,7 +67,7 @@ class Server:
             self._host.close()
 
     def _open(
-        self, recipe: Recipe, parameters: list[dict[str, Any]], first: int
+        self, recipe: Recipe, parameters: list[dict[str, Any]], owned: list[int]
     ) -> tuple[Description, str | None]:
         try:
             task = recipe.task
@@ -82,7 +81,7 @@ class Server:
                 task,
                 recipe.stepping,
                 parameters,
-                first=first,
+                owned=owned,
                 threads=recipe.threads,
                 allocate=self._allocate,
             )

@@ -1,8 +1,10 @@
 """Shards in other processes, stepped in lockstep, and replaced when they are lost."""
 
+import math
 import mmap
 import os
 import pickle
+import time
 import warnings
 import weakref
 from collections.abc import Callable, Iterable
@@ -17,11 +19,15 @@ from numpy.typing import NDArray
 from .. import _native
 from .._native import InputError
 from .backends import Backend
+from .balance import moves_that_balance
+from .host import Infos
 from .rows import Rows
 from .server import Recipe
 from .sources import Description
 
 _ATTEMPTS = 4
+_REST_BETWEEN_LOOKS = 20
+"""Times as long as the last look at the workers' loads took."""
 _SECONDS_TO_CLOSE = 30
 """An environment may have a video to write."""
 
@@ -30,12 +36,17 @@ class LostError(RuntimeError):
     """A shard's process has gone. The message follows "the worker "."""
 
 
+class OverdueError(LostError):
+    def __init__(self) -> None:
+        super().__init__("took longer than step_timeout")
+
+
 class Link(Protocol):
     """To one Server. It is started when it is made."""
 
     def send(self, request: bytes) -> None: ...
-    def receive(self) -> bytes:
-        """Raises LostError."""
+    def receive(self, deadline: float = math.inf) -> bytes:
+        """Raises LostError. `deadline` is by `time.monotonic`."""
 
     def dismiss(self) -> None:
         """Asks it to close its environments."""
@@ -45,49 +56,58 @@ class Link(Protocol):
 
 
 class _Shard:
-    def __init__(self, indices: range, connect: Callable[[], Link]) -> None:
-        self.indices = indices
+    def __init__(self, indices: Iterable[int], connect: Callable[[], Link]) -> None:
         self.link: Link | None = None
-        self.rows: NDArray[np.uint8]
-        """Its slice of the driver's. They change only with a reply, so a crash cannot tear them."""
         self._connect = connect
         self._shared: NDArray[np.uint8] | None = None
+        self.own(indices)
 
     def __str__(self) -> str:
         first, last = self.indices[0], self.indices[-1]
+        if not isinstance(self._place, slice):
+            return f"environments {', '.join(map(str, self.indices))}"
         return f"environments {first} to {last}" if last > first else f"environment {first}"
+
+    def own(self, indices: Iterable[int]) -> None:
+        self.indices = sorted(indices)
+        first, end = self.indices[0], self.indices[-1] + 1
+        # A slice is far quicker.
+        self._place = slice(first, end) if end - first == len(self.indices) else self.indices
 
     def start(self) -> None:
         self._shared = None
         self.link = self._connect()
 
-    def send(self, method: str, argument: Any) -> None:
+    def send(self, method: str, argument: Any, table: NDArray[np.uint8] | None = None) -> None:
+        """`table` has the driver's rows, if they are to go too."""
         assert self.link
         rows = None
-        if method == "run" and self._shared is not None:
-            self._shared[:] = self.rows
-        elif method == "run":
-            rows = self.rows.tobytes()
+        if table is not None and self._shared is not None:
+            self._shared[self._place] = table[self._place]
+        elif table is not None:
+            rows = self._place, table[self._place]
         self.link.send((cloudpickle if argument else pickle).dumps((method, argument, rows)))
 
-    def receive(self, method: str) -> tuple[Any, Exception | None]:
+    def receive(
+        self, table: NDArray[np.uint8] | None = None, deadline: float = math.inf
+    ) -> tuple[Any, Exception | None]:
+        """The driver's rows change only with a reply, so a crash cannot tear them."""
         if self.link is None:
             raise LostError("was closed")
-        result, error, rows = pickle.loads(self.link.receive())
-        if method == "run" and self._shared is not None:
-            self.rows[:] = self._shared
-        elif rows:
-            self.rows[:] = np.frombuffer(rows, np.uint8)
+        result, error, rows = pickle.loads(self.link.receive(deadline))
+        if table is not None:
+            table[self._place] = rows if self._shared is None else self._shared[self._place]
         return result, error
 
-    def finish_opening(self) -> Description:
+    def finish_opening(self, count: int) -> Description:
         opened: tuple[Description, str | None]
-        opened, error = self.receive("open")
+        opened, error = self.receive()
         if error:
             raise error
         if opened[1]:
             with open(opened[1], "r+b") as file:
-                self._shared = np.frombuffer(mmap.mmap(file.fileno(), 0), np.uint8)
+                shared = np.frombuffer(mmap.mmap(file.fileno(), 0), np.uint8)
+                self._shared = shared.reshape(count, -1)
         return opened[0]
 
     def drop(self, seconds: float = 0) -> None:
@@ -107,6 +127,7 @@ class Sharded(Backend):
     ) -> None:
         """`resources` is closed after the last link."""
         self._recipe = recipe
+        self._next_look = 0.0
         self._parameters = parameters
         edges = [len(parameters) * worker // workers for worker in range(workers + 1)]
         self._shards = [_Shard(range(*ends), connect) for ends in pairwise(edges)]
@@ -120,9 +141,30 @@ class Sharded(Backend):
             raise
         self.rows = Rows(self.description.row_format(), len(parameters))
         self.batch = _native.Batch(self.rows.format.layout, self.rows.bytes)
-        size = self.rows.format.row_bytes
-        for shard in self._shards:
-            shard.rows = self.rows.bytes[shard.indices.start * size : shard.indices.stop * size]
+        # A Gymnasium environment carries its generator from one episode to the next.
+        self._may_move = workers > 1 and self.description.timing is not None
+
+    def run(self, reset_options: dict[int, dict[str, Any]]) -> dict[int, Infos]:
+        self.timed_out = []
+        infos = super().run(reset_options)
+        if self._may_move and self.rows.began.any() and time.monotonic() >= self._next_look:
+            start = time.monotonic()
+            self._rebalance()
+            self._next_look = start + _REST_BETWEEN_LOOKS * (time.monotonic() - start)
+        return infos
+
+    def _rebalance(self) -> None:
+        """A task's episode depends only on its seed and parameters, so a new one can move."""
+        costs = self.ask("costs", dict.fromkeys(range(len(self._parameters))))
+        fresh = set(np.flatnonzero(self.rows.began).tolist())
+        moves = moves_that_balance([shard.indices for shard in self._shards], costs, fresh)
+        if not moves:
+            return
+        self.ask("release", dict.fromkeys(moves))
+        for number, shard in enumerate(self._shards):
+            kept = [index for index in shard.indices if index not in moves]
+            shard.own(kept + [index for index, to in moves.items() if to == number])
+        self.ask("adopt", {i: (self._parameters[i], self.rows.of(i).tobytes()) for i in moves})
 
     def set_parameters(self, tables: list[dict[str, Any]]) -> None:
         self._parameters = tables
@@ -131,6 +173,10 @@ class Sharded(Backend):
     def ask(self, method: str, arguments: dict[int, Any]) -> dict[int, Any]:
         if arguments:
             _check_can_be_sent(arguments)
+        if method in ("call", "set_attr"):  # What they change would not move with it.
+            self._may_move = False
+        table = self.rows.table if method == "run" else None
+        limit = (method == "run" and self._recipe.stepping.step_timeout) or math.inf
         results: dict[int, Any] = {}
         errors: list[Exception] = []
         losses: list[str] = []
@@ -138,20 +184,24 @@ class Sharded(Backend):
         try:
             for attempt in range(_ATTEMPTS):
                 # A new worker is simply given the same rows: it sees that their episodes are lost.
-                for shard in self._send(waiting, method, arguments, losses):
+                asked = self._send(waiting, method, arguments, table, losses)
+                deadline = time.monotonic() + limit
+                for shard in asked:
                     try:
-                        result, error = shard.receive(method)
+                        result, error = shard.receive(table, deadline)
                     except LostError as lost:
                         losses.append(f"the worker of {shard} {lost}")
                         shard.drop()
-                        if attempt > 0:
-                            self.batch.skip_episodes(shard.indices.start, len(shard.indices))
+                        if isinstance(lost, OverdueError):
+                            self.timed_out = [*self.timed_out, *shard.indices]
+                        for index in shard.indices if attempt > 0 else ():
+                            self.batch.skip_episode(index)
                         continue
                     waiting.remove(shard)
                     if error:
                         errors.append(error)
                     elif result:
-                        results |= {shard.indices[row]: each for row, each in result.items()}
+                        results |= result
                 if not waiting:
                     break
         except BaseException:
@@ -168,13 +218,18 @@ class Sharded(Backend):
             warnings.warn(f"The episodes were truncated, because {loss}.", stacklevel=5)
         if errors:
             raise errors[0]
-        return dict(sorted(results.items())) if losses else results
+        return dict(sorted(results.items()))
 
     def close(self) -> None:
         self._closer()
 
     def _send(
-        self, shards: list[_Shard], method: str, arguments: dict[int, Any], losses: list[str]
+        self,
+        shards: list[_Shard],
+        method: str,
+        arguments: dict[int, Any],
+        table: NDArray[np.uint8] | None,
+        losses: list[str],
     ) -> list[_Shard]:
         """Returns those that now owe a reply."""
         if not self._closer.alive:  # By a signal's handler.
@@ -186,8 +241,10 @@ class Sharded(Backend):
                 losses.append(f"a new worker {lost}")
                 return []
         for shard in shards:
-            own = enumerate(shard.indices) if arguments else ()
-            shard.send(method, {row: arguments[index] for row, index in own if index in arguments})
+            own = shard.indices if arguments else ()
+            shard.send(
+                method, {index: arguments[index] for index in own if index in arguments}, table
+            )
         return list(shards)
 
     def _open(self, shards: list[_Shard]) -> Description:
@@ -195,9 +252,8 @@ class Sharded(Backend):
             for shard in shards:
                 shard.start()
             for shard in shards:
-                parameters = self._parameters[shard.indices.start : shard.indices.stop]
-                shard.send("open", (self._recipe, parameters, shard.indices.start))
-            first, *others = (shard.finish_opening() for shard in shards)
+                shard.send("open", (self._recipe, self._parameters, shard.indices))
+            first, *others = (shard.finish_opening(len(self._parameters)) for shard in shards)
             for other in others:
                 first.check_spaces_of(other)
         except BaseException:

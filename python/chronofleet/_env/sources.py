@@ -19,7 +19,7 @@ from .runners import GymnasiumRunner, TaskRunner
 from .streams import Streams
 from .task import Task
 
-_OWN_KEYS = ("parameters", "diverged", "crashed", "final_obs", "final_info", "episode")
+_OWN_KEYS = ("parameters", "diverged", "crashed", "timed_out", "final_obs", "final_info", "episode")
 
 
 @dataclass
@@ -111,8 +111,13 @@ def _describe_native(name: str, render_mode: str | None) -> Description:
             raise InputError(f"task: in {key}(), each low bound needs a high one, no less than it.")
         return gymnasium.spaces.Box(low, high)
 
+    observed: gymnasium.Space[Any] = box("observation_space")
+    if told["observed"]:
+        most = np.finfo(np.float32).max
+        parts = [(k, gymnasium.spaces.Box(-most, most, n)) for k, n in told["observed"].items()]
+        observed = gymnasium.spaces.Dict(parts)
     return Description(
-        box("observation_space"),
+        observed,
         box("action_space"),
         told["max_episode_steps"],
         render_mode,

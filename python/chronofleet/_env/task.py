@@ -1,5 +1,6 @@
 """The base of a task that is written in Python."""
 
+import sys
 from collections.abc import Mapping, Sequence
 from types import MappingProxyType
 from typing import Any
@@ -68,8 +69,19 @@ class Task:
         return ()
 
     def render(self) -> Any:
-        """An array of bytes with the shape (height, width, 3), or None if it cannot be drawn."""
-        return None
+        """An array of bytes with the shape (height, width, 3), or None if it cannot be drawn.
+
+        By default, a `Camera` draws the ChSystem that is one of the task's attributes.
+        """
+        from ..render import Camera
+
+        kind = getattr(sys.modules.get("pychrono"), "ChSystem", ())
+        system = next((each for each in vars(self).values() if isinstance(each, kind)), None)
+        if system is None:
+            return None
+        if getattr(vars(self).get("_default_camera"), "system", None) is not system:
+            self._default_camera = Camera(system)
+        return self._default_camera.render()
 
     def save_state(self) -> Any:
         """Optional: all that has changed since `reset`, as anything that can be pickled."""

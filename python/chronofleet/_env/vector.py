@@ -65,6 +65,8 @@ class VectorEnv(gymnasium.vector.VectorEnv[Any, Any, NDArray[Any]]):
     measures: tuple[str, ...]
     """The names of the task's measures, which each `info` has."""
     max_episode_steps: int | None
+    default_parameters: dict[str, Any]
+    """Those that the task declares."""
 
     def __init__(
         self,
@@ -85,6 +87,7 @@ class VectorEnv(gymnasium.vector.VectorEnv[Any, Any, NDArray[Any]]):
         self._keep(parameters)
         self.num_envs = len(parameters)
         self.measures = told.measures
+        self.default_parameters = copy.deepcopy(told.parameters)
         self._measure_infos = MeasureInfos(told.measures, self.num_envs)
         self.max_episode_steps = told.max_episode_steps
         self.single_observation_space = copy.deepcopy(told.observation_space)
@@ -262,7 +265,7 @@ class VectorEnv(gymnasium.vector.VectorEnv[Any, Any, NDArray[Any]]):
             self._add_parameters(infos, np.flatnonzero(began).tolist())
             if (replaced := rows.began & (rows.terminated | rows.truncated)).any():
                 self._add_finals(infos, replaced, own)
-        for key, flags in (("diverged", rows.diverged), ("crashed", rows.crashed)):
+        for key, flags in self._flags().items():
             if True in flags.tolist():
                 name = our_key(infos, key)
                 infos[name], infos[f"_{name}"] = flags.copy(), flags.copy()
@@ -273,6 +276,11 @@ class VectorEnv(gymnasium.vector.VectorEnv[Any, Any, NDArray[Any]]):
                 'From now on only info["diverged"] says so. If it is common, use more substeps.',
                 stacklevel=4,
             )
+
+    def _flags(self) -> dict[str, NDArray[np.bool_]]:
+        """Why the last step cut episodes short."""
+        rows, timed_out = self._rows, mask_of(self._backend.timed_out, self.num_envs)
+        return {"diverged": rows.diverged, "crashed": rows.crashed, "timed_out": timed_out}
 
     def _add_parameters(self, infos: dict[str, Any], began: list[int]) -> None:
         by_name: dict[str, dict[int, Any]] = {}

@@ -27,6 +27,7 @@ from .anatomy import (
     parts_of,
     steps_of,
 )
+from .learners import without_its_environments
 from .places import Place
 from .sources import module_of
 
@@ -90,6 +91,8 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
             return operator.attrgetter("uniform.__self__"), (module,)
         if coordinates := chrono_support.coordinates(item):
             return type(item), coordinates
+        if learner := without_its_environments(item):
+            return learner
         if not isinstance(item, FunctionType) or self._context is None:
             return super().reducer_override(item)
         reduced = (self._dynamic_function_reduce if replaced else super().reducer_override)(item)

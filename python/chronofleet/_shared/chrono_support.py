@@ -171,3 +171,9 @@ def _properties(item: Any, depth: int, above: set[type]) -> Any:
             elif settable or name in ("GetBodies", "GetLinks", "GetTable"):
                 values.append(_properties(member(item), depth - 1, above | {kind}))
     return kind.__name__, values
+
+
+def within(outer: Any, inner: Any) -> Any:
+    """The frame `inner`, which is given in `outer`, in the world. PyChrono cannot multiply them."""
+    position = outer.TransformPointLocalToParent(inner.GetPos())
+    return sys.modules["pychrono"].ChFramed(position, outer.GetRot() * inner.GetRot())

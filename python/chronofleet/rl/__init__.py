@@ -4,12 +4,13 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 from ._policy import policy_model
+from ._replay import replay_model
 
 if TYPE_CHECKING:
     from ._rsl_rl import RslRlVecEnv
     from ._sb3 import SB3VecEnv
 
-__all__ = ["RslRlVecEnv", "SB3VecEnv", "policy_model"]
+__all__ = ["RslRlVecEnv", "SB3VecEnv", "policy_model", "replay_model"]
 
 _ADAPTERS = {"RslRlVecEnv": ("._rsl_rl", "rsl-rl-lib"), "SB3VecEnv": ("._sb3", "stable-baselines3")}
 

@@ -27,11 +27,15 @@ def policy_model(
 ) -> Callable[[dict[str, Any], Trial], dict[str, float]]:
     """A model that runs `policy(observation)` or `policy(observation, parameters)` on a task.
 
+    The policy may also be a model of Stable-Baselines3, which then takes its likeliest action.
+
     A study's parameters go to the task, except those that only the policy reads. The outputs are
     means over the episodes, which are seeded from the trial: `episode_return`, `episode_length`,
     `terminated` (0 or 1), and for each measure NAME its mean over the steps and `final_NAME`.
     A trial in which the physics diverges fails. The other options are those of `make_vec`.
     """
+    if not callable(policy) and hasattr(policy, "predict"):
+        policy = _acting_as(policy)
     if not callable(policy):
         raise InputError(f"policy: it is {policy!r:.80}. Give a function of the observation.")
     if isinstance(task, str):
@@ -87,6 +91,16 @@ class _PolicyModel:
                 f"parameters.{unread[0]}: neither the task nor the policy reads it. {hint}"
             )
         return {name: sum(run[name] for run in runs) / len(runs) for name in runs[0]}
+
+
+def _acting_as(learner: Any) -> Callable[[Any], Any]:
+    scaling = getattr(learner, "get_vec_normalize_env", lambda: None)()
+
+    def act(observation: Any) -> Any:
+        seen = observation if scaling is None else scaling.normalize_obs(observation)
+        return learner.predict(seen, deterministic=True)[0]
+
+    return act
 
 
 def _takes_parameters(policy: Callable[..., Any]) -> bool:

@@ -16,7 +16,7 @@ def with_same_step_reset(envs: Any) -> VectorEnv:
     if inner is not envs and inner.metadata["autoreset_mode"] != AutoresetMode.SAME_STEP:
         raise InputError(
             'envs: wrappers must know the mode from the start. Give autoreset_mode="SameStep" to '
-            "make_vec."
+            "make_vec. To normalise observations, use VecNormalize or RSL-RL's obs_normalization."
         )
     inner._set_mode(AutoresetMode.SAME_STEP)
     return inner

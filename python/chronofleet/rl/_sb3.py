@@ -52,7 +52,7 @@ class SB3VecEnv(VecEnv):
     def step_wait(self) -> VecEnvStepReturn:
         observations, rewards, terminated, truncated, joined = self.envs.step(self._actions)
         dones = terminated | truncated
-        self._returns += rewards
+        self._returns += self._inner._rows.reward  # Before any wrapper has scaled it.
         self._lengths += 1
         infos = split(joined, self.num_envs)
         for index in np.flatnonzero(dones).tolist():
@@ -65,14 +65,13 @@ class SB3VecEnv(VecEnv):
         """Parts what is of the old episode from what is of the new."""
         last: dict[str, Any] = both.pop("final_info")
         last["terminal_observation"] = both.pop("final_obs")
-        rows = self._inner._rows
-        for key, flags in (("diverged", rows.diverged), ("crashed", rows.crashed)):
+        for key, flags in self._inner._flags().items():
             if flags[index]:
                 last[our_key(last, key)] = both.pop(f"chronofleet.{key}", None) or both.pop(key)
         episode = {"r": float(self._returns[index]), "l": int(self._lengths[index])}
-        # A Monitor inside, or a wrapper outside, may have recorded it from the unscaled rewards.
+        # Gymnasium's vector wrapper miscounts under same-step reset. A Monitor inside does not.
         if _is_record(both.get("episode")):
-            last["episode"] = both.pop("episode")
+            del both["episode"]
         if not _is_record(last.get("episode")):
             last["episode"] = episode | {"t": time.time() - self._started}
         self._returns[index] = self._lengths[index] = 0

@@ -32,9 +32,8 @@ class _Options(TypedDict, total=False):
 def _choice(key: str, name: object, kind: type[Enum]) -> Enum:
     names = list(kind.__members__)
     if name not in names:
-        raise _native.InputError(
-            f"{key}: there is no {name!r}. {_native.suggest(str(name), names)}"
-        )
+        *most, last = (f'"{valid}"' for valid in names)
+        raise _native.InputError(f"{key}: give {', '.join(most)} or {last}, and not {name!r}.")
     return kind[str(name)]
 
 

@@ -20,8 +20,9 @@ struct SlowWaves {
 
 SlowWaves slow_waves(const NoiseSample& sample, const Arma& correlation) {
   const Index size = sample.residuals.size(), count = std::min(drift_tuning.waves, size / 4);
-  const Eigen::ArrayXd phases = (Eigen::ArrayXd::LinSpaced(size, 0, static_cast<double>(size - 1)) +
-                                 0.5) * (std::numbers::pi / static_cast<double>(size));
+  const Eigen::ArrayXd phases =
+      (Eigen::ArrayXd::LinSpaced(size, 0, static_cast<double>(size - 1)) + 0.5) *
+      (std::numbers::pi / static_cast<double>(size));
   SlowWaves waves{Vector(count), Matrix(count, sample.influence.cols()), {}, Vector(count)};
   Matrix design(count, sample.design.cols()), gain = design;
   for (Index k = 0; k < count; ++k) {
@@ -58,7 +59,8 @@ Vector drift_widening(const NoiseSample& sample, const Noise& noise) {
 
   Matrix drifts(count, drift_tuning.corners * drift_tuning.strengths);
   Vector evidence(drifts.cols());
-  const Eigen::ArrayXd numbers = Eigen::ArrayXd::LinSpaced(count, 0, static_cast<double>(count - 1));
+  const Eigen::ArrayXd numbers =
+      Eigen::ArrayXd::LinSpaced(count, 0, static_cast<double>(count - 1));
   for (int i = 0; i < drifts.cols(); ++i) {
     const double corner = std::exp2(i % drift_tuning.corners);
     const double strength = std::ldexp(level, i / drift_tuning.corners);

@@ -79,8 +79,8 @@ class Diagnosis {
           target.label());
     } else if (noise.drifts && unexplained > noise_tuning.negligible_share) {
       found_.warnings.push_back(fmt::format(
-          "The residuals of '{}' seem to drift slowly. The error bars are widened for it, but so "
-          "short a record shows a drift only roughly. Record for longer, or repeat the experiment.",
+          "The residuals of '{}' seem to drift slowly. The error bars are widened for it, but a "
+          "record shows a drift only roughly. Record for longer, or repeat the experiment.",
           target.label()));
     } else if (noise.correlation.white() && unexplained > noise_tuning.negligible_share &&
                lag1_autocorrelation > fit_tuning.notable_autocorrelation) {

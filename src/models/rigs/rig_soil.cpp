@@ -2,6 +2,7 @@
 
 #include "models/settings.hpp"
 #include "models/soil_device.hpp"
+#include "soil/sph/endless_soil.hpp"
 
 namespace chronofleet::detail {
 namespace {
@@ -145,8 +146,7 @@ void fill_bed(Soil& soil, const SoilOptions& options, double travel, double leng
   const auto whole = [&options](double size) {
     return std::ceil(size / options.spacing) * options.spacing;
   };
-  // Beyond the soil that moves there must be some that holds it.
-  const double margins = 2 * (options.reach.value_or(0) + 4 * options.spacing);
+  const double margins = 2 * soil::margin_of(options);
   soil.add_wall(SoilShape::plane({0, 0, -whole(depth)}));
   soil.fill(SoilShape::box({whole(travel + length + margins), whole(width + margins), whole(depth)},
                            {travel / 2, 0, -whole(depth) / 2}));

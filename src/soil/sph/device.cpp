@@ -20,8 +20,9 @@ struct FoundGpu {
 
 FoundGpu find_gpu() {
   const char* chosen = std::getenv("CHRONOFLEET_CUDA_LIBRARY");
-  const std::filesystem::path file = chosen != nullptr ? chosen : helper_file("soil_cuda.so");
-  if (chosen == nullptr && !std::filesystem::exists(file)) {
+  const bool is_chosen = chosen != nullptr && *chosen != 0;
+  const std::filesystem::path file = is_chosen ? chosen : helper_file("soil_cuda.so");
+  if (!is_chosen && !std::filesystem::exists(file)) {
     return {.fault =
                 "this chronofleet was built without CUDA. For a GPU, build it with "
                 "CHRONOFLEET_CUDA=ON and the CUDA toolkit"};

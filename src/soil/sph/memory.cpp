@@ -13,7 +13,7 @@ namespace {
 constexpr double bytes_a_particle = 600;
 // For the copies that go to a device, and come back.
 constexpr double bytes_beside_a_device = 250;
-// So that every Place fits in 32 bits, even if clusters are half empty.
+// So that every Place fits in 32 bits, even if clusters are half empty, and the GPU's indices too.
 constexpr double most_particles = 1e8;
 
 double free_bytes() {

@@ -171,7 +171,13 @@ def where(config):
     time.sleep(0.3)
     gpus = [int(gpu) for gpu in os.environ.get("CUDA_VISIBLE_DEVICES", "").split(",") if gpu]
     real_home = os.environ["HOME"] == config["home"]
-    return {"gpus": gpus, "threads": int(os.environ["OMP_NUM_THREADS"]), "real_home": real_home}
+    share = float(os.environ.get("CHRONOFLEET_GPU_SHARE", 1))
+    return {
+        "gpus": gpus,
+        "share": share,
+        "threads": int(os.environ["OMP_NUM_THREADS"]),
+        "real_home": real_home,
+    }
 
 
 @pytest.mark.parametrize(
@@ -190,6 +196,7 @@ def test_resources_decide_the_workers_and_their_gpus(ray, asked, workers, gpus, 
     assert f"on {workers} worker" in capsys.readouterr().err
     outputs = [trial.outputs for trial in result.trials]
     assert {tuple(sorted(output["gpus"])) for output in outputs} == gpus
+    assert {output["share"] for output in outputs} == {min(asked.get("gpus", 1), 1)}
     assert {(output["threads"], output["real_home"]) for output in outputs} == {
         (int(asked.get("cpus", 1)), 1)
     }

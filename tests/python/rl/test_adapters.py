@@ -10,6 +10,7 @@ from stable_baselines3.common.evaluation import evaluate_policy
 from stable_baselines3.common.vec_env import DummyVecEnv, VecNormalize
 
 import chronofleet as cf
+from harness import ROOT
 from tasks import Probe
 from trajectories import NATIVE_PROBE, assert_identical
 
@@ -122,3 +123,81 @@ def test_wrapped_environments_must_be_in_same_step_mode():
     envs = cf.rl.SB3VecEnv(wrapped(autoreset_mode="SameStep"))
     envs.reset()
     assert envs.step(np.zeros((2, 1)))[1].tolist() == [7, 7]
+
+
+@pytest.mark.parametrize("wrapper", ["RecordEpisodeStatistics", "NormalizeReward"])
+def test_sb3_gets_the_true_returns_through_a_wrapper(wrapper):
+    envs = cf.make_vec(CART_POLE, 2, max_episode_steps=5, autoreset_mode="SameStep")
+    adapted = cf.rl.SB3VecEnv(getattr(gymnasium.wrappers.vector, wrapper)(envs))
+    adapted.reset()
+    infos = [info for _ in range(15) for info in adapted.step(np.zeros((2, 1)))[3]]
+    assert [info["episode"]["r"] for info in infos if "episode" in info] == pytest.approx(
+        [5] * 6, 0.01
+    )
+
+
+def test_rsl_rl_explores_by_random_network_distillation():
+    network = {"class_name": "MLPModel", "hidden_dims": [8]}
+    curiosity = {
+        "weight": 1.0,
+        "num_outputs": 2,
+        "predictor_hidden_dims": [8],
+        "target_hidden_dims": [8],
+    }
+    config = {
+        "num_steps_per_env": 8,
+        "obs_groups": {name: ["policy"] for name in ("actor", "critic", "rnd_state")},
+        "algorithm": {"class_name": "PPO", "rnd_cfg": curiosity},
+        "actor": network | {"distribution_cfg": {"class_name": "GaussianDistribution"}},
+        "critic": dict(network),
+    }
+    envs = cf.rl.RslRlVecEnv(cf.make_vec(f"robot:{ROOT}/examples/robots/solo.toml", 4), seed=0)
+    runner = OnPolicyRunner(envs, config)
+    runner.learn(2)
+    assert runner.alg.rnd.weight == pytest.approx(0.02)
+    assert envs.cfg.to_dict()["num_envs"] == 4
+
+
+def test_rsl_rl_gets_last_observations_scalar_groups_and_the_users_own_measures():
+    class Counter(cf.Task):
+        observation_space = gymnasium.spaces.Dict(measures=gymnasium.spaces.Box(0, 9, ()))
+        action_space = gymnasium.spaces.Box(-1, 1, (1,))
+        measures, max_episode_steps = ("twice",), 2
+        build = advance = lambda self, _: None
+        reward = terminated = lambda self: 0
+
+        def reset(self, seed, parameters):
+            self.count = 0
+
+        def apply(self, action):
+            self.count += 1
+
+        def observe(self):
+            return {"measures": self.count}
+
+        def measure(self):
+            return [2 * self.count]
+
+    envs = cf.rl.RslRlVecEnv(cf.make_vec(Counter, 2, backend="threads"))
+    groups, _, _, extras = [envs.step(torch.zeros(2, 1)) for _ in range(2)][-1]
+    assert groups["measures"].tolist() == [[0], [0]]
+    assert extras["final_obs"]["measures"].tolist() == [[2], [2]]
+    assert extras["final_obs"]["chronofleet.measures"].tolist() == [[4], [4]]
+
+
+@pytest.mark.parametrize("wrapped", [False, True])
+def test_a_model_that_has_just_learned_is_a_policy_for_a_study(wrapped):
+    envs = VecNormalize(cf.rl.SB3VecEnv(cf.make_vec(CART_POLE, 2)))
+    model = PPO("MlpPolicy", envs, n_steps=32, n_epochs=1, seed=0).learn(64)
+
+    def by_hand(seen):
+        return model.predict(envs.normalize_obs(seen), deterministic=True)[0]
+
+    study = cf.rl.policy_model(CART_POLE, by_hand if wrapped else model, max_episode_steps=10)
+    (trial,) = cf.doe(study, cases=[{"pole_length": 1.0}], workers=1).trials
+    with cf.make_env(CART_POLE, parameters=trial.params, max_episode_steps=10) as env:
+        seen, ended = env.reset(seed=trial.seed)[0], False
+        while not ended:
+            seen, _, terminated, truncated, info = env.step(by_hand(seen))
+            ended = terminated or truncated
+    assert trial.outputs[f"final_{env.measures[0]}"] == pytest.approx(info[env.measures[0]])

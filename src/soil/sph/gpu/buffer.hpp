@@ -23,7 +23,7 @@ class Account {
     // What CUDA itself takes for a process, about.
     constexpr double context_bytes = 5e8;
     const char* given = std::getenv("CHRONOFLEET_GPU_SHARE");
-    const double share = given != nullptr ? std::strtod(given, nullptr) : 1;
+    const double share = given != nullptr && *given != 0 ? std::strtod(given, nullptr) : 1;
     const DeviceMemory memory = device_memory();
     const double ours = share * static_cast<double>(memory.total) - context_bytes;
     return std::min(static_cast<double>(memory.free), ours - static_cast<double>(in_process));
@@ -31,12 +31,12 @@ class Account {
 
   /// Throws InputError if there is no room.
   [[nodiscard]] void* allocate(std::size_t bytes) {
-    if (static_cast<double>(bytes) > spare_bytes()) {
-      throw InputError("spacing",
-                       "there is no room on the GPU for so much moving soil. Make it larger, lower "
-                       "reach, or raise gpus.");
+    void* memory = static_cast<double>(bytes) <= spare_bytes() ? device_allocate(bytes) : nullptr;
+    if (memory == nullptr) {
+      wait_for_device();
+      throw InputError(
+          "there is no room on the GPU for the soil. Raise gpus or spacing, or lower reach.");
     }
-    void* memory = device_allocate(bytes);
     in_process += bytes;
     most_bytes_ = std::max(most_bytes_, bytes_ += bytes);
     return memory;

@@ -55,8 +55,11 @@ inline std::string device_absence() {
     return std::string("CUDA finds no GPU (") + cudaGetErrorString(error) +
            "). On a cluster, ask for one with gpus";
   }
-  if (properties().major >= 8) return {};
-  return "the GPU, " + device_name() + ", has a CUDA capability below 8.0. Use a newer one";
+  if (properties().major < 8)
+    return "the GPU, " + device_name() + ", has a CUDA capability below 8.0. Use a newer one";
+  const cudaError_t opening = cudaSetDevice(0);
+  if (opening == cudaSuccess) return {};
+  return std::string("CUDA cannot open the GPU (") + cudaGetErrorString(opening) + "). Free it";
 }
 
 inline DeviceMemory device_memory() {
@@ -65,14 +68,18 @@ inline DeviceMemory device_memory() {
   return memory;
 }
 
+/// Null if there is no room.
 inline void* device_allocate(std::size_t bytes) {
   void* memory = nullptr;
-  check(cudaMalloc(&memory, bytes));
-  return memory;
+  if (cudaMalloc(&memory, bytes) == cudaSuccess) return memory;
+  // This also clears it.
+  if (const cudaError_t error = cudaGetLastError(); error != cudaErrorMemoryAllocation)
+    check(error);
+  return nullptr;
 }
 inline void device_free(void* memory) { cudaFree(memory); }
 
-/// Either way. Memory of the host is done with when it returns.
+/// Either way. The host's memory must not be pinned: only then is it done with when this returns.
 inline void copy_bytes(void* to, const void* from, std::size_t bytes) {
   check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, cudaStreamPerThread));
 }
