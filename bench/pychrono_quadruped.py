@@ -1,5 +1,6 @@
-"""Quadruped-v0 written in PyChrono: the same bodies, joints, servos, step, solver and reward.
+"""Quadruped-v0 written in PyChrono: the same bodies, joints, servos, step and reward.
 
+The rotors' inertia is added to the links, which is cheaper than true armature.
 Bullet finds the contacts, because from Python that is faster than adding them by hand.
 """
 

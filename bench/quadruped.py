@@ -1,6 +1,6 @@
-"""16 quadrupeds: speed and memory against a bare loop and against a Ray actor each; and accuracy.
+"""16 quadrupeds: speed and memory against a bare loop, MuJoCo and a Ray actor each; and accuracy.
 
-`./dev bench quadruped speed` or `accuracy` prints one table alone.
+`./dev bench quadruped speed`, `accuracy` or `transfer` prints one part alone.
 """
 
 import json
@@ -24,6 +24,7 @@ import chronofleet as cf
 from tables import print_table, spread
 
 ROOT = Path(__file__).resolve().parents[1]
+sys.path += [str(ROOT / "tests/support"), str(ROOT / "examples/quadruped")]
 TASK = "chronofleet/Quadruped-v0"
 ROBOTS, WORKERS = 16, 2
 STEPS, REPEATS, RAY_REPEATS = 160, 41, 5
@@ -53,7 +54,7 @@ def trot() -> NDArray[np.float32]:
 class Runs:
     seconds: list[float] = field(default_factory=list)
     megabytes: float = 0
-    reward: float = 0  # A second. It shows that both designs simulate the same robot.
+    reward: float = 0  # A second. It shows that both designs move alike.
 
     def time(self, step: Callable[[NDArray[np.float32]], tuple[Any, Any]]) -> None:
         cycle = np.repeat(trot()[:, None], ROBOTS, axis=1)
@@ -95,6 +96,30 @@ def bare_and_threads() -> tuple[Runs, Runs, Runs]:
     return bare, apart, ours
 
 
+def alone_and_mujoco() -> tuple[Runs, Runs]:
+    """Our whole step on one thread, and MuJoCo's physics alone, by turns."""
+    import mujoco
+
+    from in_mujoco import Quadruped
+
+    ours, theirs, robots = Runs(), Runs(), [Quadruped() for _ in range(ROBOTS)]
+    targets = Quadruped.STANCE + 0.25 * trot()
+    with cf.make_vec(TASK, ROBOTS, workers=1) as envs:
+        for _ in range(REPEATS):
+            envs.reset(seed=0)
+            ours.time(lambda actions: envs.step(actions)[1:3])
+            for seed, robot in enumerate(robots):
+                robot.reset(seed)
+            start = time.perf_counter()
+            for i in range(STEPS):
+                for robot in robots:
+                    robot.data.ctrl = targets[i % len(targets)]
+                    mujoco.mj_step(robot.model, robot.data, 4)
+            theirs.seconds.append(time.perf_counter() - start)
+            assert all(robot.data.qpos[2] > 0.2 for robot in robots)
+    return ours, theirs
+
+
 def an_actor_each() -> Runs:
     from chronofleet._ray.start import private_ray
 
@@ -126,6 +151,7 @@ def in_own_process(function: Callable[[], Any]) -> Any:
 
 def speed() -> None:
     (bare, apart, ours), theirs = in_own_process(bare_and_threads), in_own_process(an_actor_each)
+    alone, peer = in_own_process(alone_and_mujoco)
 
     def rate(runs: Runs) -> str:
         return spread([round(ROBOTS * STEPS / seconds) for seconds in runs.seconds], 6)
@@ -133,6 +159,8 @@ def speed() -> None:
     print_table(
         ["design", "environment steps a second", "MB", "reward a second"],
         [
+            ["MuJoCo, physics alone, 1 thread", rate(peer), "", ""],
+            ["`threads`, 1 worker", rate(alone), "", f"{alone.reward:.3f}"],
             ["bare C++ loop, 1 thread", rate(bare), "", ""],
             [f"{WORKERS} bare loops at once, never waiting for each other", rate(apart), "", ""],
             [
@@ -152,9 +180,11 @@ def speed() -> None:
     over_bare = [a / b for a, b in zip(bare.seconds, ours.seconds, strict=True)]
     ceiling = [a / b for a, b in zip(bare.seconds, apart.seconds, strict=True)]
     over_actors = [seconds / median(ours.seconds) for seconds in theirs.seconds]
+    cost = [a / b for a, b in zip(alone.seconds, peer.seconds, strict=True)]
     print_table(
         ["`threads`", "measured", "target"],
         [
+            ["a step's cost over MuJoCo's, on 1 thread", spread(cost), "1.5"],
             ["speed over the bare loop", spread(over_bare), "1.85"],
             ["the same for the bare loops at once: the machine's limit", spread(ceiling), ""],
             ["speed over an actor each", spread(over_actors), "8"],
@@ -206,7 +236,22 @@ def accuracy() -> None:
     print_table([*header, "survived", "speed, m/s", "height, m", "sinkage, mm"], rows)
 
 
+def transfer() -> None:
+    from policy import TRAINED, Policy
+
+    from in_mujoco import VARIANTS, Quadruped
+
+    policy = Policy.load(TRAINED)
+    own = np.mean([episode["forward_speed"] for episode in trained_policy(4, {})])
+    rows = []
+    for name, options in VARIANTS.items():
+        speeds = np.array([Quadruped(**options).speed_with(policy, seed) for seed in range(10)])
+        mean = np.nanmean(speeds)
+        rows.append([name, str(np.isfinite(speeds).sum()), f"{mean:.3f}", f"{mean / own - 1:+.0%}"])
+    print_table(["MuJoCo's settings", "survived, of 10", "speed, m/s", "against ours"], rows)
+
+
 def main(arguments: list[str]) -> None:
-    tables = {"speed": speed, "accuracy": accuracy}
+    tables = {"speed": speed, "accuracy": accuracy, "transfer": transfer}
     for name in arguments or tables:
         tables[name]()

@@ -95,7 +95,9 @@ class Row : public Kind {
   }
 
   Row* Clone() const override { return new Row(*this); }
-  void UpdateAuxiliary() override {
+  // `respond` has done its work, when the row was added.
+  void UpdateAuxiliary() override {}
+  void respond() {
     response = variables_->factor.solve(jacobian);
     // A contact that no joint can move would give 0.
     this->g_i = jacobian.dot(response) + this->cfm_i + 1e-12;
@@ -145,8 +147,7 @@ struct ContactRows final : Row<chrono::ChConstraintContactTangential> {
   // The solver divides all three residuals by the mean of their g_i. That diverges where one
   // direction is far softer than the others, as across a straight leg, unless it is held above half
   // the greatest.
-  void UpdateAuxiliary() override {
-    Row::UpdateAuxiliary();
+  void share_step() {
     const Vector own(normal.GetSchurComplement(), u.GetSchurComplement(), g_i);
     const Vector across(normal.jacobian.dot(u.response), normal.jacobian.dot(response),
                         u.jacobian.dot(response));
@@ -251,6 +252,7 @@ void JointSpaceSystem::add_joint_bound(Index joint, double sign, double bias, do
   BoundRow& row = p.bounds[p.bounds_used++];
   row.prepare(chrono::ChConstraint::Mode::LOCK, bias, 0, impulse);
   row.jacobian[joint] = sign;
+  row.respond();
   row.least = least;
   row.most = most;
   p.item->rows.emplace_back(&row, &impulse);
@@ -268,18 +270,25 @@ void JointSpaceSystem::add_contact(std::size_t body, const Vector& point,
     row.prepare(chrono::ChConstraint::Mode::FRICTION, axis == 0 ? bias : 0,
                 axis == 0 ? compliance : 0, own);
     p.item->robot.add_load(body, point, axes.col(axis), Vector::Zero(), row.jacobian);
+    row.respond();
     p.item->rows.emplace_back(&row, &own);
   };
   add(rows.normal, 0);
   add(rows.u, 1);
   add(rows, 2);
+  rows.share_step();
 }
 
-void JointSpaceSystem::advance(double seconds, const VectorXd& force) {
+const VectorXd& JointSpaceSystem::solve(double seconds, const VectorXd& force) {
   Item& item = *parts_->item;
   item.force = &force;
   parts_->system.DoStepDynamics(seconds);
   for (const auto& [row, impulse] : item.rows) *impulse = row->GetLagrangeMultiplier();
+  return item.speeds;
+}
+
+void JointSpaceSystem::advance() {
+  Item& item = *parts_->item;
   item.robot.speeds = item.speeds;
   item.robot.displace(item.displacement);
   item.robot.place();

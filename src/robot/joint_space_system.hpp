@@ -17,7 +17,7 @@ class JointSpaceSystem {
   ~JointSpaceSystem();
 
   /// A step starts with this, and then gets its constraints. Each constraint's `impulse` is where
-  /// the solver starts, and has the result after `advance`. It returns false if `mass` is singular.
+  /// the solver starts, and has the result after `solve`. It returns false if `mass` is singular.
   [[nodiscard]] bool begin(const Eigen::MatrixXd& mass);
   /// The change in the speeds that an impulse makes.
   [[nodiscard]] VectorXd response(const VectorXd& impulse) const;
@@ -30,7 +30,9 @@ class JointSpaceSystem {
   void add_contact(std::size_t body, const Vector& point, const Eigen::Matrix3d& axes, double bias,
                    double compliance, double friction, std::array<double, 3>& impulse);
 
-  void advance(double seconds, const VectorXd& force);
+  /// The speeds at the step's end. The step may be begun again, or kept by `advance`.
+  const VectorXd& solve(double seconds, const VectorXd& force);
+  void advance();
 
  private:
   class Item;

@@ -149,15 +149,18 @@ void Rig::step(double seconds) {
   robot_.find_dynamics(gravity_, mass_, force_);
   drive(seconds);
   if (soft_ground_) soft_ground_->support(robot_, seconds, force_, impulses_);
-  if (!system_.begin(mass_)) {
-    robot_.speeds.setConstant(std::nan(""));
-    robot_.positions.setConstant(std::nan(""));
-    robot_.base.setConstant(std::nan(""));
-    return;
-  }
-  bound_joints(seconds);
-  add_contacts(seconds);
-  system_.advance(seconds, force_);
+  int round = 0;
+  do {
+    if (!system_.begin(mass_)) {
+      robot_.speeds.setConstant(std::nan(""));
+      robot_.positions.setConstant(std::nan(""));
+      robot_.base.setConstant(std::nan(""));
+      return;
+    }
+    bound_joints(seconds);
+    add_contacts(seconds);
+  } while (revise_saturation(seconds, system_.solve(seconds, force_), round++));
+  system_.advance();
   for (const Touch& touch : touches_) {
     impulses_[touch.collider->foot.value_or(file_.feet.size())] +=
         touch.axes * Vector(contact_impulses_[touch.probe].data());
@@ -171,21 +174,53 @@ void Rig::drive(double seconds) {
   for (Index k = 0; k < robot_.joints(); ++k) {
     using Mode = Actuator::Mode;
     const Actuator& actuator = file_.actuators[static_cast<std::size_t>(k)];
-    const Motor& motor = motors_[static_cast<std::size_t>(k)];
+    Motor& motor = motors_[static_cast<std::size_t>(k)];
     const double target = commands_[0].targets[k], speed = robot_.speeds[k];
-    const double wanted =
-        actuator.mode == Mode::torque ? target
-        : actuator.mode == Mode::velocity
-            ? motor.damping * (target - speed)
-            : motor.stiffness * (target - robot_.positions[k]) - motor.damping * speed;
+    motor.wanted = actuator.mode == Mode::torque ? target
+                   : actuator.mode == Mode::velocity
+                       ? motor.damping * (target - speed)
+                       : motor.stiffness * (target - robot_.positions[k]) - motor.damping * speed;
     // At its top speed a motor can only brake.
-    torques_[k] = std::clamp(wanted, speed > -actuator.speed ? -actuator.effort : 0,
-                             speed < actuator.speed ? actuator.effort : 0);
+    motor.least = speed > -actuator.speed ? -actuator.effort : 0;
+    motor.most = speed < actuator.speed ? actuator.effort : 0;
+    torques_[k] = std::clamp(motor.wanted, motor.least, motor.most);
+    motor.saturated = torques_[k] != motor.wanted;
     force_[k] += torques_[k] - motor.drag * speed;
-    // The part of a servo that is too stiff for the step acts on the step's end.
-    const double implicit = seconds * (motor.damping + motor.drag + seconds * motor.stiffness);
-    mass_(k, k) += motor.armature + std::max(0.0, implicit - motor.inertia / 2);
+    // The part of a damper or a spring that is too stiff for the step acts at the step's end.
+    const auto too_stiff = [&](double damping) {
+      return std::max(0.0, seconds * damping - motor.inertia / 2);
+    };
+    motor.lag =
+        too_stiff(motor.drag + motor.damping + seconds * motor.stiffness) - too_stiff(motor.drag);
+    mass_(k, k) += motor.armature + too_stiff(motor.drag) + (motor.saturated ? 0 : motor.lag);
   }
+}
+
+// Whether a stiff servo saturates depends on the step's end, so a wrong guess means another solve.
+// Changing one guess at a time cannot cycle (Murty, 1974), so later rounds do that.
+bool Rig::revise_saturation(double seconds, const VectorXd& speeds, int round) {
+  const auto torque_of = [&](Index k) {
+    const Motor& motor = motors_[static_cast<std::size_t>(k)];
+    return motor.wanted - motor.lag * (speeds[k] - robot_.speeds[k]) / seconds;
+  };
+  bool revised = false;
+  // Contacts are solved only roughly, so a guess on the very edge may never settle.
+  for (Index k = 0; k < robot_.joints() && round < 8 + 2 * robot_.joints(); ++k) {
+    Motor& motor = motors_[static_cast<std::size_t>(k)];
+    const double free = torque_of(k), limited = std::clamp(free, motor.least, motor.most);
+    if (!std::isfinite(free) || limited == (motor.saturated ? torques_[k] : free)) continue;
+    motor.saturated = !motor.saturated;
+    const double applied = motor.saturated ? limited : motor.wanted;
+    force_[k] += applied - std::exchange(torques_[k], applied);
+    mass_(k, k) += motor.saturated ? -motor.lag : motor.lag;
+    revised = true;
+    if (round >= 4) break;
+  }
+  for (Index k = 0; k < robot_.joints() && !revised; ++k) {
+    const Motor& motor = motors_[static_cast<std::size_t>(k)];
+    if (!motor.saturated) torques_[k] = std::clamp(torque_of(k), motor.least, motor.most);
+  }
+  return revised;
 }
 
 void Rig::bound_joints(double seconds) {

@@ -64,6 +64,9 @@ class Rig {
     double drag = 0;
     /// What it moves when the other joints are free, in the first pose.
     double inertia = 0;
+    /// In this step, its torque is `wanted - lag * acceleration`, from `least` to `most`.
+    double wanted = 0, lag = 0, least = 0, most = 0;
+    bool saturated = false;
   };
   struct Touch {
     const Collider* collider;
@@ -79,6 +82,7 @@ class Rig {
   void find_touches(double seconds, double foot_range);
   void step(double seconds);
   void drive(double seconds);
+  bool revise_saturation(double seconds, const VectorXd& speeds, int round);
   void bound_joints(double seconds);
   void add_contacts(double seconds);
 

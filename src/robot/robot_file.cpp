@@ -5,6 +5,7 @@
 
 #include <map>
 #include <numeric>
+#include <ranges>
 
 #include "core/expression.hpp"
 #include "core/json.hpp"
@@ -51,7 +52,7 @@ class Section {
   }
 
   const Value* find(const std::string& key) {
-    known_.push_back(key);
+    if (std::ranges::count(known_, key) == 0) known_.push_back(key);
     return table_.find(key);
   }
   Section section(const std::string& key) { return {find(key), path(key)}; }
@@ -300,18 +301,23 @@ class RobotReader {
           collider.meet(posed.frame(collider.body), Terrain({}, 0), HUGE_VAL, 0, near);
       double& least = lowest.try_emplace(collider.link, own).first->second;
       least = std::min(least, own);
-      robot_.stance_height = std::max(robot_.stance_height, -own);
     }
-    // By default, the lowest link of each body that nearly reaches the ground.
+    if (!lowest.empty()) robot_.stance_height = -std::ranges::min(lowest | std::views::values);
+    // By default, the lowest link of each limb's last body that nearly reaches the ground.
     std::map<std::size_t, std::string> soles;
     for (const Collider& collider : robot_.colliders) {
-      if (lowest[collider.link] > -0.85 * robot_.stance_height) continue;
+      if (lowest[collider.link] + robot_.stance_height > 0.15 * std::abs(robot_.stance_height))
+        continue;
       std::string& sole = soles.try_emplace(collider.body, collider.link).first->second;
       if (lowest[collider.link] < lowest[sole]) sole = collider.link;
+    }
+    for (const auto& [body, link] : soles) {
+      for (std::size_t i = body; i != 0; i = bodies[i].parent) soles.erase(bodies[i].parent);
     }
     Names usual;
     for (const auto& [body, link] : soles) usual.push_back(link);
     for (const auto& foot : named_colliders(top_, "feet", top_.texts("feet").value_or(usual))) {
+      if (foot[0]->foot) continue;
       for (Collider* collider : foot) collider->foot = robot_.feet.size();
       robot_.feet.push_back(posed.frame(foot[0]->body) * foot[0]->centre);
     }
@@ -364,6 +370,10 @@ class RobotReader {
     }
     if (robot_.observations.empty())
       throw InputError("observe", "it is empty. Name an observation.");
+    for (const auto& [name, value] : section("observations").table()) {
+      if (std::ranges::count(robot_.observations, name, &Observation::name) == 0)
+        throw section("observations").refusal(name, "it is not observed. Name it in `observe`.");
+    }
   }
 
   void read_rewards() {

@@ -192,6 +192,7 @@ Formulas::Formulas(const RobotFile& file, const std::vector<Formula>& formulas) 
   };
   for (const auto& [name, text] : formulas) {
     Bound& bound = bound_.emplace_back();
+    bound.name = name;
     if (place_of(text) == known.size()) bound.expression.emplace(name, text);
     for (const std::string& read : bound.expression ? bound.expression->names() : std::vector{text})
       bound.places.push_back(place_of(read));
@@ -201,11 +202,15 @@ Formulas::Formulas(const RobotFile& file, const std::vector<Formula>& formulas) 
 std::span<const double> Formulas::evaluate(std::span<const double> parameters,
                                            const Signals& signals, const Articulation& robot) {
   results_.clear();
-  for (const auto& [expression, places] : bound_) {
+  for (const auto& [name, expression, places] : bound_) {
     inputs_.clear();
     for (const std::size_t place : places)
       inputs_.push_back(value_at(place, parameters, signals, robot));
     results_.push_back(expression ? expression->evaluate_numbers(inputs_) : inputs_[0]);
+    if (std::isnan(results_.back()) &&
+        std::ranges::all_of(inputs_, [](double x) { return std::abs(x) < 1e30; }))
+      throw InputError("the formula '" + name +
+                       "' gives no number, as the root of a negative one does. Correct it.");
   }
   return results_;
 }

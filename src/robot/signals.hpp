@@ -55,6 +55,7 @@ class Formulas {
 
  private:
   struct Bound {
+    std::string name;
     /// Unset for a plain name.
     std::optional<Expression> expression;
     std::vector<std::size_t> places;

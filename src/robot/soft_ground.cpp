@@ -13,8 +13,8 @@ constexpr double young = 1e6, sound = 28.6;  // Of the SPH soil, and so its wave
 
 Vector3 plain(const Vector& v) { return {v.x(), v.y(), v.z()}; }
 
-// A `stiffness` of 0 is a few times the slope of Bekker's curve, at a sinkage of 2 cm.
-ScmOptions height_field(const Settings& s, double stiffness) {
+// A stiffness of 0 is a few times the slope of Bekker's curve, at a sinkage of 2 cm.
+ScmOptions height_field(const Settings& s) {
   const double slope = s.soil_k_phi * std::pow(0.02, s.soil_n - 1);
   return {s.soil_spacing / 2,
           {.k_phi = s.soil_k_phi,
@@ -23,7 +23,7 @@ ScmOptions height_field(const Settings& s, double stiffness) {
            .cohesion = s.soil_cohesion,
            .friction_angle = s.soil_friction_angle,
            .shear_modulus = s.soil_shear_modulus,
-           .stiffness = stiffness > 0 ? stiffness : unloading_ratio * slope,
+           .stiffness = s.soil_stiffness > 0 ? s.soil_stiffness : unloading_ratio * slope,
            .slip_sinkage = s.soil_slip_sinkage}};
 }
 
@@ -56,11 +56,8 @@ SoftGround::SoftGround(const RobotFile& file, const Settings& settings, const Ve
         plain(soil::to_vector(collider.shape.position) - foot.first->centre);
     largest = std::max(largest, collider.radius);
   }
-  // A step need only follow the height field's yielding. It softens what is stiffer than that.
-  std::optional<ScmTerrain> paced;
   if (settings.terrain == TerrainKind::scm) {
-    auto field = std::make_unique<ScmTerrain>(height_field(settings, settings.soil_stiffness));
-    paced.emplace(height_field(settings, 0));
+    auto field = std::make_unique<ScmTerrain>(height_field(settings));
     surface_ = [own = field.get()] { return std::bind_front(&ScmTerrain::height, own); };
     ground_ = std::move(field);
   } else {
@@ -90,8 +87,7 @@ SoftGround::SoftGround(const RobotFile& file, const Settings& settings, const Ve
     states_[i].inertia = 1 / about.maxCoeff();
     ground_->add_body(feet_[i].shapes, states_[i]);
     const double width = std::ranges::min(first.shape.size);
-    longest_step_ = std::min(
-        longest_step_, (paced ? *paced : *ground_).stable_coupling(1 / along.z(), width * width));
+    longest_step_ = std::min(longest_step_, ground_->stable_coupling(1 / along.z(), width * width));
   }
 }
 

@@ -1,4 +1,5 @@
 #include <bit>
+#include <numbers>
 
 #include "env/robot_plugin.hpp"
 #include "robot/picture.hpp"
@@ -48,8 +49,11 @@ class RobotTask final : public Task {
     VectorXd positions = file_->stance;
     for (Index k = 0; k < positions.size(); ++k) {
       const Joint& joint = file_->description.joint(k);
-      positions[k] = std::clamp(positions[k] + settings_.reset_noise * (2 * start.uniform() - 1),
-                                joint.lower, joint.upper);
+      // A slide's travel counts as half a turn.
+      const double unit = joint.slides ? (joint.upper - joint.lower) / std::numbers::pi : 1;
+      positions[k] =
+          std::clamp(positions[k] + unit * settings_.reset_noise * (2 * start.uniform() - 1),
+                     joint.lower, joint.upper);
     }
     rig_.emplace(*file_, settings_, positions, seed);
     memory_ = {.action = std::vector<double>(file_->driven.size()),

@@ -36,7 +36,8 @@ fs::path find_file(const std::string& name, const fs::path& folder) {
   constexpr std::string_view package = "package://", file = "file://";
   std::vector<fs::path> places{folder / (name.starts_with(file) ? name.substr(file.size()) : name)};
   if (name.starts_with(package)) {
-    const std::string whole = name.substr(package.size());
+    const std::string whole =
+        name.substr(std::min(name.find_first_not_of('/', package.size()), name.size()));
     places.clear();
     for (const fs::path& above : package_folders(fs::absolute(folder)))
       places.push_back(above / whole);

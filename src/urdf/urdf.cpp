@@ -159,9 +159,12 @@ class UrdfReader {
         Eigen::Matrix3d{{i.ixx, i.ixy, i.ixz}, {i.ixy, i.iyy, i.iyz}, {i.ixz, i.iyz, i.izz}}};
     const double least =
         Eigen::SelfAdjointEigenSolver<Eigen::Matrix3d>().computeDirect(own.tensor).eigenvalues()[0];
-    if (!(i.mass >= 0 && std::isfinite(i.mass) && least >= -1e-6 * own.tensor.norm()))
-      throw refusal("link", link.name,
-                    "its mass or a moment of inertia is below 0, or not finite.");
+    // Published files have such nonsense in parts too small to matter.
+    constexpr double slack = 1e-7;
+    if (!(i.mass >= 0 && std::isfinite(i.mass) && least >= -1e-6 * own.tensor.norm() - slack))
+      throw refusal(
+          "link", link.name,
+          "its mass or a principal moment of inertia is below 0, or not finite. Correct it.");
     return own.placed(frame_of(i.origin));
   }
 
@@ -204,7 +207,10 @@ class UrdfReader {
       if (const auto& paint = part->material)
         body.visuals.back().colour = Vector(paint->color.r, paint->color.g, paint->color.b);
     }
-    for (const auto& joint : link.child_joints) {
+    auto joints = link.child_joints;  // urdfdom has them by name, not as the file does.
+    std::ranges::sort(joints, {},
+                      [&](const auto& joint) { return std::ranges::find(order_, joint->name); });
+    for (const auto& joint : joints) {
       const Frame origin = frame * frame_of(joint->parent_to_joint_origin_transform);
       const urdf::Link& child = *model_->getLink(joint->child_link_name);
       if (joint->type == urdf::Joint::FIXED) {

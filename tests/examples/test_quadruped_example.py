@@ -41,6 +41,22 @@ def test_the_committed_policy_holds_half_a_metre_a_second_for_20_seconds():
         assert episode["foot_force"] == pytest.approx(15.017 * 9.81, rel=0.02)
 
 
+def test_the_committed_policy_keeps_its_speed_at_a_fine_step_and_in_mujoco(importable):
+    from evaluate import evaluate
+    from policy import TRAINED, Policy
+
+    from in_mujoco import VARIANTS, Quadruped
+
+    policy = Policy.load(TRAINED)
+    own, fine = (
+        evaluate(policy, 1, substeps=substeps, max_episode_steps=400)[0]["forward_speed"]
+        for substeps in (4, 80)
+    )
+    assert fine == pytest.approx(own, rel=0.1)
+    for options in VARIANTS.values():
+        assert Quadruped(**options).speed_with(policy, 0, 400) == pytest.approx(own, rel=0.2)
+
+
 def test_a_policy_that_falls_is_scored_as_one(importable):
     from evaluate import evaluate
     from policy import Policy

@@ -51,12 +51,14 @@ def test_a_motor_gives_no_more_than_its_limit():
     assert play(kick, substeps=1, reset_noise=0, max_tilt=1.5)["torque"].max() == 23.7
 
 
-def test_knees_stay_in_their_range_under_wild_actions():
-    with cf.make_vec(TASK, 8, workers=1, parameters={"max_tilt": 1.5}) as envs:
+@pytest.mark.parametrize(("iterations", "overshoot"), [(8, 0.05), (200, 0.001)])
+def test_knees_stay_in_their_range_under_wild_actions(iterations, overshoot):
+    parameters = {"max_tilt": 1.5, "iterations": iterations}
+    with cf.make_vec(TASK, 32, workers=1, parameters=parameters) as envs:
         envs.reset(seed=0)
-        actions = np.random.default_rng(0).choice([-6, 6], (30, 8, 12)).repeat(5, axis=0)
+        actions = np.random.default_rng(0).choice([-6, 6], (30, 32, 12)).repeat(5, axis=0)
         knees = np.array([envs.step(batch)[0][:, 9 + CALVES] for batch in actions]) - 1.5
-    assert (knees.min(), knees.max()) == pytest.approx((-2.7227, -0.83776), abs=0.02)
+    assert (knees.min(), knees.max()) == pytest.approx((-2.7227, -0.83776), abs=overshoot)
 
 
 def test_feet_slide_apart_on_ice_alone():

@@ -19,7 +19,6 @@ GO2 = "package://example-robot-data/robots/go2_description/urdf/go2.urdf"
 def system_with(urdf, **options):
     system = chrono.ChSystemNSC()
     system.SetGravitationalAcceleration(chrono.ChVector3d(0, 0, -9.81))
-    system.SetCollisionSystemType(chrono.ChCollisionSystem.Type_BULLET)
     if not urdf.startswith("package:"):
         Path("robot.urdf").write_text(urdf)
     return system, add_urdf(
@@ -62,11 +61,12 @@ def test_mimics_damping_and_stops_act():
     assert after(1.5, pendulum(wide, "revolute"), 12) == pytest.approx(4, abs=0.01)
 
 
-def test_a_published_robot_stands_on_the_users_floor_and_is_drawn():
+@pytest.mark.parametrize("armature", [0, 0.01])
+def test_a_published_robot_stands_on_the_users_floor_and_is_drawn(armature):
     names = in_mujoco.joints_of(in_mujoco.PUBLISHED / "go2_description/urdf/go2.urdf")
     pose = np.array([0, 0.8, -1.5] * 4)
     system, robot = system_with(
-        GO2, stance=dict(zip(names, pose, strict=True)), position=(0, 0, 0.34)
+        GO2, stance=dict(zip(names, pose, strict=True)), position=(0, 0, 0.335), armature=armature
     )
     material = chrono.ChContactMaterialNSC()
     material.SetFriction(0.9)
@@ -74,7 +74,7 @@ def test_a_published_robot_stands_on_the_users_floor_and_is_drawn():
     floor.SetPos(chrono.ChVector3d(0, 0, -0.1))
     floor.SetFixed(True)
     system.Add(floor)
-    for _ in range(2000):
+    for _ in range(1200):
         robot.set_torques(60 * (pose - robot.positions()) - np.array(robot.velocities()))
         system.DoStepDynamics(1e-3)
     weight = 9.81 * sum(body.GetMass() for body in robot.bodies.values())

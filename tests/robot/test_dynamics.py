@@ -11,7 +11,7 @@ import chronofleet as cf
 import in_mujoco
 from harness import ROOT
 from in_mujoco import PUBLISHED
-from urdf_parts import joint, link, lump, pendulum, twisted, write_robot
+from urdf_parts import joint, link, lump, pendulum, robot, twisted, write_robot
 
 URDFS = {
     "go2": PUBLISHED / "go2_description/urdf/go2.urdf",
@@ -174,3 +174,20 @@ def test_a_riser_stops_a_ball():
 def test_a_soft_contact_gives_as_its_spring_does():
     z = slide(lump('<sphere radius="0.05"/>'), 100, contact="smc", contact_stiffness=5e3)[-1, 2]
     assert 0.05 - z == pytest.approx(2 * 9.81 / 5e3, rel=0.01)
+
+
+@pytest.mark.parametrize(("stiffness", "damping"), [(20, 0.5), (400, 10), (2000, 100)])
+def test_a_saturated_servo_gives_its_whole_effort_and_then_settles(stiffness, damping):
+    wheel = link("wheel", 1, 'ixx="0.01" iyy="0.01" izz="0.01"')
+    limit = '<limit lower="-9" upper="9" effort="1" velocity="999"/>'
+    urdf = robot(
+        '<link name="world"/>', wheel, joint("j", "revolute", "world", "wheel", more=limit)
+    )
+    servo = {"stiffness": stiffness, "damping": damping, "scale": 2}
+    seen = ["joint_positions", "joint_velocities", "joint_torques"]
+    task = write_robot(urdf, actuators=servo, observe=seen, flatten=True, reset_noise=0)
+    with cf.make_env(task) as env:
+        env.reset(seed=0)
+        history = [env.step([1])[0] for _ in range(200)]
+    assert history[4][1:] == pytest.approx([1 / 0.01 * 0.1, 1])
+    assert history[-1] == pytest.approx([2, 0, 0], abs=1e-4)

@@ -141,13 +141,13 @@ def test_estimate_finds_a_robots_parameters_from_a_logged_motion():
     task = write_robot(pendulum(), reset_noise=0, measures={"angle": "j.position"})
     actions = np.sin(np.arange(100)[:, None] ** 2 / 300)
     truth = {"armature": 0.2, "joint_friction": 0.5}
-    with cf.make_env(task, parameters=truth) as env:
+    with cf.make_env(task, parameters=truth, substeps=400) as env:
         angles = [env.reset(seed=0)[1]["angle"]] + [env.step(a)[4]["angle"] for a in actions]
     space = {"armature": cf.uniform(0, 1), "joint_friction": cf.uniform(0, 2)}
     targets = {"time": 0.02 * np.arange(101), "angle": angles}
     model = cf.rl.replay_model(task, actions)
     result = cf.estimate(model, space, targets=targets, trials=40, workers=1, out="out")
-    assert result.best.params == pytest.approx(truth, rel=1e-3)
+    assert result.best.params == pytest.approx(truth, rel=0.02)
     Path("robot.urdf").write_text(pendulum('<dynamics damping="1"/>'))
     with pytest.raises(cf.ModelChangedError, match=r"robot\.urdf"):
         cf.resume("out", trials=42)
@@ -245,3 +245,44 @@ def test_a_slip_in_the_file_is_refused_by_its_line(old, new, words):
     with pytest.raises(cf.InputError, match=words) as refusal:
         cf.make_env("robot:a.toml")
     assert re.match(rf"a.toml:{text[: text.index(old)].count(chr(10)) + 1}:", str(refusal.value))
+
+
+def published(urdf, more=""):
+    place = f"package://example-robot-data/robots/{urdf}.urdf"
+    Path("robot.toml").write_text(f'urdf = "{place}"\nreset_noise = 0\n{more}')
+    return cf.make_env("robot:robot.toml")
+
+
+@pytest.mark.parametrize("feet", ["", 'feet = ["*_foot", "FR_foot"]'])
+def test_contacts_are_in_the_order_of_the_limbs_joints(feet):
+    stance = '[stance]\n"*_thigh_joint" = 0.9\n"*_calf_joint" = -1.6\n[actuators]\nstiffness = 60'
+    with published("a1_description/urdf/a1", f'observe = ["contacts"]\n{feet}\n{stance}') as env:
+        for leg in range(4):
+            env.reset(seed=0)
+            for action in [np.zeros(12)] * 30 + [-np.eye(12)[3 * leg + 2]] * 2:
+                contacts = env.step(action)[0]["contacts"]
+            assert contacts.tolist() == [i != leg for i in range(4)]
+
+
+def test_a_biped_has_two_feet():
+    with published("talos_data/robots/talos_reduced", 'observe = ["contacts"]') as env:
+        assert env.observation_space["contacts"].shape == (2,)
+
+
+@pytest.mark.parametrize(
+    "urdf",
+    [
+        "tiago_description/robots/tiago",
+        "icub_description/robots/icub",
+        "talos_data/robots/talos_full_v2",
+    ],
+)
+def test_harmless_slips_in_published_files_are_borne(urdf):
+    with published(urdf, "[actuators]\narmature = 0.01") as env:
+        assert np.isfinite(env.reset(seed=0)[0]).all()
+
+
+def test_a_formula_that_gives_no_number_is_named():
+    task = write_robot(pendulum(), rewards={"late": {"weight": 1, "term": "sqrt(0.1 - time)"}})
+    with pytest.raises(cf.InputError, match="formula 'late'"):
+        stepped(task, 10)

@@ -15,7 +15,8 @@ def replay_model(
     """A model that takes these actions, one a control step, with the study's parameters.
 
     Its outputs are `time` and the history of each of the task's measures, from the reset on. Every
-    trial has the same seed. One whose episode ends early fails.
+    trial has the same seed. One whose episode ends early fails. `substeps` is by default 20 times
+    the task's, since a fit would take the error of a coarse step for the physics.
     """
     if isinstance(task, str):
         native.note_in_model(in_model(task))
@@ -35,9 +36,11 @@ class _Replay:
 
     def __call__(self, config: dict[str, Any], trial: Trial) -> dict[str, Any]:
         parameters = {name: config[name] for name in config}
-        with make_env(
-            self.task, parameters=parameters, max_episode_steps=-1, **self.options
-        ) as env:
+        options: dict[str, Any] = self.options | {"parameters": parameters, "max_episode_steps": -1}
+        if options["substeps"] is None:
+            with make_env(self.task, **options) as env:
+                options["substeps"] = 20 * env._envs._backend.description.timing[1]
+        with make_env(self.task, **options) as env:
             infos = [env.reset(seed=0)[1]]
             for action in self.actions:
                 _, _, terminated, truncated, info = env.step(action)

@@ -69,6 +69,8 @@ def add_urdf(
     """
     import pychrono as chrono
 
+    if not armature >= 0:
+        raise InputError(f"armature: it is {armature!r}. Give 0 or more.")
     told = _native.describe_urdf(expanded(path, "path"))
     for joint in (body["joint"] for body in told["bodies"]):
         if joint["friction"] and not ignore_friction:
@@ -81,6 +83,8 @@ def add_urdf(
     if material is None:
         material = chrono.ChContactMaterialData().CreateMaterial(system.GetContactMethod())
         material.SetFriction(0.9)
+    if system.GetCollisionSystem() is None:  # Or it would fall through any floor.
+        system.SetCollisionSystemType(chrono.ChCollisionSystem.Type_BULLET)
     first, *others = told["bodies"]
     place = chrono.ChFramed(chrono.ChVector3d(*numbers("position", position)))
     bodies, joints = [make_body(chrono, first, place, material)], []
@@ -124,6 +128,8 @@ def _choose_solver(chrono: Any, system: Any, has_shafts: bool) -> None:
         solver = chrono.ChSolverADMM()
         solver.SetMaxIterations(50)
         solver.EnableWarmStart(True)
+        solver.SetRho(1)
+        solver.SetStepAdjustEach(1000)  # Never: a step that adapts makes contacts chatter.
         system.SetSolver(solver)
 
 

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 import torch
 from rsl_rl.runners import OnPolicyRunner
-from stable_baselines3 import PPO
+from stable_baselines3 import PPO, SAC
 from stable_baselines3.common.evaluation import evaluate_policy
 from stable_baselines3.common.vec_env import DummyVecEnv, VecNormalize
 
@@ -156,6 +156,16 @@ def test_rsl_rl_explores_by_random_network_distillation():
     runner.learn(2)
     assert runner.alg.rnd.weight == pytest.approx(0.02)
     assert envs.cfg.to_dict()["num_envs"] == 4
+
+
+def test_sac_learns_to_drive_the_rover():
+    options = {"parameters": {"terrain": "flat"}, "max_episode_steps": 30, "substeps": 5}
+    envs = cf.rl.SB3VecEnv(cf.make_vec("chronofleet/Rover-v0", 8, workers=1, **options))
+    quick = {"learning_rate": 3e-3, "gamma": 0.7, "ent_coef": 0.002, "learning_starts": 1000}
+    model = SAC("MlpPolicy", envs, seed=0, policy_kwargs={"net_arch": [64, 64]}, **quick)
+    before = evaluate_policy(model, envs, 8)[0]
+    after = evaluate_policy(model.learn(4000), envs, 8)[0]
+    assert before < 2.5 and after > 3.4  # Perfect tracking, at no cost, would earn 4.5.
 
 
 def test_rsl_rl_gets_last_observations_scalar_groups_and_the_users_own_measures():
