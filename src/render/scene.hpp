@@ -12,12 +12,14 @@ using Point3 = Eigen::Vector3d;
 /// Red, green and blue, as linear light from 0 to 1.
 using Colour = Eigen::Array3d;
 
+// NOLINTBEGIN(bugprone-throwing-static-initialization): three doubles cannot throw.
 inline const Colour white{0.80, 0.82, 0.85};
 inline const Colour steel{0.38, 0.41, 0.46};
 inline const Colour charcoal{0.04, 0.045, 0.055};
 inline const Colour blue{0.03, 0.20, 0.62};
 inline const Colour orange{0.90, 0.26, 0.03};
 inline const Colour green{0.06, 0.50, 0.14};
+// NOLINTEND(bugprone-throwing-static-initialization)
 
 struct Solid {
   std::shared_ptr<const Mesh> mesh;

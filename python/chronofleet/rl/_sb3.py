@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from gymnasium.vector import VectorWrapper
+from gymnasium.wrappers.vector import NormalizeReward, RecordEpisodeStatistics
 from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
 
@@ -12,9 +14,18 @@ from .._env.infos import our_key, split
 from .._native import InputError
 from ._same_step import with_same_step_reset
 
+_UNFIT_WRAPPERS = {
+    RecordEpisodeStatistics: "drops each episode's first step. Leave it out, or use VecMonitor",
+    NormalizeReward: "carries its returns past a time limit. Use VecNormalize",
+}
 
-def _is_record(episode: Any) -> bool:
-    return isinstance(episode, dict) and "r" in episode
+
+def _check_wrappers(envs: Any) -> None:
+    while isinstance(envs, VectorWrapper):
+        for kind, fault in _UNFIT_WRAPPERS.items():
+            if isinstance(envs, kind):
+                raise InputError(f"envs: here, Gymnasium's {kind.__name__} {fault}.")
+        envs = envs.env
 
 
 class SB3VecEnv(VecEnv):
@@ -24,6 +35,7 @@ class SB3VecEnv(VecEnv):
     """
 
     def __init__(self, envs: Any) -> None:
+        _check_wrappers(envs)
         self._inner = with_same_step_reset(envs)
         self.envs = envs
         super().__init__(envs.num_envs, envs.single_observation_space, envs.single_action_space)
@@ -69,10 +81,8 @@ class SB3VecEnv(VecEnv):
             if flags[index]:
                 last[our_key(last, key)] = both.pop(f"chronofleet.{key}", None) or both.pop(key)
         episode = {"r": float(self._returns[index]), "l": int(self._lengths[index])}
-        # Gymnasium's vector wrapper miscounts under same-step reset. A Monitor inside does not.
-        if _is_record(both.get("episode")):
-            del both["episode"]
-        if not _is_record(last.get("episode")):
+        recorded = last.get("episode")  # By a Monitor inside, if by anything.
+        if not (isinstance(recorded, dict) and "r" in recorded):
             last["episode"] = episode | {"t": time.time() - self._started}
         self._returns[index] = self._lengths[index] = 0
         self.reset_infos[index] = both

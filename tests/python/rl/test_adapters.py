@@ -126,9 +126,15 @@ def test_wrapped_environments_must_be_in_same_step_mode():
 
 
 @pytest.mark.parametrize("wrapper", ["RecordEpisodeStatistics", "NormalizeReward"])
-def test_sb3_gets_the_true_returns_through_a_wrapper(wrapper):
+def test_sb3_refuses_a_wrapper_that_miscounts_and_names_its_own(wrapper):
+    envs = cf.make_vec(CART_POLE, 2, autoreset_mode="SameStep")
+    with pytest.raises(cf.InputError, match=f"{wrapper}.*Vec"):
+        cf.rl.SB3VecEnv(getattr(gymnasium.wrappers.vector, wrapper)(envs))
+
+
+def test_sb3_gets_the_true_returns_through_a_wrapper():
     envs = cf.make_vec(CART_POLE, 2, max_episode_steps=5, autoreset_mode="SameStep")
-    adapted = cf.rl.SB3VecEnv(getattr(gymnasium.wrappers.vector, wrapper)(envs))
+    adapted = cf.rl.SB3VecEnv(gymnasium.wrappers.vector.ClipReward(envs, 0, 0.1))
     adapted.reset()
     infos = [info for _ in range(15) for info in adapted.step(np.zeros((2, 1)))[3]]
     assert [info["episode"]["r"] for info in infos if "episode" in info] == pytest.approx(
