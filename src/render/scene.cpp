@@ -6,8 +6,10 @@
 namespace chronofleet::detail {
 namespace {
 
+// NOLINTBEGIN(bugprone-throwing-static-initialization): three doubles cannot throw.
 const Colour haze{0.74, 0.81, 0.90}, sand{0.52, 0.36, 0.19};
 const Colour light_tile{0.56, 0.55, 0.50}, dark_tile{0.40, 0.40, 0.38};
+// NOLINTEND(bugprone-throwing-static-initialization)
 
 // Its cells are finest at the focus, and grow towards the horizon.
 Solid ground_of(const Scene& scene) {

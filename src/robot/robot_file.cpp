@@ -19,21 +19,21 @@ namespace {
 
 using Names = std::vector<std::string>;
 
-const Names sense_names{"joint_positions",
-                        "joint_offsets",
-                        "joint_velocities",
-                        "joint_torques",
-                        "last_action",
-                        "command",
-                        "gravity",
-                        "angular_velocity",
-                        "linear_velocity",
-                        "linear_acceleration",
-                        "base_position",
-                        "orientation",
-                        "contacts",
-                        "height_scan",
-                        "depth"};
+constexpr std::array sense_names{"joint_positions",
+                                 "joint_offsets",
+                                 "joint_velocities",
+                                 "joint_torques",
+                                 "last_action",
+                                 "command",
+                                 "gravity",
+                                 "angular_velocity",
+                                 "linear_velocity",
+                                 "linear_acceleration",
+                                 "base_position",
+                                 "orientation",
+                                 "contacts",
+                                 "height_scan",
+                                 "depth"};
 
 // A table of the file. Its errors have the whole path of a key, by which its line is found.
 class Section {
@@ -356,7 +356,8 @@ class RobotReader {
     for (const std::string& name : named.value_or(usual)) {
       if (std::ranges::count(robot_.observations, name, &Observation::name) > 0)
         throw InputError("observe", fmt::format("'{}' is there twice. Take one out.", name));
-      Observation seen{name, static_cast<Sense>(top_.index_of("observe", name, sense_names))};
+      Observation seen{name, static_cast<Sense>(top_.index_of(
+                                 "observe", name, {sense_names.begin(), sense_names.end()}))};
       Section given = section("observations").section(name);
       seen.shape = read_shape(given, seen);
       seen.scales = given.numbers(

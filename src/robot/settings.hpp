@@ -2,6 +2,7 @@
 
 #include <chronofleet/soil.hpp>
 #include <chronofleet/task.hpp>
+#include <cmath>
 #include <span>
 
 #include "core/random.hpp"

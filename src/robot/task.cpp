@@ -203,7 +203,7 @@ NativeTask open_robot(const std::filesystem::path& path) {
 
 extern "C" [[gnu::visibility("default")]] const void* chronofleet_robots_v1() {
   static const RobotOpener opener = open_robot;
-  return &opener;
+  return static_cast<const void*>(&opener);
 }
 
 }  // namespace chronofleet::detail::robot

@@ -62,7 +62,7 @@ double speed(const Problem& bed, std::unique_ptr<Backend> backend, double second
   std::vector<Wrench> impulses(1);
   stepper.step(1, {floor, 1}, impulses);
   const double start = steady_seconds();
-  double steps = 0;
+  int steps = 0;
   for (; steps < 1000 && steady_seconds() < start + seconds; ++steps)
     stepper.step(1, {floor, 1}, impulses);
   return steps * static_cast<double>(bed.particles.size()) / (steady_seconds() - start);
