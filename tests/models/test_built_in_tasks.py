@@ -97,7 +97,7 @@ print(ctypes.string_at(root[0]).decode(), root[5])
         ("CartPole", "max_angle", 12, "to 6.283 rad"),
         ("FlexibleBeam", "length", "long", "number"),
         ("FlexibleBeam", "elements", 2.5, "from 2 to 100"),
-        ("Quadruped", "terrain", "mud", "'mud'.*flat, rough"),
+        ("Quadruped", "terrain", "mud", "mud.*flat, rough"),
         ("Quadruped", "solver", 3, "psor, barzilai-borwein"),
         ("Quadruped", "iterations", 0, "from 1 to"),
         ("Quadruped", "friction", math.nan, ""),
