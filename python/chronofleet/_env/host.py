@@ -9,7 +9,8 @@ import numpy as np
 from .. import _native
 from .._native import InputError
 from .._shared import chrono_support
-from .options import Stepping, whole
+from .._shared.checks import whole
+from .options import Stepping
 from .rows import Rows
 from .runners import GymnasiumRunner, TaskRunner
 from .sources import open_source

@@ -4,8 +4,9 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal
 
 from .._native import InputError
+from .._shared.checks import positive, whole
 from .._shared.paths import in_model
-from .options import Given, Stepping, positive, tables_of, whole
+from .options import Given, Stepping, tables_of
 from .task import Task
 
 if TYPE_CHECKING:

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from .. import _native
 from .._native import InputError
+from .._shared.checks import positive, whole
 from .._shared.plain import plain
 from .._space import Distribution
 from .make import Source, make_vec
-from .options import positive, whole
 from .state import State, check_is_state, unpack
 
 if TYPE_CHECKING:

@@ -1,27 +1,14 @@
 """The options of environments, checked, which mean the same on any back end."""
 
-import math
-import numbers
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from .._native import InputError
+from .._shared.checks import positive, whole
 from .._shared.plain import plain_parameters
 
 Given = Mapping[str, Any] | Sequence[Mapping[str, Any]]
-
-
-def whole(name: str, value: Any, least: int = 1) -> int:
-    if not isinstance(value, numbers.Integral) or isinstance(value, bool) or int(value) < least:
-        raise InputError(f"{name}: it is {value!r}, but must be a whole number, {least} or more.")
-    return int(value)
-
-
-def positive(name: str, value: Any) -> float:
-    if not isinstance(value, numbers.Real) or not 0 < float(value) < math.inf:
-        raise InputError(f"{name}: it is {value!r}, but must be a number above 0.")
-    return float(value)
 
 
 def tables_of(given: Given | None, count: int) -> list[dict[str, Any]]:

@@ -12,9 +12,10 @@ from typing import Any
 from .. import _native
 from .._native import InputError
 from .._pickling import loading, parcel
+from .._shared.checks import positive, whole
 from . import native, users_specs
 from .backends import Backend, InProcess
-from .options import Stepping, positive, whole
+from .options import Stepping
 from .process_link import ProcessLink
 from .server import Recipe
 from .sharded import Sharded

@@ -17,10 +17,11 @@ from numpy.typing import NDArray
 from .. import _native
 from .._native import InputError
 from .._profile import with_profiles
+from .._shared.checks import whole
 from .backends import Backend
 from .host import Infos
 from .infos import MeasureInfos, join, mask_of, our_key, put
-from .options import Given, tables_of, whole
+from .options import Given, tables_of
 from .state import State, unpack
 
 # In the order of the engine's Autoreset.

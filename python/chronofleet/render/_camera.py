@@ -4,7 +4,7 @@ import math
 from typing import TYPE_CHECKING, Any
 
 from .. import _native
-from .._env.options import positive, whole
+from .._shared.checks import positive, whole
 from ..soil._shapes import Vector, numbers
 from ._figures import Figures
 

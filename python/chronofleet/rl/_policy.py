@@ -8,9 +8,9 @@ from typing import Any
 from .. import _native
 from .._env import native
 from .._env.make import Source, make_env
-from .._env.options import whole
 from .._native import InputError
 from .._profile import with_profiles
+from .._shared.checks import whole
 from .._shared.paths import in_model
 from .._trial import Trial
 
