@@ -164,6 +164,7 @@ class IdentifiabilityAnalysis {
     if (*quality_.identifiable && std::ranges::any_of(misfit_.recordings(), &Recording::fits_shift))
       find_other_shift();
     if (*quality_.identifiable) find_other_minimum(model ? model->jacobian() : Matrix(rows_, 0));
+    if (*quality_.identifiable) find_mimicked_shift();
     if (model && fit.flat.empty() && rows_ == std::ssize(best_.residuals))
       check_convergence(model->jacobian(), fit.covariance);
   }
@@ -308,6 +309,21 @@ class IdentifiabilityAnalysis {
           "ranges, or fit an output that tells them apart.",
           run.number, join_words(values));
       return;
+    }
+  }
+
+  // The rows that a shift carries past the record's ends break an exact tie, but say nothing.
+  void find_mimicked_shift() {
+    const Vector& alone = quality_.uncertainty->conditional_errors();
+    for (Index k = 0; const auto& recording : misfit_.recordings()) {
+      if (recording->fits_shift() && quality_.nuisance_errors[k] > fit_tuning.mimicry * alone[k]) {
+        quality_.identifiable.reset();
+        warn(
+            "The parameters make up for the time shift so nearly that the standard errors cannot "
+            "be relied on. Fix the shift, or fit a record with a sharp event.");
+        return;
+      }
+      k += std::ssize(recording->offsets) + (recording->fits_shift() ? 1 : 0);
     }
   }
 

@@ -125,7 +125,13 @@ Predictor::Predictor(const Target& target, const Outputs& outputs, std::pair<dou
 Vector Predictor::at(const TargetRows& rows, double shift) {
   if (!history_) return values_(rows);
   Vector values = as_vector(target_.abscissas)(rows);
-  for (double& value : values) value = history_->held(value - shift);
+  const auto [first, last] = std::minmax(history_->places().front(), history_->places().back());
+  for (double& value : values) {
+    // Past an end it goes on smoothly, or a fit would take the kink for news of the shift.
+    const double place = value - shift, end = std::clamp(place, first, last);
+    value = history_->held(end);
+    if (shift != 0 && place != end) value = 2 * value - history_->held(2 * end - place);
+  }
   return values;
 }
 

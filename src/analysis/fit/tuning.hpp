@@ -16,8 +16,9 @@ struct FitTuning {
   double max_standard_error = 0.5;       // Half of the range: the data have narrowed nothing.
   double other_minimum_distance = 0.05;  // An equal fit this far off is another minimum,
   int other_minimum_rise = 100;          // if the Jacobian predicts so many variances more there.
-  double rival_ratio = 1.5;      // Of the squares, by a linear guess, for another shift to fit too.
-  double converged_step = 1e-3;  // A shorter Gauss-Newton step is no news,
+  double mimicry = 15;       // Of a shift's standard error, over what known parameters would leave.
+  double rival_ratio = 1.5;  // Of the squares, by a linear guess, for another shift to fit too.
+  double converged_step = 1e-3;           // A shorter Gauss-Newton step is no news,
   double converged_reduction = 0.5;       // nor is a reduction of fewer variances.
   double bound_reduction = 4;             // With more beyond a bound, the bound fixes the fit.
   double failure_distance = 0.2;          // Failures this near, and ahead, may block the fit,

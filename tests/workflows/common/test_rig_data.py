@@ -260,11 +260,12 @@ def test_a_shift_and_an_offset_come_with_their_errors(workflow):
         assert error == pytest.approx(right_error, rel=0.15)
 
 
-def test_a_shift_that_a_parameter_mimics_is_not_identifiable():
+@pytest.mark.parametrize("seed", range(20))
+def test_a_shift_that_a_parameter_mimics_is_not_identifiable(seed):
     summary = fit(
         "estimate",
         lambda c: {"time": T, "y": c["a"] * np.exp(-c["c"] * T)},
-        targets={"time": T, "y": np.exp(-0.5 * T) + white(0.01)},
+        targets={"time": T, "y": np.exp(-0.5 * T) + white(0.01, seed=seed)},
         time_shift=[-0.2, 0.2],
     )
     assert summary["identifiable"] is not True
