@@ -47,7 +47,13 @@ Rig::Rig(const RobotFile& file, const Settings& settings, const VectorXd& positi
 
 // From above, and again since on a slope the nearest point is not straight below.
 void Rig::lower_onto_ground() {
-  if (file_.colliders.empty()) return;
+  if (file_.colliders.empty()) {
+    if (settings_.terrain == TerrainKind::none) return;
+    throw InputError(
+        fmt::format("{}: no link has a collision shape, so it would fall through the ground. Give "
+                    "it some, or set fixed_base, start_height or the terrain \"none\".",
+                    file_.files[1]));
+  }
   robot_.base.z() = file_.stance_height + clearance;
   for (int pass = 0; pass < 4; ++pass) {
     robot_.place();

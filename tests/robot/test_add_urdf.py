@@ -88,3 +88,10 @@ def test_a_wrong_stance_and_dry_friction_are_refused():
         system_with(pendulum('<dynamics friction="1"/>'))
     with pytest.raises(cf.InputError, match=r"stance: there is no joint 'k'.*j"):
         system_with(pendulum(), stance={"k": 1})
+
+
+def test_passing_a_limit_that_is_too_wide_for_a_stop_is_an_error():
+    urdf = pendulum('<limit lower="-4" upper="4" effort="100" velocity="9"/>', "revolute")
+    assert 0 < after(0.3, urdf, 12) < 4
+    with pytest.raises(RuntimeError, match=r"joint 'j'.*past its limit"):
+        after(1.5, urdf, 12)

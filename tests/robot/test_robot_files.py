@@ -286,3 +286,12 @@ def test_a_formula_that_gives_no_number_is_named():
     task = write_robot(pendulum(), rewards={"late": {"weight": 1, "term": "sqrt(0.1 - time)"}})
     with pytest.raises(cf.InputError, match="formula 'late'"):
         stepped(task, 10)
+
+
+def test_a_robot_with_nothing_to_stand_on_is_refused():
+    task = write_robot(
+        robot(link("a", 1, UNIT), link("b", 1, UNIT), joint("j", "continuous", "a", "b"))
+    )
+    with pytest.raises(cf.InputError, match=r"robot\.urdf.*collision shape"):
+        first(task)
+    assert np.isfinite(first(task, terrain="none")[0]).all()

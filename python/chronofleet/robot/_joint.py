@@ -7,6 +7,7 @@ from .._shared.chrono_support import within
 
 # Of the shafts that only pass a joint's speed on, as a share of its body's mass or inertia.
 _LIGHT = 1e-5
+_SLACK = 0.01  # rad. A real stop gives about as much.
 
 
 class Joint:
@@ -23,6 +24,7 @@ class Joint:
         # Chrono's stops work only within half a turn of the link's zero, so that is put midway.
         half = (told["upper"] - told["lower"]) / 2
         has_stops = not told["mimics"] and half < (math.inf if self._slides else math.pi)
+        self._unguarded = not (has_stops or told["mimics"])
         shift = told["lower"] + half - start if has_stops else 0
         zero = (
             chrono.ChFramed(chrono.ChVector3d(0, 0, shift))
@@ -46,13 +48,24 @@ class Joint:
 
     def position(self) -> float:
         motor = self._motor
-        return float(self._start + (motor.GetMotorPos() if self._slides else motor.GetMotorAngle()))
+        now = float(self._start + (motor.GetMotorPos() if self._slides else motor.GetMotorAngle()))
+        if (
+            self._unguarded
+            and not self.told["lower"] - _SLACK <= now <= self.told["upper"] + _SLACK
+        ):
+            raise RuntimeError(
+                f"joint {self.told['name']!r}: it is at {now:.3g}, past its limit. Chrono has "
+                "no stop for a range of a full turn or more. Narrow it, or use a robot's task."
+            )
+        return now
 
     def velocity(self) -> float:
         motor = self._motor
         return float(motor.GetMotorPosDt() if self._slides else motor.GetMotorAngleDt())
 
     def drive(self, torque: float) -> None:
+        if self._unguarded:
+            self.position()  # It raises past a limit.
         self._drive.SetConstant(max(-self.told["effort"], min(torque, self.told["effort"])))
 
     def add_rotor(self, inertia: float) -> Any:
