@@ -11,7 +11,7 @@ from policy import Policy
 import chronofleet as cf
 
 FIRST_SEED = 2_000_000_000
-SETTLING_STEPS = 100  # The first 2 s, from a standstill, are left out of the means.
+SETTLING_SECONDS = 2  # The start from a standstill is left out of the means.
 
 
 def evaluate(
@@ -20,6 +20,7 @@ def evaluate(
     """For each episode: whether it survived, its length, its reward, each measure's mean."""
     with cf.make_vec(task, episodes, **options) as envs:
         observations, _ = envs.reset(seed=FIRST_SEED)
+        rate = envs.metadata["render_fps"]
         running, survived = np.ones(episodes, bool), np.zeros(episodes, bool)
         lengths, totals = np.zeros(episodes, int), np.zeros(episodes)
         history = []
@@ -31,13 +32,13 @@ def evaluate(
             survived |= running & truncated & ~terminated & ~info.get("diverged", np.False_)
             running &= ~(terminated | truncated)
     measures = np.array(history)
-    results = []
+    settling, results = round(SETTLING_SECONDS * rate), []
     for episode, length in enumerate(lengths.tolist()):
-        first = SETTLING_STEPS if length > SETTLING_STEPS else 0
+        first = settling if length > settling else 0
         means = measures[first:length, :, episode].mean(axis=0).tolist()
         outcome = {
             "survived": bool(survived[episode]),
-            "seconds": length / 50,
+            "seconds": length / rate,
             "reward": totals[episode],
         }
         results.append(outcome | dict(zip(envs.measures, means, strict=True)))
@@ -50,7 +51,7 @@ def main() -> None:
     add_soil(parser)
     parser.add_argument("--episodes", type=count, default=10, help="default: %(default)s")
     parser.add_argument("--seconds", type=count, default=20, help="each (default: %(default)s)")
-    parser.add_argument("--substeps", type=count, help="physics steps an action (default: 4)")
+    parser.add_argument("--substeps", type=count, help="physics steps an action")
     parser.add_argument("--json", action="store_true", help="print each episode's means")
     options = parser.parse_args()
     grounds = (
@@ -58,13 +59,15 @@ def main() -> None:
         if options.soil
         else [{}] * options.episodes
     )
+    with cf.make_vec(options.task) as envs:
+        rate = envs.metadata["render_fps"]
     results = evaluate(
         options.policy,
         options.episodes,
         options.task,
         parameters=[ground | dict(options.set) for ground in grounds],
         substeps=options.substeps,
-        max_episode_steps=50 * options.seconds,
+        max_episode_steps=round(rate * options.seconds),
     )
     if options.json:
         print(json.dumps(results))

@@ -7,16 +7,14 @@ from typing import Any
 
 import torch
 from calibrated import soils
-from options import add_soil, count, parser_for, policy_file, run
+from options import TASK, add_soil, count, parser_for, policy_file, run
 from policy import TRAINED, Policy
 from ppo import ROLLOUT, adopt, is_symmetric, make_runner
-from train import POLISH, varied
+from train import course_of, curriculum
 from training import Training, add_options
 
 import chronofleet as cf
 
-ON_SOIL = {"terrain": "soil", "reset_noise": 0.1, "trot_reward": 1}
-ON_HEIGHT_FIELD = {"terrain": "scm", "max_tilt": 0.2}
 SHORT_ROLLOUT = 512  # Steps on soil are dear, so each update makes do with fewer.
 EPISODE = 200  # Steps. A robot that has dug itself in has little more to teach.
 CRITIC_ALONE = 1024  # Steps on the new ground before the actor may change.
@@ -38,9 +36,9 @@ def make_tuner(env: Any, task: str, rollout: int) -> Any:
 def warm_up(policy: Policy, options: argparse.Namespace) -> dict[str, Any]:
     """A policy.npz has no critic, and an untaught one would lead the actor astray. This teaches
     one on rigid ground, where steps cost almost nothing."""
-    with cf.make_vec(
-        options.task, 64, workers=options.workers, parameters=varied(options.task)
-    ) as envs:
+    course = course_of(options.task)
+    easy = course | curriculum(course, 0)
+    with cf.make_vec(options.task, 64, workers=options.workers, parameters=easy) as envs:
         runner = make_tuner(cf.rl.RslRlVecEnv(envs, seed=options.seed), options.task, ROLLOUT)
         # With no scaling yet, the actor can play. The critic finds one meanwhile.
         adopt(runner, policy)
@@ -77,10 +75,13 @@ def main() -> None:
         parser.set_defaults(steps=1_000_000, num_envs=64)
     training = Training(parser)
     options = training.options
+    built_in = options.task == TASK  # A robot file keeps its own rewards and limits.
     if options.soil:
-        env = training.make_env(varied(options.task) | POLISH | ON_HEIGHT_FIELD)
+        lenient = {"max_tilt": 0.2} if built_in else {}
+        env = training.make_env(course_of(options.task) | {"terrain": "scm"} | lenient)
     else:
-        env = training.make_env(ON_SOIL, max_episode_steps=EPISODE)
+        trotting = {"reset_noise": 0.1, "trot_reward": 1} if built_in else {}
+        env = training.make_env({"terrain": "soil"} | trotting, max_episode_steps=EPISODE)
     rollout = ROLLOUT if options.soil else SHORT_ROLLOUT
     runner = make_tuner(env, options.task, min(rollout, options.steps))
     if training.learner is None:

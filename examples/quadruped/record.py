@@ -9,7 +9,7 @@ from PIL import Image
 
 import chronofleet as cf
 
-FRAMES_A_SECOND = 25  # Every second step.
+FRAMES_A_SECOND = 25
 
 
 def save_gif(frames: list[np.ndarray], path: Path) -> None:
@@ -35,9 +35,10 @@ def main() -> None:
     with cf.make_env(options.task, render_mode="rgb_array", parameters=dict(options.set)) as env:
         observation, _ = env.reset(seed=0)
         frames = [env.render()]
-        for step in range(1, round(2 * FRAMES_A_SECOND * options.seconds)):
+        rate = env.metadata["render_fps"]
+        for step in range(1, round(rate * options.seconds)):
             observation, _, terminated, truncated, _ = env.step(options.policy(observation))
-            if step % 2 == 0:
+            while len(frames) * rate <= step * FRAMES_A_SECOND:
                 frames.append(env.render())
             if terminated or truncated:
                 break

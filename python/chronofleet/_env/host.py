@@ -1,7 +1,7 @@
 """One shard of environments, in whichever process it lives."""
 
 import dataclasses
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,6 +10,7 @@ from .. import _native
 from .._native import InputError
 from .._shared import chrono_support
 from .._shared.checks import whole
+from .attributes import digests_of_attributes
 from .options import Stepping
 from .rows import Rows
 from .runners import GymnasiumRunner, TaskRunner
@@ -95,13 +96,25 @@ class Host:
         """The seconds of a step."""
         return {row: self._shard.cost(row) for row in rows}
 
-    def adopt(self, given: dict[int, tuple[dict[str, Any], bytes]]) -> dict[int, None]:
+    def fingerprints(self, rows: Iterable[int]) -> dict[int, dict[str, bytes]]:
+        """What shows whether two instances have begun the same episode."""
+        found = {}
+        for row in rows:
+            source = self._sources[row]
+            found[row] = {"the observation": self.rows.packed_observation(row)} | (
+                digests_of_attributes(source.instance)
+                if isinstance(source, TaskRunner)
+                else {"the measures": self.rows.measures[row].tobytes()}
+            )
+        return found
+
+    def adopt(self, given: dict[int, tuple[dict[str, Any], bytes]]) -> dict[int, dict[str, bytes]]:
         """Each comes with its parameters, and its row just after a reset."""
         for row, (table, contents) in given.items():
             self.set_parameters({row: table})
             self.rows.of(row)[:] = np.frombuffer(contents, np.uint8)
             self._shard.adopt(row)
-        return {}
+        return self.fingerprints(given)
 
     def release(self, rows: dict[int, None]) -> dict[int, None]:
         for row in rows:

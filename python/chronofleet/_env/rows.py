@@ -101,6 +101,10 @@ class Rows:
         own: NDArray[np.uint8] = self.table[row]
         return own
 
+    def packed_observation(self, row: int) -> bytes:
+        start = self.format.offsets["observation"]
+        return self.of(row)[start : start + self.format.observation.bytes].tobytes()
+
     def unpack_action(self, packed: bytes) -> Any:
         """By way of the first row."""
         start = self.format.offsets["action"]

@@ -154,17 +154,34 @@ class Sharded(Backend):
         return infos
 
     def _rebalance(self) -> None:
-        """A task's episode depends only on its seed and parameters, so a new one can move."""
+        """A new episode can move, if its task has kept nothing from the episodes before."""
         costs = self.ask("costs", dict.fromkeys(range(len(self._parameters))))
         fresh = set(np.flatnonzero(self.rows.began).tolist())
         moves = moves_that_balance([shard.indices for shard in self._shards], costs, fresh)
         if not moves:
             return
+        before = [shard.indices for shard in self._shards]
+        after = [
+            [index for index in own if index not in moves]
+            + [index for index, to in moves.items() if to == number]
+            for number, own in enumerate(before)
+        ]
+        originals = self.ask("fingerprints", dict.fromkeys(moves))
+        self._assign(after)
+        copies = self.ask(
+            "adopt", {i: (self._parameters[i], self.rows.of(i).tobytes()) for i in moves}
+        )
+        # What only a step sets, such as the last action, is not yet in the copy.
+        self._may_move = all(
+            originals[i].get(name) == value for i in moves for name, value in copies[i].items()
+        )
+        self._assign(before if self._may_move else after)
         self.ask("release", dict.fromkeys(moves))
-        for number, shard in enumerate(self._shards):
-            kept = [index for index in shard.indices if index not in moves]
-            shard.own(kept + [index for index, to in moves.items() if to == number])
-        self.ask("adopt", {i: (self._parameters[i], self.rows.of(i).tobytes()) for i in moves})
+        self._assign(after if self._may_move else before)
+
+    def _assign(self, indices: list[list[int]]) -> None:
+        for shard, own in zip(self._shards, indices, strict=True):
+            shard.own(own)
 
     def set_parameters(self, tables: list[dict[str, Any]]) -> None:
         self._parameters = tables

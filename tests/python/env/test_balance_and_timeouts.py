@@ -1,5 +1,6 @@
 import os
 import time
+from types import SimpleNamespace
 
 import gymnasium
 import numpy as np
@@ -17,12 +18,13 @@ class Sleeper(cf.Task):
     max_episode_steps = 6
 
     def build(self, parameters):
-        pass
+        self.generator = np.random.default_rng(0)
 
     def reset(self, seed, parameters):
         self.value = float(seed % 1000)
 
     def apply(self, action):
+        self.action = action
         self.value += self.parameters["gain"] * action[0]
         time.sleep(1000 if action[0] == -1 else self.parameters["seconds"])
 
@@ -45,13 +47,46 @@ class Sleeper(cf.Task):
 SLOW_FIRST = [{"seconds": 0.004 * (i < 4), "gain": cf.uniform(1, 2)} for i in range(8)]
 
 
-def played(backend, mode, before=lambda envs: None):
+class Counting(Sleeper):
+    steps = 0
+
+    def reward(self):
+        self.steps += 1
+        return self.steps
+
+
+class Promoted(Sleeper):
+    def build(self, parameters):
+        import pychrono
+
+        self.course = SimpleNamespace(level=0, body=pychrono.ChBody(), task=self)
+
+    def reward(self):
+        self.course.level += 1
+        return self.course.level
+
+
+class Heavier(Sleeper):
+    def build(self, parameters):
+        import pychrono
+
+        self.body = pychrono.ChBody()
+
+    def reset(self, seed, parameters):
+        self.body.SetMass(self.body.GetMass() + 1)
+        self.value = 0
+
+    def observe(self):
+        return [self.body.GetMass()]
+
+
+def played(backend, mode, before=lambda envs: None, task=Sleeper):
     options = {"backend": backend, "workers": 2, "autoreset_mode": mode}
-    with cf.make_vec(Sleeper, 8, parameters=SLOW_FIRST, **options) as envs:
+    with cf.make_vec(task, 8, parameters=SLOW_FIRST, **options) as envs:
         envs.reset(seed=0)
         before(envs)
         steps = [envs.step(np.full((8, 1), 0.5)) for _ in range(40)]
-    return np.array([step[0] for step in steps]), steps[-1][4]["pid"]
+    return np.array([(step[0][:, 0], step[1]) for step in steps]), steps[-1][4]["pid"]
 
 
 @pytest.mark.parametrize("mode", ["NextStep", "SameStep"])
@@ -59,6 +94,13 @@ def test_slow_environments_are_spread_over_the_workers_and_give_the_same_bits(mo
     seen, workers = played("processes", mode)
     assert np.unique(workers[:4], return_counts=True)[1].tolist() == [2, 2]
     assert (seen == played("threads", mode)[0]).all()
+
+
+@pytest.mark.parametrize("task", [Counting, Promoted, Heavier])
+def test_a_task_that_remembers_its_episodes_loses_nothing(task):
+    seen, workers = played("processes", "SameStep", task=task)
+    assert len(set(workers[:4])) == 1
+    assert (seen == played("threads", "SameStep", task=task)[0]).all()
 
 
 def test_an_instance_that_the_user_has_changed_stays_where_it_is():
