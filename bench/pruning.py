@@ -5,13 +5,15 @@ import tomllib
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 import chronofleet as cf
 from tables import print_table, spread
 
 DESIGN = tomllib.loads(
     (Path(__file__).resolve().parents[1] / "examples/lander/design.toml").read_text()
 )
-SEEDS = range(5)
+SEEDS = range(20)
 TRIALS = 100
 
 
@@ -55,6 +57,16 @@ def suspension(config: dict[str, float], trial: cf.Trial) -> dict[str, float]:
     return {"cost": cost}
 
 
+def walker(config: dict[str, float], trial: cf.Trial) -> dict[str, float]:
+    """It falls after 7 steps unless its gain is over 6, and otherwise walks 300, with some luck."""
+    distance = 0.0
+    for step in range(1, 301 if config["gain"] > 6 else 8):
+        speed = (1 - (config["gain"] - 8) ** 2 / 40) * min(1, step / 30)
+        distance += speed + np.random.normal(0, 0.1)
+        trial.report(step, distance=distance)
+    return {"distance": distance}
+
+
 def run(model: Any, space: dict[str, Any], **options: Any) -> tuple[float, float]:
     """The best value, and the seconds simulated by all of the trials."""
     with tempfile.TemporaryDirectory() as folder:
@@ -69,27 +81,23 @@ def main(arguments: list[str]) -> None:
     springs = {"stiffness": cf.loguniform(2e3, 2e5), "damping": cf.loguniform(100, 2e4)}
     settling = lander_space() | {"duration": 3.6}
     cost = {"objective": DESIGN["optimize"]["objective"]}
-    problems: list[tuple[str, Any, dict[str, Any], dict[str, Any], list[Any]]] = [
-        ("PyChrono suspension", suspension, springs, {}, ["asha", {"min_step": 1.5}]),
-        ("lander design, 3.6 s", "lander", settling, cost, ["asha", {"min_step": 0.4}]),
+    problems: list[tuple[str, Any, dict[str, Any], dict[str, Any]]] = [
+        ("PyChrono suspension", suspension, springs, {}),
+        ("lander design, 3.6 s", "lander", settling, cost),
+        (
+            "walkers, of which most fall at once",
+            walker,
+            {"gain": cf.uniform(0, 10)},
+            {"mode": "max"},
+        ),
     ]
     rows = []
-    for name, model, space, options, schedulers in problems:
-        full = [run(model, space, seed=seed, **options) for seed in SEEDS]
-        for scheduler in schedulers:
-            pruned = [
-                run(model, space, seed=seed, scheduler=scheduler, **options) for seed in SEEDS
-            ]
-            same = sum(a[0] == b[0] for a, b in zip(full, pruned, strict=True))
-            shares = [b[1] / a[1] for a, b in zip(full, pruned, strict=True)]
-            rows.append(
-                [
-                    name,
-                    "defaults" if scheduler == "asha" else f"`min_step = {scheduler['min_step']}`",
-                    f"{same} of {len(SEEDS)}",
-                    spread(shares, 2),
-                ]
-            )
-    print_table(
-        ["model", "ASHA", "seeds with the same best value", "share of the simulated time"], rows
-    )
+    for name, model, space, options in problems:
+        full, pruned = (
+            [run(model, space, seed=seed, scheduler=scheduler, **options) for seed in SEEDS]
+            for scheduler in (None, "asha")
+        )
+        same = sum(a[0] == b[0] for a, b in zip(full, pruned, strict=True))
+        shares = [b[1] / a[1] for a, b in zip(full, pruned, strict=True)]
+        rows.append([name, f"{same} of {len(SEEDS)}", spread(shares, 2)])
+    print_table(["model", "seeds with the same best value", "share of the simulated time"], rows)

@@ -13,6 +13,8 @@ NAMES = (
     "cluster",
     "recovery",
     "searchers",
+    "specialists",
+    "posteriors",
     "pruning",
     "design",
     "uq",

@@ -1,6 +1,7 @@
 """Our searchers against Optuna's samplers: what they find, and how long a suggestion takes.
 
-Arguments choose parts: names of problems, "targets" or "times". With none, all run.
+Arguments choose parts: names of problems, "targets" or "times". With none, all run. Names of
+searchers leave the others out of the problems' table.
 """
 
 import functools
@@ -94,12 +95,13 @@ def their_regret(problem: Problem, search: str, trials: int, seed: int) -> float
     return problem.regret(study.best_params)
 
 
-def compare(problems: list[Problem]) -> None:
-    wins = dict.fromkeys(RIVALS, 0)
+def compare(problems: list[Problem], searches: list[str]) -> None:
+    rivals = {name: RIVALS[name] for name in searches}
+    wins = dict.fromkeys(rivals, 0)
     rows = []
     for problem in problems:
         row: list[object] = [problem.name, len(problem.space), problem.trials]
-        for search, (_, multiple) in RIVALS.items():
+        for search, (_, multiple) in rivals.items():
             ours, theirs = (
                 median(regret(problem, search, multiple * problem.trials, seed) for seed in SEEDS)
                 for regret in (our_regret, their_regret)
@@ -109,7 +111,7 @@ def compare(problems: list[Problem]) -> None:
         rows.append(row)
     rows.append(["No worse on", "", "", *(f"{won} of {len(problems)}" for won in wins.values())])
     print(f"Median regret over {len(SEEDS)} seeds, ours / Optuna {optuna.__version__}\n")
-    names = [name + (f", {n} x trials" if n > 1 else "") for name, (_, n) in RIVALS.items()]
+    names = [name + (f", {n} x trials" if n > 1 else "") for name, (_, n) in rivals.items()]
     print_table(["problem", "parameters", "trials", *names], rows)
 
 
@@ -164,11 +166,14 @@ def main(arguments: list[str]) -> None:
     torch.set_num_threads(1)
     problems = {problem.name: problem for problem in [*PROBLEMS, lander()]}
     parts = [*problems, "targets", "times"]
-    if unknown := set(arguments) - set(parts):
-        raise SystemExit(f"There is no part {min(unknown)!r}. Valid names: {', '.join(parts)}.")
-    chosen = arguments or parts
+    if unknown := set(arguments) - {*parts, *RIVALS}:
+        raise SystemExit(
+            f"There is no part {min(unknown)!r}. Valid names: {', '.join([*parts, *RIVALS])}."
+        )
+    searches = [name for name in RIVALS if name in arguments]
+    chosen = [name for name in arguments if name in parts] or list(problems if searches else parts)
     if names := [name for name in chosen if name in problems]:
-        compare([problems[name] for name in names])
+        compare([problems[name] for name in names], searches or list(RIVALS))
     if "targets" in chosen:
         print_targets()
     if "times" in chosen:

@@ -76,7 +76,9 @@ def main() -> None:
     env = training.make_env(course | curriculum(course, training.steps))
     given = dict(training.options.set)
     runner = make_runner(env, mirror=is_symmetric(training.options.task))
-    training.run(runner, lambda: env.envs.set_parameters(curriculum(course, training.steps) | given))
+    training.run(
+        runner, lambda: env.envs.set_parameters(curriculum(course, training.steps) | given)
+    )
 
 
 if __name__ == "__main__":

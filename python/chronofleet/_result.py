@@ -162,12 +162,20 @@ class Result:
         return self._posterior()["posterior"]
 
     def to_arviz(self) -> Any:
-        """From `calibrate`: the draws, as ArviZ takes them."""
+        """From `calibrate`: the draws, as ArviZ takes them.
+
+        ArviZ keeps the names `chain` and `draw` for itself, so such a parameter gains a `_`.
+        """
         try:
             import arviz
         except ImportError as error:
             raise ImportError("to_arviz needs ArviZ. Install it, or use result.draws.") from error
         groups = self._posterior()
+        for name in ("chain", "draw"):
+            variables, free = groups["posterior"], name
+            while free in variables:
+                free += "_"
+            groups["posterior"] = {free if key == name else key: v for key, v in variables.items()}
         if arviz.__version__.startswith("0."):
             return arviz.from_dict(**groups)
         return arviz.from_dict(groups)

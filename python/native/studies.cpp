@@ -48,18 +48,23 @@ class Watcher final : public detail::OutsideSearcher, public detail::OutsideMetr
     return measured;
   }
 
-  std::optional<Config> ask(std::int64_t number) override {
-    std::optional<Config> config;
+  std::optional<Suggestion> ask(std::int64_t number) override {
+    std::optional<Suggestion> suggestion;
     in_python([&] {
       if (const nb::object answer = raised_ ? nb::none() : searcher_.attr("ask")(number);
           !answer.is_none())
-        config = to_value(answer).table();
+        suggestion = {to_value(answer[0]).table(), to_value(answer[1]).table()};
     });
-    return config;
+    return suggestion;
   }
 
-  void tell(const TrialRecord& trial, const std::vector<double>& margins) override {
-    in_python([&] { searcher_.attr("tell")(to_python(trial), margins); });
+  void decline(std::int64_t number) override {
+    in_python([&] { searcher_.attr("decline")(number); });
+  }
+
+  void tell(const TrialRecord& trial, const std::vector<double>& margins,
+            const Table& state) override {
+    in_python([&] { searcher_.attr("tell")(to_python(trial), margins, to_python(Value(state))); });
   }
 
   Result watch(const std::function<Result(const Monitor&)>& action) {

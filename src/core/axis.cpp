@@ -160,13 +160,24 @@ Value Axis::level(std::int64_t index) const {
   return whole_ ? Value(static_cast<std::int64_t>(number)) : Value(number);
 }
 
+double Axis::unrounded(double coordinate) const {
+  if (values_.empty()) {
+    const double scaled = origin_ + span_ * coordinate;
+    return logarithmic() ? std::exp(std::min(scaled, 709.0)) : scaled;
+  }
+  if (count_ == 1) return values_[0].number();
+  const double place = coordinate * static_cast<double>(count_) - 0.5;
+  const auto below = std::clamp<std::int64_t>(static_cast<std::int64_t>(place), 0, count_ - 2);
+  return std::lerp(level(below).number(), level(below + 1).number(),
+                   place - static_cast<double>(below));
+}
+
 Value Axis::value(double coordinate) const {
   const auto last = static_cast<double>(count_ - 1);
   if (!values_.empty()) {
     return level(static_cast<std::int64_t>(std::clamp(coordinate * (last + 1), 0.0, last)));
   }
-  const double scaled = origin_ + span_ * coordinate;
-  const double number = logarithmic() ? std::exp(std::min(scaled, 709.0)) : scaled;
+  const double number = unrounded(coordinate);
   if (step_ > 0) {
     const double index = std::round((number - low_) / step_);
     if (bounded()) return level(static_cast<std::int64_t>(std::clamp(index, 0.0, last)));

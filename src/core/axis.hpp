@@ -54,6 +54,8 @@ class Axis {
   /// The coordinate below which this share of the distribution lies.
   [[nodiscard]] double quantile(double probability) const;
   [[nodiscard]] Value value(double coordinate) const;
+  /// The value before it is rounded to a discrete one. For ordered axes only.
+  [[nodiscard]] double unrounded(double coordinate) const;
   [[nodiscard]] double coordinate(const Value& value) const;
   /// The coordinate of the value at this coordinate.
   [[nodiscard]] double snap(double x) const { return discrete() ? coordinate(value(x)) : x; }

@@ -152,8 +152,7 @@ Point Domain::draw(Random& random) const {
 
 const Expression* Domain::violated(const Config& config) const {
   for (const Expression& constraint : constraints_) {
-    // Negated so that NaN is a violation too.
-    if (!(std::abs(constraint.evaluate(config)) > 0)) return &constraint;
+    if (!constraint.holds(config)) return &constraint;
   }
   return nullptr;
 }

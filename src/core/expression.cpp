@@ -9,6 +9,7 @@
 #include <cmath>
 #include <limits>
 #include <numbers>
+#include <utility>
 
 #include "core/hash.hpp"
 #include "core/knots.hpp"
@@ -143,24 +144,68 @@ std::size_t find_outermost(const std::string& formula, std::string_view characte
   return std::string::npos;
 }
 
-// "a<b" becomes "a-b", "and" the larger of two margins and "or" the smaller.
-std::string margin_formula(const std::string& formula) {
-  if (find_outermost(formula, "?") != std::string::npos) return "1";
-  for (const auto& [sign, function] : {std::pair("|", "min"), std::pair("&", "max")}) {
-    if (const std::size_t at = find_outermost(formula, sign); at != std::string::npos) {
-      return fmt::format("{}({},{})", function, margin_formula(formula.substr(0, at)),
-                         margin_formula(formula.substr(at + 2)));
+using Alternatives = std::vector<std::vector<Relation>>;
+using Compile = std::function<Relation(Relation::Kind, const std::string& difference)>;
+
+Alternatives alternatives_of(std::string formula, const Compile& compile) {
+  constexpr std::size_t most_alternatives = 64;
+  using enum Relation::Kind;
+  formula.erase(0, formula.find_first_not_of(' ')).erase(formula.find_last_not_of(' ') + 1);
+  const auto as_a_whole = [&] {
+    return Alternatives{{compile(at_most, fmt::format("abs({}) > 0 ? -1 : 1", formula))}};
+  };
+  if (find_outermost(formula, "?") != std::string::npos) return as_a_whole();
+  if (formula[0] == '(' && find_outermost(formula, ")") + 1 == formula.size())
+    return alternatives_of(formula.substr(1, formula.size() - 2), compile);
+  const std::size_t either = find_outermost(formula, "|");
+  if (const std::size_t at = either != std::string::npos ? either : find_outermost(formula, "&");
+      at != std::string::npos) {
+    Alternatives first = alternatives_of(formula.substr(0, at), compile);
+    const Alternatives second = alternatives_of(formula.substr(at + 2), compile);
+    if (at == either) {
+      first.insert(first.end(), second.begin(), second.end());
+      return first;
     }
+    if (first.size() * second.size() > most_alternatives) return as_a_whole();
+    Alternatives both;
+    for (const auto& one : first) {
+      for (const auto& other : second)
+        std::ranges::copy(other, std::back_inserter(both.emplace_back(one)));
+    }
+    return both;
   }
-  const std::size_t at = find_outermost(formula, "<>");
-  if (at == std::string::npos) return fmt::format("(({}) ? -1 : 1)", formula);
-  const std::string left = formula.substr(0, at);
-  const std::string right = formula.substr(at + (formula[at + 1] == '=' ? 2 : 1));
-  return formula[at] == '<' ? fmt::format("({})-({})", left, right)
-                            : fmt::format("({})-({})", right, left);
+  const std::size_t at = find_outermost(formula, "<>=!");
+  if (at == std::string::npos) return as_a_whole();
+  const bool is_pair = formula[at + 1] == '=';
+  std::string left = formula.substr(0, at);
+  std::string right = formula.substr(at + (is_pair ? 2 : 1));
+  if (formula[at] == '>') std::swap(left, right);
+  const Relation::Kind kind = formula[at] == '='   ? equal
+                              : formula[at] == '!' ? unequal
+                              : is_pair            ? at_most
+                                                   : below;
+  return {{compile(kind, fmt::format("({})-({})", left, right))}};
 }
 
 }  // namespace
+
+bool Relation::holds(std::vector<double> numbers) const {
+  constexpr double rounding = 1e-12;  // Of each number.
+  constexpr double nudge = 1e-7;
+  const double gap = difference(numbers);
+  double tolerance = 0;
+  bool all_whole = true;
+  for (double& number : numbers) {
+    const double exact = std::exchange(number, number * (1 + nudge));
+    if (const double change = std::abs(difference(numbers) - gap); std::isfinite(change))
+      tolerance += change * rounding / nudge;
+    all_whole = all_whole && exact == std::floor(exact);
+    number = exact;
+  }
+  if (all_whole) tolerance = std::min(tolerance, 0.5);
+  if (std::abs(gap) <= tolerance) return kind == Kind::at_most || kind == Kind::equal;
+  return kind == Kind::unequal ? !std::isnan(gap) : kind != Kind::equal && gap < 0;
+}
 
 struct Expression::State {
   std::string text;
@@ -168,7 +213,7 @@ struct Expression::State {
   bool has_comparison = false;
   std::vector<double> values;
   mu::Parser parser;
-  mu::Parser margin;
+  Alternatives alternatives;
 };
 
 Expression::Expression(const std::string& key, std::string text)
@@ -191,8 +236,15 @@ Expression::Expression(const std::string& key, std::string text)
     state.parser.DefineConst("pi", std::numbers::pi);
     state.parser.SetExpr(translation.formula);
     state.parser.Eval();
-    state.margin = state.parser;
-    state.margin.SetExpr(margin_formula(translation.formula));
+    state.alternatives = alternatives_of(
+        translation.formula, [&state](Relation::Kind kind, const std::string& difference) {
+          const auto parser = std::make_shared<mu::Parser>(state.parser);
+          parser->SetExpr(difference);
+          return Relation{kind, [parser, &state](std::span<const double> numbers) {
+                            std::ranges::copy(numbers, state.values.begin());
+                            return parser->Eval();
+                          }};
+        });
   } catch (const std::invalid_argument& error) {
     throw refuse(error.what());
   } catch (const mu::ParserError& error) {
@@ -213,11 +265,22 @@ const std::string& Expression::text() const { return state_->text; }
 const std::vector<std::string>& Expression::names() const { return state_->names; }
 bool Expression::has_comparison() const { return state_->has_comparison; }
 
-double Expression::evaluate(const Table& values) const {
-  for (std::size_t i = 0; i < state_->names.size(); ++i) {
-    state_->values[i] = as_number(value_at(values, state_->names[i]));
-  }
-  return state_->parser.Eval();
+const Alternatives& Expression::alternatives() const { return state_->alternatives; }
+
+std::vector<double> Expression::numbers(const Table& values) const {
+  std::vector<double> found;
+  found.reserve(names().size());
+  for (const std::string& name : names()) found.push_back(as_number(value_at(values, name)));
+  return found;
+}
+
+double Expression::evaluate(const Table& values) const { return evaluate_numbers(numbers(values)); }
+
+bool Expression::holds(const Table& values) const {
+  const std::vector<double> given = numbers(values);
+  return std::ranges::any_of(alternatives(), [&](const std::vector<Relation>& all) {
+    return std::ranges::all_of(all, [&](const Relation& one) { return one.holds(given); });
+  });
 }
 
 double Expression::evaluate_numbers(std::span<const double> numbers) const {
@@ -226,10 +289,20 @@ double Expression::evaluate_numbers(std::span<const double> numbers) const {
 }
 
 double Expression::margin(const Table& values) const {
-  const bool holds = std::abs(evaluate(values)) > 0;
-  const double size = std::abs(state_->margin.Eval());
-  const double finite = std::isfinite(size) ? size : 1;
-  return holds ? -finite : std::max(finite, std::numeric_limits<double>::min());
+  const std::vector<double> given = numbers(values);
+  double least = HUGE_VAL;
+  for (const std::vector<Relation>& all : alternatives()) {
+    double most = -HUGE_VAL;
+    for (const Relation& one : all) {
+      const bool orders = one.kind <= Relation::Kind::at_most;
+      most = std::max(most, orders ? one.difference(given) : one.holds(given) ? -1 : 1);
+    }
+    least = std::min(least, most);
+  }
+  const double finite = std::isfinite(least) ? std::abs(least) : 1;
+  return std::abs(evaluate_numbers(given)) > 0
+             ? -finite
+             : std::max(finite, std::numeric_limits<double>::min());
 }
 
 }  // namespace chronofleet::detail

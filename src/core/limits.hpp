@@ -15,5 +15,7 @@ inline constexpr std::size_t most_listed_values = 10'000;
 inline constexpr std::size_t most_cells = 20'000'000;
 /// Over all the outputs of one trial: 400 MB.
 inline constexpr std::size_t most_output_numbers = 50'000'000;
+/// Of a space that is looked through whole, to prove that no point is left.
+inline constexpr double most_scanned_points = 1e7;
 
 }  // namespace chronofleet::detail

@@ -19,7 +19,9 @@ struct GpTuning {
   double typical_smooth_length = 0.4;  // For the product covariance, whose factors are 1-D.
   int smooth_noise_log_deficit = 5;    // That one leaves more to noise.
   double step = 0.5;                   // L-BFGS's first, in logarithms.
-  double tolerance = 3e-3;             // Of the log evidence; less changes no prediction.
+  double turn_stiffness = 20;  // Of the prior on a frame's turn: about so many observations.
+  double turn_unit = 0.5;      // Makes a turn's gradient about as large as the others.
+  double tolerance = 3e-3;     // Of the log evidence; less changes no prediction.
 };
 constexpr GpTuning gp_tuning;
 
@@ -88,6 +90,7 @@ Array squared_exponential(const Array& squares) { return (-0.1 * squares.min(200
 GaussianProcess::GaussianProcess(const Data& data, const Vector& start, int evaluations)
     : categorical_(data.categorical),
       smooth_(data.smooth),
+      frame_(data.frame),
       centre_((data.inputs.colwise().maxCoeff() + data.inputs.colwise().minCoeff()) / 2),
       extent_(data.inputs.colwise().maxCoeff() - data.inputs.colwise().minCoeff()),
       offset_(data.values.mean()),
@@ -98,12 +101,21 @@ GaussianProcess::GaussianProcess(const Data& data, const Vector& start, int eval
   extent_ = (extent_.array() > 0).select(extent_, 1);
   scale_ = (data.values.array() - offset_).matrix().stableNorm() / std::sqrt(count);
   if (data.values.maxCoeff() == data.values.minCoeff()) scale_ = 1;
-  inputs_ = scaled(data.inputs);
+  ordered_ = Vector::NullaryExpr(
+      inputs, [this](Index j) { return categorical_[static_cast<std::size_t>(j)] ? 0.0 : 1.0; });
+  if (frame_.turns()) {
+    // As far out as inputs that fill a range of 1.
+    const double spread = (frame_.into(data.inputs) * ordered_.asDiagonal()).norm() /
+                          std::sqrt(count * ordered_.sum() / 12);
+    if (spread > 0)
+      frame_.map = (ordered_.array() > 0).select(ordered_ / spread, 1).asDiagonal() * frame_.map;
+  }
+  set_inputs(scaled(data.inputs));
   values_ = (data.values.array() - offset_) / scale_;
-  terms_ = trend_terms(inputs_);
-  trend_ = terms_ * terms_.transpose();
 
-  Vector typical = Vector::Zero(inputs + variance_count + (smooth_ ? inputs : 0));
+  // After the hyperparameters comes the frame's turn, less the identity.
+  const Index size = inputs + variance_count + (smooth_ ? inputs : 0);
+  Vector typical = Vector::Zero(size + frame_.map.size());
   typical.head(inputs + variance_count) = typical_hyperparameters(inputs);
   if (smooth_) {
     typical.head(inputs).setConstant(std::log(gp_tuning.typical_smooth_length));
@@ -114,16 +126,49 @@ GaussianProcess::GaussianProcess(const Data& data, const Vector& start, int eval
   box.low.segment(inputs, variance_count) << -9, -20, -12;
   box.high.segment(inputs, variance_count) << 10, 1, 8;
   if (smooth_) box.low.tail(inputs).setConstant(-14);
-  const auto objective = [this](const Vector& hyperparameters, Vector& gradient) {
-    hyperparameters_ = hyperparameters;
-    return negative_log_posterior(gradient);
+  if (start.size() == size) typical.head(size) = start;
+  const auto tie_lengths = [&](Vector& all) {
+    all.head(inputs) =
+        (ordered_.array() > 0)
+            .select(all.head(inputs).dot(ordered_) / ordered_.sum(), all.head(inputs));
+  };
+  if (frame_.turns()) tie_lengths(typical);
+
+  const Matrix first_map = frame_.map;
+  const double unit = gp_tuning.turn_unit;
+  Vector latest;
+  Matrix turn;
+  const auto adopt = [&](const Vector& all) {
+    hyperparameters_ = (latest = all).head(size);
+    if (!frame_.turns()) return;
+    turn = Matrix::Identity(inputs, inputs) +
+           unit * all.tail(inputs * inputs).reshaped(inputs, inputs);
+    frame_.map = turn * first_map;
+    set_inputs(scaled(data.inputs));
+  };
+  const auto objective = [&](const Vector& all, Vector& gradient) {
+    adopt(all);
+    if (!frame_.turns()) return negative_log_posterior(gradient, nullptr);
+    Matrix by_turn;
+    const double value = negative_log_posterior(gradient, &by_turn);
+    // The prior is the divergence of two normal distributions, with the two frames' shapes.
+    const Matrix shape = turn * turn.transpose();
+    Matrix factor = shape;
+    if (!std::isfinite(value) || !factorise(factor)) return HUGE_VAL;
+    const double stiffness = gp_tuning.turn_stiffness;
+    by_turn += stiffness * (shape - Matrix::Identity(inputs, inputs));
+    gradient.tail(inputs * inputs) =
+        unit * (whiten(factor, by_turn).transpose() * whiten(factor, turn)).reshaped();
+    tie_lengths(gradient);
+    return value + stiffness * ((shape.trace() - static_cast<double>(inputs)) / 2 -
+                                factor.diagonal().array().log().sum());
   };
   const Minimum best = minimise(
-      objective, start.size() == typical.size() ? start : typical, box,
+      objective, typical, box,
       {.evaluations = evaluations, .step = gp_tuning.step, .tolerance = gp_tuning.tolerance});
   evidence_ = -best.value - count * std::log(scale_);
-  if (hyperparameters_ == best.x && std::isfinite(best.value)) return;
-  hyperparameters_ = best.x;
+  if (latest == best.x && std::isfinite(best.value)) return;
+  adopt(best.x);
   while (!condition() && variance(noise_part) < 1e6) hyperparameters_(inputs + noise_part) += 2;
 }
 
@@ -132,7 +177,7 @@ double GaussianProcess::noise() const { return scale_ * std::sqrt(variance(noise
 std::vector<GaussianProcess::Prediction> GaussianProcess::predict(const Matrix& inputs) const {
   const Matrix x = scaled(inputs);
   const Matrix terms = trend_terms(x);
-  Matrix covariances = variance(trend_part) * terms_ * terms.transpose();
+  Matrix covariances = variance(trend_part) * trend_covariances(terms);
   for (Index i = 0; i < x.rows(); ++i)
     covariances.col(i).array() += variance(matern_part) * correlations(x.row(i));
   const Vector means = covariances.transpose() * weights_;
@@ -140,7 +185,8 @@ std::vector<GaussianProcess::Prediction> GaussianProcess::predict(const Matrix& 
   std::vector<Prediction> predictions;
   predictions.reserve(static_cast<std::size_t>(x.rows()));
   for (Index i = 0; i < x.rows(); ++i) {
-    const double prior = variance(matern_part) + variance(trend_part) * terms.row(i).squaredNorm();
+    const double prior =
+        variance(matern_part) + variance(trend_part) * trend_variance(terms.row(i));
     const double left =
         std::max(prior - explained.col(i).squaredNorm(), 1e-3 * gp_tuning.jitter * prior);
     predictions.push_back(
@@ -156,9 +202,10 @@ GaussianProcess::Prediction GaussianProcess::predict_with_gradients(const Vector
   const Matern matern(distances(x));
   const double signal = variance(matern_part);
   const double trend = variance(trend_part);
-  const Vector covariances = signal * matern.correlation.matrix() + trend * (terms_ * terms);
+  const Vector covariances =
+      signal * matern.correlation.matrix() + trend * trend_covariances(terms.transpose());
   const Vector shares = solve_factored(factor_, covariances);
-  const double prior = signal + trend * terms.squaredNorm();
+  const double prior = signal + trend * trend_variance(terms);
   const double deviation =
       std::sqrt(std::max(prior - shares.dot(covariances), 1e-3 * gp_tuning.jitter * prior));
 
@@ -170,9 +217,14 @@ GaussianProcess::Prediction GaussianProcess::predict_with_gradients(const Vector
                     by_term.head(n);
     result.array() += 2 * x.array() *
                       (by_term.segment(n, n).array() + gp_tuning.shared_curvature * by_term(2 * n));
-    for (Index j = 0; j < n; ++j)
-      result(j) *= categorical_[static_cast<std::size_t>(j)] ? 0 : scale_ / extent_(j);
-    return result;
+    if (frame_.turns()) {
+      const auto linear = terms_.leftCols(n);
+      result += 2 * trend *
+                (linear.transpose() * weights.cwiseProduct(linear * terms.head(n)) +
+                 terms.head(n).squaredNorm() * extra.head(n));
+      return Vector(frame_.map.transpose() * (scale_ * result.cwiseProduct(ordered_)));
+    }
+    return Vector(result.array() * (scale_ * ordered_.array() / extent_.array()));
   };
   return {offset_ + scale_ * (constant_mean_ + covariances.dot(weights_)), scale_ * deviation,
           gradient_of(weights_, Vector::Zero(terms.size())),
@@ -182,6 +234,8 @@ GaussianProcess::Prediction GaussianProcess::predict_with_gradients(const Vector
 Vector GaussianProcess::means(const Matrix& inputs) const {
   const Matrix x = scaled(inputs);
   Vector means = trend_terms(x) * (variance(trend_part) * (terms_.transpose() * weights_));
+  if (frame_.turns())
+    means = variance(trend_part) * trend_covariances(trend_terms(x)).transpose() * weights_;
   for (Index i = 0; i < x.rows(); ++i)
     means(i) += variance(matern_part) * weights_.dot(correlations(x.row(i)).matrix());
   return offset_ + scale_ * (constant_mean_ + means.array());
@@ -201,19 +255,23 @@ void GaussianProcess::release_memory(bool deviations) {
 
 void GaussianProcess::condition_on(const Matrix& inputs, const Vector& values) {
   const Index count = values_.size() + values.size();
-  inputs_.conservativeResize(count, Eigen::NoChange);
-  inputs_.bottomRows(values.size()) = scaled(inputs);
+  set_inputs((Matrix(count, inputs_.cols()) << inputs_, scaled(inputs)).finished());
   values_.conservativeResize(count);
   values_.tail(values.size()) = (values.array() - offset_) / scale_;
-  terms_ = trend_terms(inputs_);
-  trend_ = terms_ * terms_.transpose();
   if (condition()) return;
   observed_ = count;
   while (!condition() && variance(noise_part) < 1e6)
     hyperparameters_(inputs_.cols() + noise_part) += 2;
 }
 
+void GaussianProcess::set_inputs(Matrix scaled) {
+  inputs_ = std::move(scaled);
+  terms_ = trend_terms(inputs_);
+  trend_ = trend_covariances(terms_);
+}
+
 Matrix GaussianProcess::scaled(const Matrix& inputs) const {
+  if (frame_.turns()) return frame_.into(inputs);
   return (inputs.rowwise() - centre_.transpose()).array().rowwise() / extent_.transpose().array();
 }
 
@@ -225,11 +283,24 @@ Matrix GaussianProcess::trend_terms(const Matrix& scaled) const {
   for (Index j = 0; j < n; ++j) {
     if (categorical_[static_cast<std::size_t>(j)]) continue;
     terms.col(j) = scaled.col(j);
-    const Vector square = scaled.col(j).array().square() - 1.0 / 12;
-    terms.col(n + j) = square;
+    const Vector square = scaled.col(j).array().square() - (frame_.turns() ? 0 : 1.0 / 12);
+    if (!frame_.turns()) terms.col(n + j) = square;
     terms.col(2 * n) += gp_tuning.shared_curvature * square;
   }
   return terms;
+}
+
+// A column for each row of `terms`. The square of an inner product holds every quadratic term.
+Matrix GaussianProcess::trend_covariances(const Matrix& terms) const {
+  if (!frame_.turns()) return terms_ * terms.transpose();
+  const Index n = inputs_.cols();
+  const Eigen::ArrayXXd products = terms_.leftCols(n) * terms.leftCols(n).transpose();
+  return (products * (1 + products)).matrix() + terms_.col(2 * n) * terms.col(2 * n).transpose();
+}
+
+double GaussianProcess::trend_variance(const Vector& terms) const {
+  return terms.squaredNorm() +
+         (frame_.turns() ? std::pow(terms.head(inputs_.cols()).squaredNorm(), 2) : 0);
 }
 
 // Squared, along one input, from each observation.
@@ -293,12 +364,13 @@ bool GaussianProcess::condition() {
 }
 
 // Minus the log posterior of the hyperparameters.
-double GaussianProcess::negative_log_posterior(Vector& gradient) {
+double GaussianProcess::negative_log_posterior(Vector& gradient, Matrix* by_turn) {
   if (!condition()) return HUGE_VAL;
   const Index count = values_.size();
   const Index n = inputs_.cols();
   const Matrix precision = inverse_from_factor(factor_);
   gradient.setZero();
+  if (by_turn != nullptr) *by_turn = turn_gradient(precision);
   for (Index i = 0; i < count; ++i) {
     const Index rest = count - i;
     Vector sensitivity = precision.col(i).tail(rest) - weights_(i) * weights_.tail(rest);
@@ -325,6 +397,22 @@ double GaussianProcess::negative_log_posterior(Vector& gradient) {
          negative_log_prior(hyperparameters_.head(n + variance_count),
                             gradient.head(n + variance_count)) +
          odds.squaredNorm() / 32;
+}
+
+// Of minus the log likelihood, by a small matrix that is added to the identity to turn the inputs.
+Matrix GaussianProcess::turn_gradient(const Matrix& precision) const {
+  const Index n = inputs_.cols();
+  const Matrix x = terms_.leftCols(n);
+  const Matrix sensitivity =
+      Matrix(precision.selfadjointView<Eigen::Lower>()) - weights_ * weights_.transpose();
+  const Matrix pulls = inverse_squares_.dot(ordered_) / ordered_.sum() *
+                       sensitivity.cwiseProduct(Matrix(decay_.selfadjointView<Eigen::Lower>()));
+  const double trend = variance(trend_part);
+  Matrix pairs =
+      pulls + trend * (sensitivity.array() * (1 + 2 * (x * x.transpose()).array())).matrix();
+  pairs.diagonal() += 2 * trend * gp_tuning.shared_curvature * sensitivity * terms_.col(2 * n) -
+                      pulls.rowwise().sum();
+  return x.transpose() * pairs * x;
 }
 
 void GaussianProcess::add_smooth_gradient(Index row, const Array& pulls, Vector& gradient) const {

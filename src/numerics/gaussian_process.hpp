@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "numerics/linear.hpp"
+#include "numerics/frame.hpp"
 
 namespace chronofleet::detail {
 
@@ -21,6 +21,10 @@ class GaussianProcess {
     /// al., 2013). It learns smooth functions with few interactions from far fewer observations. It
     /// has no gradients, and the log odds of each Gaussian's share end its hyperparameters.
     bool smooth = false;
+    /// If it turns, the Matérn has one length for all ordered inputs in this frame, and the trend
+    /// is a full quadratic. The fit then turns and stretches the frame further, so that a valley is
+    /// round in it however it lies. It must leave categories as they are.
+    TurnedFrame frame{};
   };
 
   /// The posterior of the latent function, without noise.
@@ -38,6 +42,8 @@ class GaussianProcess {
 
   /// Logarithms, for the scaled data: the lengths, then the variances of Matérn, noise and trend.
   [[nodiscard]] const Vector& hyperparameters() const { return hyperparameters_; }
+  /// The data's, as the fit has left it.
+  [[nodiscard]] const TurnedFrame& frame() const { return frame_; }
   /// The log density of the values and the hyperparameters, up to a constant. Higher is better.
   [[nodiscard]] double evidence() const { return evidence_; }
   /// The standard deviation of an observation about the function.
@@ -61,17 +67,24 @@ class GaussianProcess {
  private:
   [[nodiscard]] Matrix scaled(const Matrix& inputs) const;
   [[nodiscard]] Matrix trend_terms(const Matrix& scaled) const;
+  [[nodiscard]] Matrix trend_covariances(const Matrix& terms) const;
+  [[nodiscard]] double trend_variance(const Vector& terms) const;
+  void set_inputs(Matrix scaled);
   [[nodiscard]] Eigen::ArrayXd squared_differences(Index input, double to, Index first_row) const;
   [[nodiscard]] Eigen::ArrayXd distances(const Vector& to, Index first_row = 0) const;
   [[nodiscard]] Eigen::ArrayXd correlations(const Vector& to, Index first_row = 0) const;
   [[nodiscard]] double share(Index input) const;
   [[nodiscard]] double variance(Index part) const;
   [[nodiscard]] bool condition();
-  [[nodiscard]] double negative_log_posterior(Vector& gradient);
+  [[nodiscard]] double negative_log_posterior(Vector& gradient, Matrix* by_turn);
+  [[nodiscard]] Matrix turn_gradient(const Matrix& precision) const;
   void add_smooth_gradient(Index row, const Eigen::ArrayXd& pulls, Vector& gradient) const;
 
   std::vector<bool> categorical_;
   bool smooth_;
+  // 1 for each ordered input, and 0 for a category.
+  Vector ordered_;
+  TurnedFrame frame_;
   Vector centre_;
   Vector extent_;
   double offset_;

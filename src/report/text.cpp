@@ -106,6 +106,11 @@ std::string next_step(const Result& result) {
   if (reason == "finished") return "Results are in " + folder;
   if (reason == "exhausted")
     return "Stopped early: nothing is left to try. Results are in " + folder;
+  if (reason == "none_found") {
+    return "Stopped early: no new point was found that meets the constraints, though there may be "
+           "some. Results are in " +
+           folder;
+  }
   if (reason == "precision")
     return "Stopped early: the answer is as precise as was asked. Results are in " + folder;
   if (reason == "running") return "Still running.";

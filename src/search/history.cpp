@@ -5,6 +5,7 @@
 #include <span>
 
 #include "core/hash.hpp"
+#include "core/limits.hpp"
 
 namespace chronofleet::detail {
 namespace {
@@ -127,12 +128,18 @@ bool dominates(const std::vector<double>& a, const std::vector<double>& b) {
 
 std::optional<Point> draw_point(const Domain& domain, Random& random,
                                 const std::function<bool(const Point&)>& accept) {
-  constexpr double most_scanned = 1e7;
-  const bool can_scan = domain.size() <= most_scanned;
-  for (int draws = can_scan ? 100 : 200'000; draws > 0; --draws) {
-    if (Point point = domain.draw(random); accept(point)) return point;
-  }
-  if (!can_scan) return std::nullopt;
+  const auto draw_from = [&](const auto& source, int draws) -> std::optional<Point> {
+    for (; draws > 0; --draws) {
+      if (Point point = source.draw(random); accept(point)) return point;
+    }
+    return std::nullopt;
+  };
+  const bool can_scan = domain.size() <= most_scanned_points;
+  std::optional<Point> found = draw_from(domain, 100);
+  if (!found && !domain.constraints().empty())
+    found = draw_from(FeasibleRegion(domain), can_scan ? 10 : 200);
+  if (!found && !can_scan) return draw_from(domain, 200'000);
+  if (found) return found;
   const auto size = static_cast<std::uint64_t>(domain.size());
   const std::uint64_t start = random.below(size);
   for (std::uint64_t i = 0; i < size; ++i) {

@@ -9,8 +9,7 @@
 #include <utility>
 #include <vector>
 
-#include "core/domain.hpp"
-#include "core/random.hpp"
+#include "search/feasible_region.hpp"
 
 namespace chronofleet::detail {
 
@@ -57,7 +56,7 @@ class Visited {
 /// Every trial of a study so far, indexed by its number.
 class History {
  public:
-  explicit History(const Domain& domain) : domain_(domain) {}
+  explicit History(const Domain& domain) : domain_(domain), region_(domain) {}
 
   /// The next trial has started.
   void add(Point point, Table note);
@@ -77,6 +76,7 @@ class History {
   [[nodiscard]] History from(std::size_t first) const;
 
   [[nodiscard]] const Domain& domain() const { return domain_; }
+  [[nodiscard]] const FeasibleRegion& region() const { return region_; }
   [[nodiscard]] const std::vector<Sample>& samples() const { return samples_; }
   [[nodiscard]] const Sample& operator[](std::size_t number) const { return samples_[number]; }
   /// Those of `numbers` that are in this state.
@@ -91,11 +91,14 @@ class History {
   /// With several objectives: of the usable samples that meet every limit, those that no other
   /// dominates, in order.
   [[nodiscard]] const Numbers& front() const { return front_; }
+  /// For a point from `Domain::point`.
+  [[nodiscard]] bool has_tried(const Point& point) const { return visited_.contains(point); }
   /// True if a snapped point meets the constraints and has not been tried.
   [[nodiscard]] bool admits(const Point& point) const;
 
  private:
   const Domain& domain_;
+  FeasibleRegion region_;
   std::vector<Sample> samples_;
   Visited visited_;
   std::optional<std::size_t> best_;

@@ -219,7 +219,8 @@ class Session {
       return {};
     if (store.row(budget_ - 1)) return "finished";
     const Run& last = runs.back();
-    const bool early = last.stop_reason == "exhausted" || last.stop_reason == "precision";
+    const bool early = last.stop_reason == "exhausted" || last.stop_reason == "none_found" ||
+                       last.stop_reason == "precision";
     return early && last.budget == budget_ && !plan_.study.outside_searcher ? last.stop_reason : "";
   }
 

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "core/limits.hpp"
 #include "study/workflow_kind.hpp"
 
 namespace chronofleet::detail {
@@ -10,6 +11,10 @@ std::unique_ptr<Workflow> make_workflow(const Plan& plan, const std::vector<Run>
   std::unique_ptr<Workflow> workflow = plan.kind().make(plan, runs);
   check_parameters(plan.study, plan.model, workflow->listed_parameters());
   return workflow;
+}
+
+std::string Workflow::why_done() const {
+  return domain().size() <= most_scanned_points ? "exhausted" : "none_found";
 }
 
 std::vector<std::string> declared_outputs(const ModelInfo& model) {

@@ -82,7 +82,7 @@ class Workflow {
   /// Empty if there is nothing to try until another trial ends.
   virtual std::optional<Candidate> ask(std::int64_t number) = 0;
   /// The stop reason if `ask` has nothing, and nothing runs.
-  [[nodiscard]] virtual std::string why_done() const { return "exhausted"; }
+  [[nodiscard]] virtual std::string why_done() const;
   /// Once for each trial, in order.
   virtual void started(const Config& config, const Table& note) = 0;
   virtual bool should_stop(const TrialRecord& /*running*/, const Report& /*report*/) {

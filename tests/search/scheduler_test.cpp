@@ -61,6 +61,22 @@ TEST(Scheduler, KeepsTheBestForAFractionOfTheTime) {
   }
 }
 
+TEST(Scheduler, StopsNothingAtStepsThatPredictNothing) {
+  for (const double scatter : {0.0, 1.0}) {
+    Race race;
+    Random random(2, 0);
+    double simulated = 0;
+    for (int trial = 0; trial < 100; ++trial) {
+      const double early = scatter * random.uniform();
+      const double end = random.uniform();
+      const double time = race.run([=](double t) { return t < 0.5 ? early : end; });
+      EXPECT_GE(time, 0.5);
+      simulated += time;
+    }
+    EXPECT_LT(simulated, 100);
+  }
+}
+
 TEST(Scheduler, StopsAtRungsOnly) {
   Race race({.min_step = 0.2, .max_step = 2, .factor = 2});
   EXPECT_EQ(race.run(level(1)), 2);
@@ -70,13 +86,13 @@ TEST(Scheduler, StopsAtRungsOnly) {
 }
 
 TEST(Scheduler, SparesTiesAndStopsNaN) {
-  Race race;
+  Race race({.min_step = 0.07});
   for (int trial = 0; trial < 10; ++trial) EXPECT_EQ(race.run(level(0)), 2);
   EXPECT_LT(race.run(level(NAN)), 0.1);
 }
 
 TEST(Scheduler, IgnoresLaterTrialsAndThoseBeyondTheLimits) {
-  Race race({.max_step = 2});
+  Race race({.min_step = 0.07, .max_step = 2});
   race.run(level(0), 0, 1);
   EXPECT_FALSE(race.history.best());
   EXPECT_EQ(race.run(level(1)), 2);
@@ -86,7 +102,7 @@ TEST(Scheduler, IgnoresLaterTrialsAndThoseBeyondTheLimits) {
 
 TEST(Scheduler, HyperbandLetsSomeSlowStartersFinish) {
   for (const Scheduling kind : {Scheduling::asha, Scheduling::hyperband}) {
-    Race race({.kind = kind});
+    Race race({.kind = kind, .min_step = 2.0 / 27});
     for (int trial = 0; trial < 50; ++trial) race.run(level(1));
     for (int trial = 0; trial < 20; ++trial)
       race.run([](double time) { return time < 0.5 ? 2 : 0; });

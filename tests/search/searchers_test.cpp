@@ -135,6 +135,42 @@ TEST_P(AnySearcher, AFreshOneProposesTheSame) {
   }
 }
 
+TEST(GpSearch, DoesNotCareHowAValleyIsTurned) {
+  for (const double angle : {0.0, 0.6}) {
+    const auto valley = [angle](const Config& c) {
+      Point x{get(c, "x0") - 0.7, get(c, "x1") - 0.4, get(c, "x2") - 0.2, get(c, "x3") - 0.6};
+      for (std::size_t i = 0; i < 3; ++i) {
+        std::tie(x[i], x[i + 1]) = std::pair(std::cos(angle) * x[i] + std::sin(angle) * x[i + 1],
+                                             std::cos(angle) * x[i + 1] - std::sin(angle) * x[i]);
+      }
+      return square(x[0]) + 1e2 * square(x[1]) + 1e4 * square(x[2]) + 1e6 * square(x[3]);
+    };
+    EXPECT_LT(median_of(3, [&](auto seed) { return Study("gp", cube(4), 80, seed).run(valley); }),
+              1e-6);
+  }
+}
+
+TEST_P(Learner, SearchesWithinThinRegions) {
+  const auto distance = [](const Config& c) {
+    double sum = 0;
+    for (int i = 0; i < 6; ++i)
+      sum += square(c.at("x" + std::to_string(i)).number() - (i + 1) / 21.0);
+    return sum;
+  };
+  const std::string whole = "x0 + x1 + x2 + x3 + x4 + x5 == 1";
+  const std::string ordered = "x0 < x1 < x2 < x3 < x4 < x5";
+  for (const std::optional<double> step : {std::optional<double>(), {0.01}}) {
+    Space space;
+    for (int i = 0; i < 6; ++i)
+      space.set("x" + std::to_string(i), step ? uniform(0, 1, *step) : uniform(0, 1));
+    for (const std::vector<std::string>& constraints : {std::vector{whole}, {whole, ordered}}) {
+      Study study(GetParam(), space, 70, 1, constraints);
+      EXPECT_LT(study.run(distance), GetParam() == "gp" ? 3e-4 : 0.03) << constraints.size();
+      EXPECT_EQ(study.history.samples().size(), 70U);
+    }
+  }
+}
+
 TEST_P(AnySearcher, UsesUpAFiniteSpaceWithoutRepeats) {
   const Space space{
       {"x0", randint(0, 4)}, {"x1", uniform(0, 1, 0.5)}, {"c", choice({"a", "b", "c"})}};

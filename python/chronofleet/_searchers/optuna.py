@@ -1,5 +1,7 @@
 """An Optuna sampler or study as the searcher."""
 
+import json
+import warnings
 from typing import Any
 
 import optuna
@@ -13,6 +15,7 @@ from optuna.trial import TrialState
 
 from .._native import InputError
 from .laws import Law
+from .outside import Suggestion
 
 _TAG = "chronofleet"
 
@@ -26,8 +29,13 @@ def _distribution(name: str, law: Law) -> BaseDistribution:
     if kind in ("choice", "grid"):
         return CategoricalDistribution(arguments if _scalars(arguments) else range(len(arguments)))
     low, high = arguments
+    if kind == "uniform" and step:
+        # Optuna counts steps in decimals, by which eleven of 1/11 would overshoot 1.
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", UserWarning)
+            return FloatDistribution(low, high + 1e-9 * step, step=step)
     if kind == "uniform":
-        return FloatDistribution(low, high, step=step)
+        return FloatDistribution(low, high)
     if kind == "randint":
         return IntDistribution(low, high - 1, step=int(step or 1))
     if kind == "loguniform" and step == 1 and low == int(low):
@@ -86,25 +94,43 @@ class OptunaSearcher:
         if mode == "max":
             options["mode"] = mode
 
-    def ask(self, number: int) -> dict[str, Any] | None:
+    def ask(self, number: int) -> Suggestion | None:
         if getattr(self._study, "_stop_flag", False):
             return None
         trial = self._running[number] = self._study.ask(self._space)
-        return {
+        config = {
             name: self._indexed[name][value] if name in self._indexed else value
             for name, value in trial.params.items()
         }
+        # A sampler keeps its state in system attributes, which Optuna stores as JSON.
+        own = trial.storage.get_trial_system_attrs(trial._trial_id)
+        counters = {key: n for key, n in self._study_attributes().items() if isinstance(n, int)}
+        return config, {"attributes": json.dumps([own, counters])} if own or counters else {}
 
-    def tell(self, trial: dict[str, Any], margins: list[float]) -> None:
+    def decline(self, number: int) -> None:
+        self._finish(self._running.pop(number), None, TrialState.FAIL)
+
+    def _study_attributes(self) -> dict[str, Any]:
+        return dict(self._study._storage.get_study_system_attrs(self._study._study_id))
+
+    def _finish(self, trial: optuna.Trial, values: list[float] | None, state: TrialState) -> None:
+        # Samplers that run out, such as GridSampler, say so by a call that needs this flag.
+        self._study._thread_local.in_optimize_loop = True
+        try:
+            self._study.tell(trial, values, state)
+        finally:
+            self._study._thread_local.in_optimize_loop = False
+
+    def tell(self, trial: dict[str, Any], margins: list[float], state: dict[str, Any]) -> None:
         number = trial["number"]
         # The time tells apart attempts, and studies that share the Optuna study.
         tag = f"trial {number}, started at {trial['started']!r}"
         limits = {"constraints": margins} if margins else {}
-        state = {"complete": TrialState.COMPLETE, "pruned": TrialState.PRUNED}.get(
+        outcome = {"complete": TrialState.COMPLETE, "pruned": TrialState.PRUNED}.get(
             trial["status"], TrialState.FAIL
         )
         values = None
-        if self._objectives and state == TrialState.COMPLETE:
+        if self._objectives and outcome == TrialState.COMPLETE:
             values = [trial["_outputs"][formula] for formula in self._objectives]
         elif trial["objective"] is not None:
             values = [trial["objective"]]
@@ -113,15 +139,10 @@ class OptunaSearcher:
             running.set_user_attr("margins", margins)
             if limits:
                 running.storage.set_trial_system_attr(running._trial_id, "constraints", margins)
-            # Samplers that run out, such as GridSampler, say so by a call that needs this flag.
-            self._study._thread_local.in_optimize_loop = True
-            try:
-                self._study.tell(running, values, state)
-            finally:
-                self._study._thread_local.in_optimize_loop = False
+            self._finish(running, values, outcome)
             return
         params = {
-            name: self._indexed[name].index(value) if name in self._indexed else value
+            name: self._as_optuna_has_it(name, value)
             for name, value in trial["params"].items()
             if name in self._space
         }
@@ -129,14 +150,24 @@ class OptunaSearcher:
             # A seeded sampler would otherwise propose the study's first trials all over again.
             self._study.sampler.reseed_rng()
         if tag not in self._told:
+            own, counters = json.loads(state.get("attributes", "[{}, {}]"))
+            for key, count in counters.items():
+                highest = max(count, self._study_attributes().get(key, count))
+                self._study._storage.set_study_system_attr(self._study._study_id, key, highest)
             attributes = {_TAG: tag, "margins": margins}
             self._study.add_trial(
                 optuna.trial.create_trial(
-                    state=state,
+                    state=outcome,
                     values=values,
                     params=params,
                     distributions=self._space,
                     user_attrs=attributes,
-                    system_attrs=limits,
+                    system_attrs=own | limits,
                 )
             )
+
+    def _as_optuna_has_it(self, name: str, value: Any) -> Any:
+        if name in self._indexed:
+            return self._indexed[name].index(value)
+        law = self._space[name]
+        return min(value, law.high) if isinstance(law, FloatDistribution) else value

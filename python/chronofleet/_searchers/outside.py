@@ -7,14 +7,20 @@ from .._native import InputError
 from .._profile import Profile, with_profiles
 from .laws import laws_of
 
+Suggestion = tuple[dict[str, Any], dict[str, Any]]
+"""A value for each parameter that varies, and a state that is stored and comes back in `tell`."""
+
 
 class Searcher(Protocol):
     name: str
 
-    def ask(self, number: int) -> dict[str, Any] | None:
-        """A value for each parameter that varies, or None if it has none for now."""
+    def ask(self, number: int) -> Suggestion | None:
+        """None if it has none for now."""
 
-    def tell(self, trial: dict[str, Any], margins: list[float]) -> None:
+    def decline(self, number: int) -> None:
+        """What it has just suggested will not be run."""
+
+    def tell(self, trial: dict[str, Any], margins: list[float], state: dict[str, Any]) -> None:
         """Each trial that ends, those of earlier runs included."""
 
 
@@ -25,17 +31,20 @@ class _ByKnot:
         self._searcher = searcher
         self.name = searcher.name
 
-    def ask(self, number: int) -> dict[str, Any] | None:
+    def ask(self, number: int) -> Suggestion | None:
         return self._searcher.ask(number)
 
-    def tell(self, trial: dict[str, Any], margins: list[float]) -> None:
+    def decline(self, number: int) -> None:
+        self._searcher.decline(number)
+
+    def tell(self, trial: dict[str, Any], margins: list[float], state: dict[str, Any]) -> None:
         knots = {
             f"{name}[{knot}]": number
             for name, value in with_profiles(trial["params"]).items()
             if isinstance(value, Profile)
             for knot, number in enumerate(value["values"])
         }
-        self._searcher.tell(trial | {"params": knots | trial["params"]}, margins)
+        self._searcher.tell(trial | {"params": knots | trial["params"]}, margins, state)
 
 
 def _is_a(search: Any, module: str, name: str) -> bool:

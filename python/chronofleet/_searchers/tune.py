@@ -8,6 +8,7 @@ from ray import tune
 from .._native import InputError
 from .._shared.plain import plain
 from .laws import Law
+from .outside import Suggestion
 
 
 def _domain(name: str, law: Law, searcher: str) -> Any:
@@ -59,7 +60,7 @@ class TuneSearcher:
         except ValueError as error:
             raise InputError(f"search: {kind} refuses these parameters: {error}") from error
 
-    def ask(self, number: int) -> dict[str, Any] | None:
+    def ask(self, number: int) -> Suggestion | None:
         # Some answer None once between their phases, and a seeded one repeats an earlier run.
         for attempt in range(len(self._earlier) + 3):
             name = f"{number}_{attempt}"
@@ -71,9 +72,12 @@ class TuneSearcher:
             config = dict(plain(answer, "search"))
             if self._key(config) not in self._earlier:
                 self._asked[number] = name
-                return config
+                return config, {}
             self._complete(name, config, self._earlier.pop(self._key(config)))
         return None
+
+    def decline(self, number: int) -> None:
+        self._complete(self._asked.pop(number), {}, None)
 
     def _key(self, config: dict[str, Any]) -> str:
         return repr([config.get(name) for name in self._names])
@@ -84,7 +88,7 @@ class TuneSearcher:
             name, result=None if value is None else result, error=value is None
         )
 
-    def tell(self, trial: dict[str, Any], margins: list[float]) -> None:
+    def tell(self, trial: dict[str, Any], margins: list[float], state: dict[str, Any]) -> None:
         config = {name: trial["params"][name] for name in self._names}
         value = trial["objective"]
         if trial["number"] in self._asked:

@@ -63,7 +63,8 @@ class IdentifiabilityAnalysis {
     const std::optional<LocalModel> model = fit_jacobian();
     Vector prior(unknowns());
     for (Index k = 0; k < unknowns(); ++k) prior[k] = misfit_.prior_precision(axis(k));
-    const LinearisedFit fit = model ? linearise_fit(*model, misfit_.group_sizes(), prior)
+    const LinearisedFit fit = model ? linearise_fit(*model, misfit_.group_sizes(), prior,
+                                                    weighted_residuals(best_).head(rows_))
                                     : LinearisedFit{.conclusive = axes_.empty()};
     const auto compare = [this](Index k) {
       return compare_(runs_[neighbours_[static_cast<std::size_t>(k)]], Shifts::best);

@@ -28,6 +28,13 @@ Vector balance_outputs(const LocalModel& model, const std::vector<std::size_t>& 
   return scale;
 }
 
+// The root mean square of what no step could take away.
+double scatter_of(const Matrix& jacobian, const Vector& residuals) {
+  const Matrix factor = ridged_factor(jacobian.transpose() * jacobian, 1e-14, 1e-100);
+  return (residuals - jacobian * solve_factored(factor, jacobian.transpose() * residuals)).norm() /
+         std::sqrt(static_cast<double>(residuals.size()));
+}
+
 // Row echelon form, so that each direction involves as few parameters as it can.
 void to_echelon_form(Matrix& directions) {
   for (Index j = 0; j < directions.cols(); ++j) {
@@ -69,7 +76,7 @@ void find_covariance(const Matrix& jacobian, const Vector& prior_precision,
 }  // namespace
 
 LinearisedFit linearise_fit(const LocalModel& model, const std::vector<std::size_t>& group_sizes,
-                            const Vector& prior_precision) {
+                            const Vector& prior_precision, const Vector& residuals) {
   const Index n = model.jacobian().cols();
   const Vector row_scale = balance_outputs(model, group_sizes);
   Matrix scaled = row_scale.asDiagonal() * model.jacobian();
@@ -93,9 +100,18 @@ LinearisedFit linearise_fit(const LocalModel& model, const std::vector<std::size
         std::max(fit_tuning.errors_from_zero * error, 1e-12 * column_norms.maxCoeff())) {
       column_scale[k] = 1 / column_norms[k];
       acts[k] = 1;
-    } else if (!(error <= fit_tuning.max_relative_error * column_norms.maxCoeff())) {
-      return inconclusive();
+      continue;
     }
+    // It may only be hidden by a stronger one, unless its whole range could not show in the noise.
+    const double most =
+        model.jacobian().col(k).norm() +
+        fit_tuning.errors_from_zero * model.jackknife_error(Vector::Unit(n, k)).norm();
+    const bool is_unseen = most <= std::max(scatter_of(model.jacobian(), residuals),
+                                            fit_tuning.errors_from_zero * model.noise().norm()) /
+                                       fit_tuning.max_standard_error;
+    if (!(error <= (is_unseen ? fit_tuning.max_relative_error : fit_tuning.zero_singular_value) *
+                       column_norms.maxCoeff()))
+      return inconclusive();
   }
 
   const Spectrum spectrum =

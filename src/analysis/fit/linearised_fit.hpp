@@ -25,9 +25,9 @@ struct LinearisedFit {
 };
 
 /// `group_sizes` are the residuals of each output. `prior_precision` has an entry for each
-/// parameter.
+/// parameter. `residuals` are those at the model's centre.
 [[nodiscard]] LinearisedFit linearise_fit(const LocalModel& model,
                                           const std::vector<std::size_t>& group_sizes,
-                                          const Vector& prior_precision);
+                                          const Vector& prior_precision, const Vector& residuals);
 
 }  // namespace chronofleet::detail

@@ -34,6 +34,26 @@ std::pair<double, double> redundancy_and_repeats(const Arma& correlation, Index 
   return {1 + sum, count / (1 + sum / squares.maxCoeff())};
 }
 
+// Each unknown's variance under this correlation, over that under white noise.
+Vector inflation_by(const Arma& correlation, const NoiseSample& sample) {
+  return ratios_or_ones(correlation.covariance_of(sample.influence).diagonal(),
+                        sample.influence.colwise().squaredNorm());
+}
+
+// A fit leaves a hole in the residuals' spectrum, just where its unknowns look. A model of that
+// hole would call them far surer than they are. So a model that shrinks any error is fitted again,
+// with white noise put back where the fit took it out.
+Arma fit_correlation(const NoiseSample& sample, double variance) {
+  const bool correlated = sample.model == NoiseModel::autoregressive;
+  Arma correlation = Arma::fit(sample.residuals, correlated);
+  if (correlation.white() || (inflation_by(correlation, sample).array() >= 1).all())
+    return correlation;
+  Random random(0, 1);
+  const Vector white = std::sqrt(variance) * Arma().draw(sample.residuals.size(), random);
+  return Arma::fit(sample.residuals + sample.design * (sample.gain.transpose() * white),
+                   correlated);
+}
+
 void judge_correlation(const Vector& residuals, Noise& noise) {
   const Index size = residuals.size();
   auto [redundancy, repeats] = redundancy_and_repeats(noise.correlation, size);
@@ -98,8 +118,7 @@ Noise estimate_noise(const NoiseSample& sample) {
   white.autocorrelations = observed_autocorrelations(residuals);
 
   Noise noise = white;
-  if (sample.model != NoiseModel::independent)
-    noise.correlation = Arma::fit(residuals, sample.model == NoiseModel::autoregressive);
+  if (sample.model != NoiseModel::independent) noise.correlation = fit_correlation(sample, seen);
   if (!noise.correlation.white()) {
     judge_correlation(residuals, noise);
     noise.variance = sample.known ? std::max(seen, expected) : seen;
@@ -107,9 +126,7 @@ Noise estimate_noise(const NoiseSample& sample) {
   // What is far smaller than `sigma` says, such as the error of a fit to exact data, is not the
   // noise that `sigma` stands for.
   if (const double most = noise_tuning.least_share * seen; sample.known && most < expected) {
-    const Vector inflation =
-        ratios_or_ones(noise.correlation.covariance_of(sample.influence).diagonal(),
-                       sample.influence.colwise().squaredNorm());
+    const Vector inflation = inflation_by(noise.correlation, sample);
     if (inflation.size() == 0 || most * inflation.mean() <= expected) return white;
     noise.variance = most;
   }

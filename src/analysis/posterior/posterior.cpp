@@ -18,11 +18,12 @@ namespace {
 struct PosteriorTuning {
   std::int64_t max_listed_values = 50;  // A longer list of probabilities is unreadable.
   double unlearned_spread = 0.85;       // Of the prior's: the data have taught next to nothing.
-  double cut_off_deviations = 1.5;      // A mean this near a bound is shaped by it.
-  double conflict_deviations = 3.5;     // A normal prior all but rules such a mean out.
-  int border_weight = 3;                // Over the largest: more than one stray point.
-  double min_chain = 25.0;              // Diagnostics of chains need some draws.
-  double max_chain = 2500.0;            // Bounds the size of the stored draws.
+  double edge_width = 0.25;             // In deviations. A bound cuts the posterior if so near it
+  double edge_share = 0.03;          // lies this much: as for a normal one, cut 1.5 from its peak.
+  double conflict_deviations = 3.5;  // A normal prior all but rules such a mean out.
+  int border_weight = 3;             // Over the largest: more than one stray point.
+  double min_chain = 25.0;           // Diagnostics of chains need some draws.
+  double max_chain = 2500.0;         // Bounds the size of the stored draws.
 };
 constexpr PosteriorTuning posterior_tuning;
 
@@ -135,17 +136,23 @@ std::vector<std::string> Posterior::findings() const {
     const double mean = weighted_mean(coordinates_.col(k), weights_);
     const double spread = deviation(coordinates_.col(k), weights_);
     const double prior = axis.bounded() ? std::sqrt(1.0 / 12) : 1 / Axis::deviations;
+    const auto share_at = [&](double bound) {
+      return weighted_mean(
+          ((coordinates_.col(k).array() - bound).abs() < posterior_tuning.edge_width * spread)
+              .cast<double>(),
+          weights_);
+    };
     if (const auto found = two_modes(k)) {
       modes.push_back(*found);
     } else if (spread > posterior_tuning.unlearned_spread * prior &&
                std::abs(mean - 0.5) < 0.5 * prior) {
       unlearned.push_back(axis.name());
     } else if (axis.bounded() && spread < 0.5 * prior &&
-               std::min(mean, 1 - mean) < posterior_tuning.cut_off_deviations * spread) {
+               std::max(share_at(0), share_at(1)) > posterior_tuning.edge_share) {
       findings.push_back(
           fmt::format("The posterior of {} is cut off by its {} bound. Widen the range, unless "
                       "that is a physical limit.",
-                      axis.name(), mean < 0.5 ? "lower" : "upper"));
+                      axis.name(), share_at(0) > share_at(1) ? "lower" : "upper"));
     } else if (!axis.bounded() &&
                std::abs(mean - 0.5) > posterior_tuning.conflict_deviations * prior) {
       findings.push_back(fmt::format(

@@ -10,14 +10,18 @@
 namespace chronofleet::detail {
 namespace {
 
-Point uniform_in_box(const Box& box, Random& random) {
+Point uniform_in(const TrustRegion& region, Random& random) {
+  const Box& box = region.box();
   Vector x = box.low;
   for (Index i = 0; i < x.size(); ++i) x(i) += random.uniform() * (box.high(i) - box.low(i));
-  return as_point(x);
+  return region.from_frame(x);
 }
 
 // Moves a few coordinates or many, by a little or a lot.
-Point perturbed(const Domain& domain, Point point, const Box& box, Random& random) {
+Point perturbed(const Domain& domain, const Point& from, const TrustRegion& region,
+                Random& random) {
+  const Box& box = region.box();
+  Point point = as_point(region.into_frame(from));
   const double reach = std::pow(bo_tuning.min_perturbation, random.uniform());
   const double share = random.uniform();
   const std::size_t certain = random.below(point.size());
@@ -28,10 +32,10 @@ Point perturbed(const Domain& domain, Point point, const Box& box, Random& rando
       const double up = random.uniform();
       point[i] += reach * width * (up - random.uniform());
     } else if (i == certain || random.uniform() < reach) {
-      point[i] = random.uniform();
+      point[i] = box.low(static_cast<Index>(i)) + width * random.uniform();
     }
   }
-  return as_point(box.clamp(as_vector(point)));
+  return region.from_frame(box.clamp(as_vector(point)));
 }
 
 // The point itself, and those that differ from it by one discrete move.
@@ -106,8 +110,14 @@ bool Acquisition::allows(const Domain& domain, const Point& point) const {
 }
 
 // Whole numbers are treated as continuous on the way, and rounded at the end.
-Point Acquisition::local_ascent(const Domain& domain, const Point& start, const Box& box) const {
-  const auto cost = [this](const Vector& x, Vector& gradient) {
+Point Acquisition::local_ascent(const History& history, const Point& start,
+                                const TrustRegion& region) const {
+  const Domain& domain = history.domain();
+  const Box& box = region.box();
+  const auto cost = [&](const Vector& place, Vector& gradient) {
+    const Point free = region.from_frame(place);
+    const Point met = domain.constraints().empty() ? free : history.region().project(free);
+    const Vector x = as_vector(met);
     double sum = 0;
     gradient.setZero();
     if (ehvi_) {
@@ -120,12 +130,21 @@ Point Acquisition::local_ascent(const Domain& domain, const Point& start, const 
       sum -= score(0);
       gradient -= score(1) * prediction.mean_gradient + score(2) * prediction.deviation_gradient;
     }
+    if (met != free) {
+      // What the projection leaves of a short step, so that the ascent slides along a constraint.
+      const double step = bo_tuning.sliding_step / std::max(gradient.norm(), 1e-100);
+      gradient =
+          (x - as_vector(history.region().project(as_point(as_vector(free) - step * gradient)))) /
+          step;
+    }
+    gradient = region.gradient_in_frame(place, gradient);
     return sum;
   };
   const MinimiseOptions effort{.evaluations = bo_tuning.ascent_evaluations,
                                .step = bo_tuning.ascent_step * (box.high - box.low).norm(),
                                .tolerance = 1e-3};
-  Point top = domain.snap(as_point(minimise(cost, as_vector(start), box, effort).x));
+  Point top = history.region().nearest(
+      region.from_frame(minimise(cost, region.into_frame(start), box, effort).x));
   if (allows(domain, top)) return top;
   Point inside = start;
   for (int halvings = 0; halvings < 16; ++halvings) {
@@ -135,7 +154,7 @@ Point Acquisition::local_ascent(const Domain& domain, const Point& start, const 
   return inside;
 }
 
-std::optional<Point> Acquisition::maximise(const History& history, const Box& box,
+std::optional<Point> Acquisition::maximise(const History& history, const TrustRegion& region,
                                            const std::vector<Point>& incumbents,
                                            Random& random) const {
   const Domain& domain = history.domain();
@@ -150,19 +169,19 @@ std::optional<Point> Acquisition::maximise(const History& history, const Box& bo
     for (std::size_t tries = 0;
          points.size() < bo_tuning.candidates && tries < 10 * bo_tuning.candidates; ++tries) {
       const Point& incumbent = incumbents[tries % 2 == 0 ? 0 : random.below(incumbents.size())];
-      Point point = domain.snap(near ? perturbed(domain, incumbent, box, random)
-                                     : uniform_in_box(box, random));
+      Point point = history.region().nearest(near ? perturbed(domain, incumbent, region, random)
+                                                  : uniform_in(region, random));
       if (allows(domain, point)) points.push_back(std::move(point));
     }
     int left = bo_tuning.ascents;
     for (Candidate& candidate : ranked(std::move(points))) {
       if (!admitted(candidate.point)) continue;
       for (int round = 0; round < 4; ++round) {
-        const Point top = local_ascent(domain, candidate.point, box);
-        auto options = with_neighbours(domain, top, box, random);
-        // An ascent that ends on a constraint cannot slide along it, but these steps can.
+        const Point top = local_ascent(history, candidate.point, region);
+        auto options = with_neighbours(domain, top, region.box(), random);
+        // An ascent cannot slide along the edge of a failing region or a lattice, but these can.
         for (int i = 0; i < 32 && (allowed_ || !domain.constraints().empty()); ++i)
-          options.push_back(domain.snap(perturbed(domain, top, box, random)));
+          options.push_back(history.region().nearest(perturbed(domain, top, region, random)));
         const auto order = ranked(std::move(options));
         const auto found = std::ranges::find_if(order, admitted, &Candidate::point);
         if (found == order.end() || found->score <= candidate.score) break;

@@ -5,8 +5,7 @@
 #include <vector>
 
 #include "numerics/gaussian_process.hpp"
-#include "numerics/minimise.hpp"
-#include "search/history.hpp"
+#include "search/bayes_opt/region.hpp"
 #include "search/multi_objective/log_ehvi.hpp"
 
 namespace chronofleet::detail {
@@ -25,9 +24,9 @@ class Acquisition {
   /// Rules out the points for which this is false, as a constraint does.
   void restrict_to(std::function<bool(const Point&)> allowed) { allowed_ = std::move(allowed); }
 
-  /// The best point in the box that the history admits, if one is found. The search looks all over
-  /// the box, and closely around the `incumbents`, of which the first is the best.
-  [[nodiscard]] std::optional<Point> maximise(const History& history, const Box& box,
+  /// The best point in the region that the history admits, if one is found. The search looks all
+  /// over it, and closely around the `incumbents`, of which the first is the best.
+  [[nodiscard]] std::optional<Point> maximise(const History& history, const TrustRegion& region,
                                               const std::vector<Point>& incumbents,
                                               Random& random) const;
 
@@ -47,7 +46,8 @@ class Acquisition {
 
   [[nodiscard]] std::vector<Candidate> ranked(std::vector<Point> points) const;
   [[nodiscard]] bool allows(const Domain& domain, const Point& point) const;
-  [[nodiscard]] Point local_ascent(const Domain& domain, const Point& start, const Box& box) const;
+  [[nodiscard]] Point local_ascent(const History& history, const Point& start,
+                                   const TrustRegion& region) const;
 
   std::vector<Term> terms_;
   std::optional<LogEhvi> ehvi_;

@@ -3,51 +3,27 @@
 #include <algorithm>
 #include <cmath>
 
-#include "search/bayes_opt/surrogates.hpp"
+#include "search/bayes_opt/local_step.hpp"
 #include "search/bayes_opt/tuning.hpp"
 #include "search/initial_design.hpp"
+#include "search/points.hpp"
 #include "search/rank_key.hpp"
 
 namespace chronofleet::detail {
 namespace {
 
-struct SearchStep {
-  /// "global", "local" or "rival".
-  std::string kind;
-  /// The sample at the centre of the box.
-  std::size_t from;
-  double radius;
-  double exploration;
-};
-
-// It widens with each local step that gave a new best, and narrows with each that did not. When it
-// has closed, it opens again.
-double trust_radius(const History& history) {
-  const auto n = static_cast<double>(history.domain().dimensions());
-  const double narrowing = std::pow(0.5, 1 / (2 + n / 4));
-  const std::vector<RankKey> all = rank_keys(history);
-  double radius = bo_tuning.max_radius / 2;
-  for (RankKey best = all.front(); const RankKey& entry : all) {
-    const bool local = history[entry.number].note.find("local") != nullptr;
-    if (local && entry.tier != RankKey::Tier::pending)
-      radius = entry < best ? std::min(bo_tuning.radius_growth * radius, bo_tuning.max_radius)
-                            : narrowing * radius;
-    if (radius < bo_tuning.min_radius) radius = bo_tuning.max_radius;
-    best = std::min(best, entry);
+// True if the best point has moved less than this in the latest local steps. Its value could not
+// tell: down a narrow valley the gains soon look like nothing, long before its end.
+bool has_settled(const History& history, const Numbers& usable, double distance) {
+  std::size_t since = history.samples().size();
+  for (std::size_t left = 3 + history.domain().dimensions(); since > 0 && left > 0;) {
+    const Sample& sample = history[--since];
+    if (sample.note.contains("local") && sample.state != Sample::State::pending) --left;
   }
-  return radius;
-}
-
-// True if the latest trials gained next to nothing. `usable` has the best first.
-bool stagnant(const History& history, const Numbers& usable, std::size_t finished) {
-  const std::size_t window = 5 + history.domain().dimensions();
-  const auto earlier =
-      std::ranges::find_if(usable, [&](std::size_t number) { return number + window < finished; });
-  if (earlier == usable.end() || !history[*earlier].meets_limits()) return false;
-  const auto lag = [&](std::size_t number) {
-    return history[number].objective - history[usable.front()].objective;
-  };
-  return lag(*earlier) <= bo_tuning.stagnation * std::abs(lag(usable[usable.size() / 2]));
+  const auto earlier = std::ranges::find_if(usable, [&](std::size_t n) { return n < since; });
+  return earlier != usable.end() && history[*earlier].meets_limits() &&
+         squared_distance(history.domain(), history[*earlier].point,
+                          history[usable.front()].point) < distance * distance;
 }
 
 // The best sample in another basin: no better one is close by, and steps from it have not yet
@@ -75,17 +51,6 @@ std::optional<std::size_t> find_other_basin(const History& history, const Number
   return std::nullopt;
 }
 
-// A step in another basin keeps its categories.
-Box box_of(const SearchStep& step, const History& history) {
-  const Point& centre = history[step.from].point;
-  Box box = box_around(history.domain(), centre, step.radius);
-  for (Index i = 0; step.kind == "rival" && i < box.low.size(); ++i) {
-    const auto axis = static_cast<std::size_t>(i);
-    if (!history.domain().axes()[axis].ordered()) box.low(i) = box.high(i) = centre[axis];
-  }
-  return box;
-}
-
 class GpSearch final : public AdaptiveSearcher {
  public:
   using AdaptiveSearcher::AdaptiveSearcher;
@@ -98,37 +63,59 @@ class GpSearch final : public AdaptiveSearcher {
                                   [&](std::size_t number) { return samples[number].usable(); });
     const Numbers usable = history.usable(finished);
     const std::size_t initial_size =
-        std::min(std::max(4 + 7 * n / 10, std::min(budget_ / 8, 10 * n)), budget_ / 3);
+        std::min(std::max(4 + 7 * n / 10, std::min(budget_ / 12, 10 * n)), budget_ / 3);
     if (n == 0 || samples.size() < initial_size || usable.empty() || finished.size() < 4)
       return initial_design_.ask(history, random);
 
-    const SearchStep step = choose_step(history, usable, finished.size(), random);
-    Numbers incumbents = step.from == usable.front() ? usable : Numbers{step.from};
-    incumbents.resize(std::min(incumbents.size(), bo_tuning.incumbents));
-    auto proposal = take_step(history, finished,
-                              {step.kind, history.points(incumbents), box_of(step, history),
-                               step.exploration, bo_tuning.max_finished},
-                              random);
-    if (!proposal) return initial_design_.ask(history, random);
-    proposal->note.set("from", step.from);
-    return proposal;
+    // A long study can afford to follow a valley that it only crawls along.
+    const double haste = std::min(
+        bo_tuning.usual_trials * static_cast<double>(n) / static_cast<double>(budget_), 1.0);
+    const bool settled = has_settled(history, usable, bo_tuning.settled_distance * haste * haste);
+    const auto take = [&](const std::optional<GpStep>& step, std::size_t from) {
+      auto proposal = step ? take_step(history, *step, random) : std::nullopt;
+      if (proposal) proposal->note.set("from", from);
+      return proposal;
+    };
+    const std::size_t best = usable.front();
+    if (auto proposal = take(step_near_best(history, finished, settled, random), best))
+      return proposal;
+    if (const auto rival = settled && random.uniform() < bo_tuning.basin_share
+                               ? find_other_basin(history, usable)
+                               : std::nullopt) {
+      std::optional<GpStep> step = local_step(history, finished, *rival, "rival", 1);
+      if (step) step->region.fix_categories(history.domain(), samples[*rival].point);
+      if (auto proposal = take(step, *rival)) return proposal;
+    }
+    // A model of all the space overlooks narrow valleys, which a space-filling point may hit.
+    if (random.uniform() < bo_tuning.space_filling_share)
+      return initial_design_.ask(history, random);
+    const GpStep global{
+        "global",
+        history.points(std::span(usable).first(std::min(usable.size(), bo_tuning.incumbents))),
+        TrustRegion(history.domain(), samples[best].point, HUGE_VAL),
+        settled ? bo_tuning.settled_exploration : 1.0,
+        farthest_point_subset(history, finished, bo_tuning.max_finished)};
+    auto proposal = take(global, best);
+    return proposal ? proposal : initial_design_.ask(history, random);
   }
 
  private:
-  [[nodiscard]] SearchStep choose_step(const History& history, const Numbers& usable,
-                                       std::size_t finished, Random& random) const {
-    const std::size_t best = usable.front();
-    const std::size_t count = history.samples().size();
-    if (count < budget_ && 100 * count > bo_tuning.final_percent * budget_ && history.best())
-      return {"local", best, trust_radius(history), bo_tuning.final_exploration};
-    const bool stuck = stagnant(history, usable, finished);
-    if (stuck && random.uniform() < bo_tuning.basin_share) {
-      if (const auto rival = find_other_basin(history, usable))
-        return {"rival", *rival, bo_tuning.basin_step, bo_tuning.local_exploration};
+  // Empty if this step is to look elsewhere.
+  [[nodiscard]] std::optional<GpStep> step_near_best(const History& history,
+                                                     const Numbers& finished, bool settled,
+                                                     Random& random) const {
+    const double spent =
+        static_cast<double>(history.samples().size()) / static_cast<double>(budget_);
+    const double closes_at = settled ? bo_tuning.settled_closing : bo_tuning.closing;
+    if (spent > closes_at && spent < 1 && history.best()) {
+      const double share = std::pow(bo_tuning.closing_radius, random.uniform());
+      return local_step(history, finished, finished.front(), "local", share);
     }
-    if (random.uniform() < bo_tuning.local_share)
-      return {"local", best, trust_radius(history), bo_tuning.local_exploration};
-    return {"global", best, HUGE_VAL, stuck ? bo_tuning.stuck_exploration : 1.0};
+    const double odds = settled                     ? bo_tuning.settled_local_share
+                        : spent < bo_tuning.opening ? bo_tuning.opening_local_share
+                                                    : bo_tuning.local_share;
+    return random.uniform() < odds ? local_step(history, finished, finished.front(), "local", 1)
+                                   : std::nullopt;
   }
 };
 

@@ -91,9 +91,10 @@ std::function<bool(const Point&)> near_successes(const Domain& domain, TrainingS
 }
 
 // One at least of the `chosen` samples must be usable. The value to improve on is the best in the
-// box.
+// region.
 Acquisition fit_surrogates(const History& history, std::span<const std::size_t> chosen,
-                           const Box& box, double exploration, Table& fits, Random& random) {
+                           const TrustRegion& region, double exploration, Table& fits,
+                           Random& random) {
   const Domain& domain = history.domain();
   std::vector<const Sample*> finished;
   for (const std::size_t number : history.usable(chosen)) finished.push_back(&history[number]);
@@ -125,10 +126,11 @@ Acquisition fit_surrogates(const History& history, std::span<const std::size_t> 
   if (!within_limits.empty() && !history.front().empty()) {
     acquisition.add_improvement(fit_log_ehvi(history, chosen, is_valid, exploration, fits, random));
   } else if (!within_limits.empty()) {
-    GaussianProcess model = fit_objective(objective.data(domain), fits, random).model;
-    const auto outside = [&box](const Point& point) {
-      return (box.clamp(as_vector(point)) - as_vector(point)).norm() > 1e-9;
-    };
+    GaussianProcess::Data data = objective.data(domain);
+    data.frame = region.frame();
+    GaussianProcess model = fit_objective(data, fits, random).model;
+    if (data.frame.turns()) store_map(domain, model.frame().map, fits);
+    const auto outside = [&region](const Point& point) { return !region.contains(point); };
     if (!std::ranges::all_of(within_limits, outside)) std::erase_if(within_limits, outside);
     // The model's value rather than the observed one, which may be luck.
     const double best = means(model, as_rows(within_limits)).minCoeff();
@@ -167,22 +169,18 @@ Acquisition fit_surrogates(const History& history, std::span<const std::size_t> 
   return acquisition;
 }
 
-Table last_fits(const History& history, const std::string& key) {
+}  // namespace
+
+Table last_fits(const History& history, const std::string& kind) {
   for (auto sample = history.samples().rbegin(); sample != history.samples().rend(); ++sample) {
-    if (const Value* fits = sample->note.find(key)) return fits->table();
+    if (const Value* fits = sample->note.find(kind)) return fits->table();
   }
   return {};
 }
 
-}  // namespace
-
-std::optional<Proposal> take_step(const History& history, const Numbers& finished,
-                                  const GpStep& step, Random& random) {
+std::optional<Proposal> take_step(const History& history, const GpStep& step, Random& random) {
   const Point& centre = step.incumbents.front();
-  const std::size_t neighbours = std::min(local_model_size(history.domain()), step.max_finished);
-  Numbers chosen = step.kind == "global"
-                       ? farthest_point_subset(history, finished, step.max_finished)
-                       : nearest(history, finished, centre, neighbours);
+  Numbers chosen = step.modelled;
   Numbers pending;
   for (std::size_t number = 0; number < history.samples().size(); ++number) {
     if (history[number].state == Sample::State::pending) pending.push_back(number);
@@ -191,26 +189,10 @@ std::optional<Proposal> take_step(const History& history, const Numbers& finishe
                     std::back_inserter(chosen));
 
   Table fits = last_fits(history, step.kind);
-  auto point = fit_surrogates(history, chosen, step.box, step.exploration, fits, random)
-                   .maximise(history, step.box, step.incumbents, random);
+  auto point = fit_surrogates(history, chosen, step.region, step.exploration, fits, random)
+                   .maximise(history, step.region, step.incumbents, random);
   if (!point) return std::nullopt;
   return Proposal{std::move(*point), {{step.kind, std::move(fits)}}};
-}
-
-Box box_around(const Domain& domain, const Point& point, double radius) {
-  const Vector centre = as_vector(point);
-  Box box{centre, centre};
-  for (Index i = 0; i < centre.size(); ++i) {
-    const Axis& axis = domain.axes()[static_cast<std::size_t>(i)];
-    // Without bounds: three deviations from the mean, or one beyond the centre if that is further.
-    constexpr double deviation = 1 / Axis::deviations;
-    const double low = axis.bounded() ? 0 : std::min(deviation, centre(i) - deviation);
-    const double high = axis.bounded() ? 1 : std::max(1 - deviation, centre(i) + deviation);
-    const double reach = axis.ordered() ? radius : HUGE_VAL;
-    box.low(i) = std::clamp(centre(i) - reach, low, high);
-    box.high(i) = std::clamp(centre(i) + reach, low, high);
-  }
-  return box;
 }
 
 }  // namespace chronofleet::detail

@@ -9,30 +9,29 @@ namespace chronofleet::detail {
 
 /// One step of Bayesian optimisation, for one objective or several.
 struct GpStep {
-  /// The key under which the note keeps the fits, from which the next step of this kind starts. A
-  /// "global" step models samples from all over the space, and any other the nearest.
+  /// The key under which the note keeps the fits, from which the next step of this kind starts.
   std::string kind;
   /// Candidates are drawn around these too. The first is the step's centre.
   std::vector<Point> incumbents;
-  Box box;
+  /// If its frame turns, so does the model of the objective, and the note keeps the new frame.
+  TrustRegion region;
   /// Multiplies the deviations of the objectives' models.
   double exploration;
-  /// Bounds the finished samples that the models see.
-  std::size_t max_finished;
+  /// The finished samples that the models see. One at least must be usable.
+  Numbers modelled;
 };
 
 /// Fits Gaussian processes to the objectives, the limits and the failures, allows for the pending
-/// samples, and maximises the acquisition in the box. `finished` has the best first, which must be
-/// usable.
-[[nodiscard]] std::optional<Proposal> take_step(const History& history, const Numbers& finished,
-                                                const GpStep& step, Random& random);
+/// samples, and maximises the acquisition in the region.
+[[nodiscard]] std::optional<Proposal> take_step(const History& history, const GpStep& step,
+                                                Random& random);
 
 /// The samples that a local model wants.
 [[nodiscard]] inline std::size_t local_model_size(const Domain& domain) {
   return 20 + 10 * domain.dimensions();
 }
 
-/// What lies within `radius` of a point along each ordered axis, with every category.
-[[nodiscard]] Box box_around(const Domain& domain, const Point& point, double radius);
+/// Those of the latest step of this kind.
+[[nodiscard]] Table last_fits(const History& history, const std::string& kind);
 
 }  // namespace chronofleet::detail

@@ -53,12 +53,13 @@ class Cmaes final : public Searcher {
     apply_note(run, note, history, samples.size());
 
     std::vector<Point> draws;
-    // Where near points are used up or break a constraint, the draws reach ever further.
+    // Where near points are used up, the draws reach ever further.
     for (int tries = 0;
          draws.size() < cmaes_tuning.screened_draws && tries < (draws.empty() ? 300 : 50);
          ++tries) {
       Point point = run->distribution.draw(
           std::pow(cmaes_tuning.stretch_per_try, std::max(tries - 50, 0)), random);
+      point = history.region().nearest(point);
       if (history.admits(point)) draws.push_back(std::move(point));
     }
     const auto point =

@@ -115,6 +115,16 @@ std::optional<Cluster> laplace_approximation(const std::vector<Point>& points,
   return Cluster{1, cloud.mean + cloud.factor * step, covariance.triangularView<Eigen::Lower>()};
 }
 
+Vector with_heavier_tails(const std::vector<Point>& points, const Vector& weights) {
+  const Vector shares = weights / weights.sum();
+  const Matrix rows = as_rows(points);
+  const Eigen::ArrayXXd squares = (rows.rowwise() - shares.transpose() * rows).array().square();
+  const Eigen::RowVectorXd variances = (shares.transpose() * squares.matrix()).cwiseMax(1e-300);
+  const Eigen::ArrayXd furthest = (squares.rowwise() / variances.array()).rowwise().maxCoeff();
+  return weights.array() *
+         (furthest / importance_tuning.tail_start).max(1).min(importance_tuning.max_tail_favour);
+}
+
 std::vector<Cluster> fit_proposal(const std::vector<Point>& points, const Vector& weights,
                                   Random& random) {
   const auto [indices, columns, shares] = thin_points(points, weights, random);

@@ -12,6 +12,10 @@ namespace chronofleet::detail {
 [[nodiscard]] std::vector<Cluster> fit_proposal(const std::vector<Point>& points,
                                                 const Vector& weights, Random& random);
 
+/// The weights, raised for points that lie far out along some axis. Those decide the moments, and a
+/// proposal that favours them grows along a thin arm of the posterior.
+[[nodiscard]] Vector with_heavier_tails(const std::vector<Point>& points, const Vector& weights);
+
 /// A Laplace approximation, from a quadratic fitted to the log density at the best points. Empty if
 /// that fits badly. This saves the rounds that would shrink towards it. Densities that are not
 /// finite are left out.

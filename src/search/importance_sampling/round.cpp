@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numbers>
 
 #include "numerics/sobol.hpp"
 #include "search/importance_sampling/tuning.hpp"
@@ -18,16 +17,6 @@ bool in_support(const Domain& domain, const Point& point) {
 }
 
 }  // namespace
-
-double log_prior(const Domain& domain, const Point& point) {
-  const double log_peak = std::log(Axis::deviations / std::sqrt(2 * std::numbers::pi));
-  double sum = 0;
-  for (std::size_t i = 0; i < point.size(); ++i) {
-    if (!domain.axes()[i].bounded())
-      sum += log_peak - std::pow((point[i] - 0.5) * Axis::deviations, 2) / 2;
-  }
-  return sum;
-}
 
 Round::Round(const Domain& domain, std::optional<Mixture> mixture, std::size_t size,
              std::uint64_t seed)

@@ -3,8 +3,8 @@
 #include <optional>
 #include <vector>
 
-#include "core/domain.hpp"
 #include "numerics/mixture.hpp"
+#include "search/feasible_region.hpp"
 
 namespace chronofleet::detail {
 
@@ -36,8 +36,5 @@ class Round {
   double acceptance_ = 1;
   std::vector<Point> points_;
 };
-
-/// The density of the parameters' distributions in coordinates, inside the bounds.
-[[nodiscard]] double log_prior(const Domain& domain, const Point& point);
 
 }  // namespace chronofleet::detail

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "core/interruption.hpp"
+#include "numerics/resampling.hpp"
 #include "search/importance_sampling/proposal.hpp"
 #include "search/importance_sampling/secondary_modes.hpp"
 #include "search/importance_sampling/tuning.hpp"
@@ -15,6 +16,15 @@ namespace {
 double min_covariance_points(const Domain& domain) {
   const auto size = static_cast<double>(domain.dimensions());
   return std::max(4 * size + 8, size * size / 3 + 3 * size);
+}
+
+// The shares of `more` then add up to `weight`.
+std::vector<Cluster> joined(std::vector<Cluster> clusters, const std::vector<Cluster>& more,
+                            double weight) {
+  double total = 0;
+  for (const Cluster& cluster : more) total += cluster.share;
+  for (const Cluster& cluster : more) clusters.emplace_back(cluster).share *= weight / total;
+  return clusters;
 }
 
 }  // namespace
@@ -81,7 +91,9 @@ void PosteriorSampler::sum_new_rounds() {
 std::vector<Cluster> PosteriorSampler::choose_clusters(const BridgingLevels& bridge,
                                                        std::size_t level) const {
   Random random(next_seed(), 1);
-  std::vector<Cluster> clusters = fit_proposal(points_, bridge.weights(level), random);
+  std::vector<Cluster> clusters = fit_proposal(
+      points_, level == 0 ? with_heavier_tails(points_, bridge.weights(0)) : bridge.weights(level),
+      random);
   const std::vector<double> log_targets = log_posteriors();
   if (auto peak = level > 0
                       ? laplace_approximation(points_, log_targets, static_cast<Index>(round_size_))
@@ -112,6 +124,20 @@ std::vector<Cluster> PosteriorSampler::choose_clusters(const BridgingLevels& bri
   return clusters;
 }
 
+// While the weights are too uneven to learn from, a power of them stands for a distribution between
+// the proposals so far and the posterior (Koblents and Míguez, 2015).
+std::vector<Cluster> PosteriorSampler::clusters_from_peaks(const BridgingLevels& bridge) const {
+  const Vector exact = bridge.weights(0);
+  for (int steps = 0; steps < importance_tuning.powers; ++steps) {
+    const Vector weights = exact.array().pow(std::pow(0.9, steps));
+    if (!(effective_sample_size(weights) >= importance_tuning.powered_ess_share * target_ess_))
+      continue;
+    Random random(next_seed(), 2);
+    return joined(fit_proposal(points_, weights, random), peaks_, importance_tuning.peak_weight);
+  }
+  return peaks_;
+}
+
 Round PosteriorSampler::plan_round() {
   sum_new_rounds();
   const BridgingLevels bridge = levels(log_proposed_);
@@ -120,10 +146,22 @@ Round PosteriorSampler::plan_round() {
   // The first round is the one that must meet every mode. Late ones have little left to learn.
   std::size_t size = rounds_.empty() ? 2 * round_size_ : round_size_;
   if (level == 0) size = std::max(size, static_cast<std::size_t>(have / 4));
-  if (const std::size_t left = budget_ - points_.size(); left < size + size / 2) size = left;
+  if (const std::size_t left = budget_ - spent_ - points_.size(); left < size + size / 2)
+    size = left;
 
-  if (have > static_cast<double>(domain_.dimensions()) + 2) {
-    const std::vector<Cluster> clusters = choose_clusters(bridge, level);
+  if (rounds_.empty()) {
+    if (Round round(domain_, std::nullopt, size, next_seed()); round.size() > 0 || peaks_.empty())
+      return round;
+  }
+  std::vector<Cluster> clusters;
+  if (have > static_cast<double>(domain_.dimensions()) + 2)
+    clusters = choose_clusters(bridge, level);
+  if (!peaks_.empty() && (level > 0 || clusters.empty())) {
+    clusters = joined(clusters_from_peaks(bridge), clusters, importance_tuning.capped_weight);
+  } else {
+    clusters = joined(clusters, peaks_, importance_tuning.last_peak_weight);
+  }
+  if (!clusters.empty()) {
     for (const std::vector<Cluster>& tried : {widened(clusters), clusters}) {
       Round round(domain_, Mixture(tried), size, next_seed());
       if (round.size() == size && round.kept() > importance_tuning.min_acceptance) return round;

@@ -17,6 +17,11 @@ class PosteriorSampler {
  public:
   explicit PosteriorSampler(const SearchSetup& setup);
 
+  /// Before a round is planned: where least squares has found peaks, and the runs that it took.
+  void lead_to(std::vector<Cluster> peaks, std::size_t spent) {
+    peaks_ = std::move(peaks);
+    spent_ = spent;
+  }
   /// Empty while a round is running, or if no point meets the constraints.
   [[nodiscard]] std::optional<Proposal> ask();
   /// Once for each point, in order.
@@ -66,10 +71,13 @@ class PosteriorSampler {
   void sum_new_rounds();
   [[nodiscard]] std::vector<Cluster> choose_clusters(const BridgingLevels& bridge,
                                                      std::size_t level) const;
+  [[nodiscard]] std::vector<Cluster> clusters_from_peaks(const BridgingLevels& bridge) const;
 
   const Domain& domain_;
   std::uint64_t seed_;
   std::size_t budget_;
+  std::size_t spent_ = 0;
+  std::vector<Cluster> peaks_;
   double min_ess_;
   std::size_t round_size_;
   // The effective sample size that a level needs before the next round aims at it.

@@ -9,6 +9,17 @@ namespace chronofleet::detail {
 
 /// The tuning constants of the importance sampler.
 struct ImportanceTuning {
+  double peak_share = 0.2;           // Of the budget, at most, for least squares:
+  std::size_t max_peak_rounds = 80;  // so many rounds of a step and its Jacobian,
+  std::size_t min_peak_rounds = 6;   // or none, if there is room for fewer.
+  double peak_depth = 10;  // Plus n. A peak whose log density is lower by more holds nothing.
+  double powered_ess_share = 0.7;     // Of the target, for a power of the weights:
+  int powers = 22;                    // each 0.9 of the last, down to a tenth.
+  double peak_weight = 0.3;           // Against 1 for the clusters of those weights,
+  double capped_weight = 0.2;         // and this for those of the capped likelihood.
+  double last_peak_weight = 0.03;     // Once the cap is gone, so that no peak is lost.
+  double tail_start = 6;              // In variances. Points further out are favoured,
+  double max_tail_favour = 30;        // up to so many times.
   std::size_t rounds_in_budget = 40;  // More save few runs, and each waits for its slowest.
   double min_round_size = 2.5;        // Over the effective size that a covariance needs.
   double target_ess_share = 0.4;      // Of a round: the effective size that picks the level.

@@ -89,7 +89,8 @@ class TrustRegionIteration {
                                     gn_tuning.min_step),
                            false);
     }
-    if (!model_->has_jacobian()) return geometry_step(centre, radius_ / 2, true);
+    if (!model_->has_jacobian())
+      return geometry_step(centre, radius_ * gn_tuning.first_probe, true);
     if (poor_step_ && !model_->well_poised(radius_, true)) {
       if (DescentAction action =
               geometry_step(centre, radius_ * gn_tuning.geometry_distance, false);
@@ -112,8 +113,11 @@ class TrustRegionIteration {
       return end();
     if (!leads && inside && retraces_best(step)) return end();
 
-    if (!context_.thorough && exact_ && (slowing || converged) &&
+    if (!context_.thorough && exact_ && (slowing || converged || crawls(gn_tuning.shallow_steps)) &&
         shallow(samples_[centre_], context_.history, context_.explored))
+      return end();
+    if (!converged && !(leads && context_.thorough) &&
+        crawls(gn_tuning.crawling_steps * (model_->dimensions() + 1)))
       return end();
 
     const bool last_chance =
@@ -151,6 +155,7 @@ class TrustRegionIteration {
       if (kind != nullptr && *kind == "survey") last_stencil_ = number;
       if (kind == nullptr || *kind != "step") continue;
       (pending ? pending_step_ : last_step_) = number;
+      if (!pending) steps_.push_back(number);
     }
   }
 
@@ -186,6 +191,13 @@ class TrustRegionIteration {
            (step.blocked || (step.length > gn_tuning.boundary_share * radius_ && last_step_ &&
                              !samples_[*last_step_].usable())) &&
            step.reduction < 0.1 * cost(centre_);
+  }
+
+  // True if so many steps have gained so little that the budget is better spent elsewhere.
+  [[nodiscard]] bool crawls(Index steps) const {
+    if (std::ssize(steps_) < steps) return false;
+    const Sample& origin = origin_of(samples_[steps_.end()[-steps]]);
+    return origin.usable() && cost(centre_) > (1 - gn_tuning.crawling_gain) * cost(origin);
   }
 
   [[nodiscard]] bool cannot_beat_best(const TrustRegionModel::Step& step) const {
@@ -262,11 +274,13 @@ class TrustRegionIteration {
   std::size_t centre_ = 0;
   std::optional<TrustRegionModel> model_;
   Index pending_ = 0;
+  // Those that have ended.
+  Numbers steps_;
   std::optional<std::size_t> pending_step_;
   std::optional<std::size_t> last_step_;
   std::optional<std::size_t> last_stencil_;
-  double radius_ = gn_tuning.initial_radius;
-  bool poor_step_ = false;
+  double radius_ = context_.narrow ? gn_tuning.narrow_radius : gn_tuning.initial_radius;
+  bool poor_step_ = context_.narrow;
 };
 
 }  // namespace
@@ -281,7 +295,7 @@ bool shallow(const Sample& sample, const History& history, std::span<const std::
   std::vector<double> squares;
   for (const std::size_t number : history.usable(explored))
     squares.push_back(as_vector(history[number].residuals).squaredNorm());
-  return !squares.empty() &&
+  return squares.size() > history.domain().dimensions() &&
          as_vector(sample.residuals).squaredNorm() >
              gn_tuning.shallow_ratio * order_statistic(as_vector(squares), std::ssize(squares) / 4);
 }

@@ -21,6 +21,8 @@ struct DescentContext {
   /// False while the budget is better spent on finding a deeper valley than on polishing a shallow
   /// one.
   bool thorough;
+  /// True if the valley that is sought is narrow, so that a descent must begin with short steps.
+  bool narrow;
 };
 
 struct DescentAction {

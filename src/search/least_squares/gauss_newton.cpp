@@ -6,8 +6,10 @@
 #include <set>
 
 #include "numerics/linear.hpp"
+#include "numerics/quantile.hpp"
 #include "search/initial_design.hpp"
 #include "search/least_squares/descent.hpp"
+#include "search/least_squares/jumps.hpp"
 #include "search/least_squares/tuning.hpp"
 
 namespace chronofleet::detail {
@@ -20,11 +22,12 @@ namespace {
 class GaussNewton final : public Searcher {
  public:
   GaussNewton(const Domain& domain, const ResidualLayout& layout, std::uint64_t seed,
-              std::int64_t budget)
+              std::int64_t budget, std::size_t starts)
       : domain_(domain),
         layout_(layout),
         space_filling_({domain, seed, budget}),
-        budget_(static_cast<std::size_t>(budget)) {}
+        budget_(static_cast<std::size_t>(budget)),
+        starts_(starts) {}
 
   [[nodiscard]] std::size_t concurrency() const override {
     return std::max<std::size_t>(budget_ / gn_tuning.rounds_needed, 2);
@@ -36,9 +39,12 @@ class GaussNewton final : public Searcher {
   std::optional<Proposal> ask(const History& history, Random& random) override {
     read_notes(history);
     List ended;
-    std::optional<Proposal> proposal = descend(history, random, ended);
+    std::optional<Proposal> proposal = jump_across_a_turn(history, begun_);
+    if (!proposal) proposal = descend(history, random, ended);
+    if (!proposal) proposal = descend_from_guess(history, random, ended);
+    if (!proposal) proposal = follow_likeness(history, random, ended);
     if (!proposal) proposal = finish_best(history, random, ended);
-    if (!proposal) proposal = vary_best(history);
+    if (!proposal && !begun_.empty()) proposal = jump_to_other_value(history, begun_);
     if (!proposal) proposal = restart(history, random, ended);
     if (!proposal) proposal = explore(history, random);
     if (proposal && !ended.empty()) proposal->note.set("ended", std::move(ended));
@@ -74,7 +80,9 @@ class GaussNewton final : public Searcher {
                                  List& ended) {
     const auto remaining = static_cast<std::int64_t>(budget_) - std::ssize(history.samples());
     DescentAction action = next_action(
-        descent, {history, layout_, recently_explored(), remaining, thorough(history)}, random);
+        descent,
+        {history, layout_, recently_explored(), remaining, thorough(history), hunting(history)},
+        random);
     if (action.ended) ended.emplace_back(descent.front());
     if (action.proposal) action.proposal->note.set("descent", descent.front());
     return std::move(action.proposal);
@@ -93,8 +101,39 @@ class GaussNewton final : public Searcher {
     return std::nullopt;
   }
 
+  std::optional<Proposal> descend_from_guess(const History& history, Random& random, List& ended) {
+    Numbers guesses =
+        history.usable(std::span(explored_).first(std::min(starts_, explored_.size())));
+    std::ranges::stable_sort(guesses, {}, [&](std::size_t n) { return history[n].objective; });
+    for (const std::size_t guess : guesses) {
+      if (begun_.contains(guess) || !can_descend(history)) continue;
+      if (auto proposal = follow({guess}, history, random, ended)) return proposal;
+    }
+    // While the first guess runs, idle workers can find its Jacobian.
+    if (starts_ == 0 || history.samples().empty() || history[0].state != Sample::State::pending)
+      return std::nullopt;
+    for (std::size_t i = 0; i < domain_.dimensions(); ++i) {
+      Point point = history[0].point;
+      point[i] += std::copysign(gn_tuning.initial_radius * gn_tuning.first_probe, 0.5 - point[i]);
+      if (point = history.region().completed(point); history.admits(point))
+        return Proposal{point, {{"descent", 0}, {"kind", "probe"}}};
+    }
+    return std::nullopt;
+  }
+
+  [[nodiscard]] bool can_descend(const History& history) const {
+    return std::ranges::count_if(domain_.axes(), &Axis::ordered) >
+           std::ssize(history.region().dependent_axes());
+  }
+
   [[nodiscard]] bool thorough(const History& history) const {
-    return history.samples().size() + std::max(budget_ / 3, 10 * domain_.dimensions()) >= budget_;
+    return history.samples().size() + std::max(budget_ / 4, 5 * domain_.dimensions()) >= budget_;
+  }
+
+  // True if a descent has ended, and none has found a deep valley. That is then a narrow one.
+  [[nodiscard]] bool hunting(const History& history) const {
+    return begun_.size() > open_.size() && history.best() &&
+           shallow(history[*history.best()], history, recently_explored());
   }
 
   // A shallow valley was left unpolished in the hope of a deeper one. If it is still the best, go
@@ -109,38 +148,6 @@ class GaussNewton final : public Searcher {
     return follow({*history.best()}, history, random, ended);
   }
 
-  // The Jacobian says little about a jump in a discrete parameter, so each such jump from the best
-  // sample gets a descent of its own, which adjusts the other parameters to it.
-  [[nodiscard]] std::optional<Proposal> vary_best(const History& history) const {
-    if (!history.best() || begun_.empty()) return std::nullopt;
-    const Point& best = history[*history.best()].point;
-    for (std::size_t i = 0; i < best.size(); ++i) {
-      const Axis& axis = domain_.axes()[i];
-      std::vector<double> alternatives;
-      if (axis.discrete() && axis.ordered())
-        alternatives = {axis.neighbour(best[i], -1), axis.neighbour(best[i], 1)};
-      for (std::int64_t k = 0; !axis.ordered() && k < axis.count(); ++k)
-        alternatives.push_back(axis.coordinate(axis.level(k)));
-      for (const double alternative : alternatives) {
-        Point point = best;
-        point[i] = alternative;
-        const auto near = [&](std::size_t start) { return alike(point, history[start].point); };
-        if (alternative != best[i] && history.admits(point) && std::ranges::none_of(begun_, near)) {
-          return Proposal{point, {{"descent", history.samples().size()}, {"kind", "jump"}}};
-        }
-      }
-    }
-    return std::nullopt;
-  }
-
-  [[nodiscard]] bool alike(const Point& a, const Point& b) const {
-    for (std::size_t i = 0; i < a.size(); ++i) {
-      if (std::abs(a[i] - b[i]) > (domain_.axes()[i].discrete() ? 0 : gn_tuning.same_start))
-        return false;
-    }
-    return true;
-  }
-
   // From the best space-filling sample that has no better one close by, as in multi-level single
   // linkage (Rinnooy Kan and Timmer, 1987): such a sample is likely in a valley of its own.
   std::optional<Proposal> restart(const History& history, Random& random, List& ended) {
@@ -150,14 +157,10 @@ class GaussNewton final : public Searcher {
     Numbers candidates = history.usable(recently_explored());
     const std::size_t pending =
         history.in_state(Sample::State::pending, recently_explored()).size();
-    // While every valley so far is shallow, a deep one is narrow, and takes more sampling to hit.
-    const bool hunting = history.best() && !thorough(history) &&
-                         shallow(samples[*history.best()], history, recently_explored());
-    if (explored_.size() <
-            first + begun_.size() * (n + 1) * (hunting ? gn_tuning.shallow_sampling : 1) ||
-        2 * pending > explored_.size())
-      return std::nullopt;
-    if (std::ranges::none_of(domain_.axes(), &Axis::ordered)) return std::nullopt;
+    if (2 * pending > explored_.size() || !can_descend(history)) return std::nullopt;
+    const std::size_t each =
+        (n + 1) * (hunting(history) && !thorough(history) ? gn_tuning.shallow_sampling : 1);
+    if (explored_.size() < first + begun_.size() * each) return std::nullopt;
 
     std::ranges::stable_sort(candidates, {},
                              [&](std::size_t number) { return samples[number].objective; });
@@ -170,6 +173,44 @@ class GaussNewton final : public Searcher {
       };
       if (begun_.contains(*start) || std::any_of(candidates.begin(), start, near)) continue;
       if (auto proposal = follow({*start}, history, random, ended)) return proposal;
+    }
+    return std::nullopt;
+  }
+
+  // A sample with the right frequency, or a peak in the right place, may fit badly by its size
+  // alone. It shows in the angle at which its residuals leave the best sample's: they head for
+  // zero. If they head straight away from it, a phase or a sign is wrong, and each axis is tried
+  // half of its range off.
+  std::optional<Proposal> follow_likeness(const History& history, Random& random, List& ended) {
+    const Numbers candidates = history.usable(recently_explored());
+    if (candidates.empty() || !hunting(history) || !can_descend(history)) return std::nullopt;
+    const std::size_t best = *history.best();
+    if (!begun_.contains(best) && std::ranges::count(candidates, best) > 0)
+      return follow({best}, history, random, ended);
+    const std::vector<double>& residuals = history[best].residuals;
+    const Vector weights = layout_.weights ? Vector(as_vector(layout_.weights(residuals)))
+                                           : Vector::Ones(std::ssize(residuals));
+    const Vector base = weights.cwiseProduct(as_vector(residuals));
+    Vector cosines(std::ssize(candidates));
+    for (Index k = 0; const std::size_t number : candidates) {
+      const Vector change = weights.cwiseProduct(as_vector(history[number].residuals)) - base;
+      cosines[k++] = -change.normalized().dot(base.normalized());
+    }
+    if (!cosines.allFinite()) return std::nullopt;
+    cosines.array() -= upper_median(cosines);
+    for (const std::size_t k : descending_order({cosines.begin(), cosines.end()})) {
+      const std::size_t number = candidates[k];
+      const double cosine = cosines[static_cast<Index>(k)];
+      if (cosine > gn_tuning.like_cosine && !begun_.contains(number))
+        return follow({number}, history, random, ended);
+    }
+    Index opposite = 0;
+    if (cosines.minCoeff(&opposite) > -gn_tuning.opposed_cosine) return std::nullopt;
+    const Sample& opposed = history[candidates[static_cast<std::size_t>(opposite)]];
+    for (std::size_t i = 0; i < domain_.dimensions() && !opposed.note.contains("flipped"); ++i) {
+      Point point = opposed.point;
+      point[i] += point[i] < 0.5 ? 0.5 : -0.5;
+      if (history.admits(point = domain_.snap(point))) return Proposal{point, {{"flipped", i}}};
     }
     return std::nullopt;
   }
@@ -189,7 +230,7 @@ class GaussNewton final : public Searcher {
   std::optional<Proposal> explore(const History& history, Random& random) {
     const std::size_t count = explored_.size();
     Point point = space_filling_.point(count);
-    if (count % 3 == 2) point = towards_small_values(std::move(point));
+    if (count % 3 == 2 && !hunting(history)) point = towards_small_values(std::move(point));
     // After these, a failing region gets another chance, in case it is all there is.
     int rejections_left = gn_tuning.max_rejections;
     const auto promising = [&](const Point& candidate) {
@@ -205,6 +246,7 @@ class GaussNewton final : public Searcher {
   const ResidualLayout& layout_;
   InitialDesign space_filling_;
   std::size_t budget_;
+  std::size_t starts_;
 
   std::size_t notes_read_ = 0;
   std::vector<std::size_t> explored_;
@@ -216,8 +258,9 @@ class GaussNewton final : public Searcher {
 }  // namespace
 
 std::unique_ptr<Searcher> gauss_newton(const Domain& domain, const ResidualLayout& layout,
-                                       std::uint64_t seed, std::int64_t budget) {
-  return std::make_unique<GaussNewton>(domain, layout, seed, budget);
+                                       std::uint64_t seed, std::int64_t budget,
+                                       std::size_t starts) {
+  return std::make_unique<GaussNewton>(domain, layout, seed, budget, starts);
 }
 
 }  // namespace chronofleet::detail

@@ -21,9 +21,11 @@ struct ResidualLayout {
 /// Derivative-free Gauss-Newton in a trust region (after Cartis and Roberts, 2019), with restarts.
 /// Our own parts are the Jacobian by regression (LocalModel), the rescaling of outputs, and the
 /// rules that end a descent early. `layout` must outlive the searcher, and be filled in before any
-/// sample is usable.
+/// sample is usable. The first `starts` samples are the user's guesses, and are descended from at
+/// once.
 [[nodiscard]] std::unique_ptr<Searcher> gauss_newton(const Domain& domain,
                                                      const ResidualLayout& layout,
-                                                     std::uint64_t seed, std::int64_t budget);
+                                                     std::uint64_t seed, std::int64_t budget,
+                                                     std::size_t starts = 0);
 
 }  // namespace chronofleet::detail

@@ -17,7 +17,8 @@ TrustRegionModel::TrustRegionModel(const History& history, std::size_t centre, N
       residuals_(weights.cwiseProduct(as_vector(history[centre].residuals))) {
   const auto& axes = history.domain().axes();
   for (std::size_t i = 0; i < axes.size(); ++i) {
-    if (axes[i].ordered()) axes_.push_back(i);
+    if (axes[i].ordered() && std::ranges::count(history.region().dependent_axes(), i) == 0)
+      axes_.push_back(i);
   }
   std::erase_if(samples_, [&](std::size_t number) {
     for (std::size_t i = 0; i < axes.size(); ++i) {
@@ -31,34 +32,48 @@ TrustRegionModel::TrustRegionModel(const History& history, std::size_t centre, N
       offsets.row(row++) = offset_of(history[number].point);
     return offsets;
   };
-  pending_ = offsets_of(history.in_state(Sample::State::pending, samples_));
   const Numbers usable = history.usable(samples_);
-  const Matrix all = offsets_of(usable);
-
-  const std::vector<Index> rows = LocalModel::select(all);
-  offsets_ = all(rows, Eigen::placeholders::all);
-  Matrix changes(std::ssize(rows), residuals_.size());
-  for (Index k = 0; const Index row : rows) {
-    const Sample& sample = history[usable[static_cast<std::size_t>(row)]];
-    changes.row(k++) = weights.cwiseProduct(as_vector(sample.residuals)) - residuals_;
+  const auto regress = [&] {
+    pending_ = offsets_of(history.in_state(Sample::State::pending, samples_));
+    const Matrix all = offsets_of(usable);
+    const std::vector<Index> rows = LocalModel::select(all);
+    offsets_ = all(rows, Eigen::placeholders::all);
+    Matrix changes(std::ssize(rows), residuals_.size());
+    for (Index k = 0; const Index row : rows) {
+      const Sample& sample = history[usable[static_cast<std::size_t>(row)]];
+      changes.row(k++) = weights.cwiseProduct(as_vector(sample.residuals)) - residuals_;
+    }
+    if (!rows.empty()) model_.emplace(offsets_, changes);
+  };
+  scales_ = Vector::Ones(dimensions());
+  regress();
+  if (!has_jacobian()) return;
+  // A strong parameter bends the residuals more too, and in a round region it would hold back the
+  // weak ones.
+  Eigen::ArrayXd strengths = model_->jacobian().colwise().norm();
+  for (Index k = 0; k < dimensions(); ++k) {
+    const double reach = gn_tuning.strength_reach;
+    strengths[k] += model_->curvature_term(reach * Vector::Unit(dimensions(), k)).norm() / reach;
   }
-  if (!rows.empty()) model_.emplace(offsets_, changes);
+  if (!(strengths.maxCoeff() > 0) || !strengths.allFinite()) return;
+  scales_ = (strengths / strengths.maxCoeff()).sqrt().max(gn_tuning.least_scale);
+  regress();
 }
 
 Vector TrustRegionModel::offset_of(const Point& point) const {
-  return (as_vector(point) - as_vector(centre_))(axes_);
+  return (as_vector(point) - as_vector(centre_))(axes_).cwiseProduct(scales_);
 }
 
 Point TrustRegionModel::moved(const Point& from, const Vector& offset) const {
   Point point = from;
   for (Index k = 0; const std::size_t i : axes_) {
-    point[i] += offset[k];
+    point[i] += offset[k] / scales_[k];
     // Rounding must not leave a step that ends on a bound just short of it.
     if (history_.domain().axes()[i].bounded() && std::abs(point[i] - std::round(point[i])) < 1e-15)
       point[i] = std::round(point[i]);
     ++k;
   }
-  return history_.domain().snap(std::move(point));
+  return history_.region().completed(point);
 }
 
 bool TrustRegionModel::allowed(const Point& point) const {
@@ -74,7 +89,7 @@ Vector TrustRegionModel::sampling_radii(double distance) const {
     if (axis.discrete()) {
       const double cell = std::max(axis.neighbour(centre_[i], 1) - centre_[i],
                                    centre_[i] - axis.neighbour(centre_[i], -1));
-      sampling_radii[k] = std::max(sampling_radii[k], cell > 0 ? cell : 1e9);
+      sampling_radii[k] = std::max(sampling_radii[k], cell > 0 ? cell * scales_[k] : 1e9);
     }
     ++k;
   }
@@ -93,6 +108,12 @@ Matrix TrustRegionModel::jacobian_covariance(const Vector& at, bool counting_pen
 
 bool TrustRegionModel::has_jacobian() const { return model_ && well_poised(1, false); }
 
+Matrix TrustRegionModel::jacobian() const {
+  Matrix whole = Matrix::Zero(residuals_.size(), std::ssize(centre_));
+  whole(Eigen::placeholders::all, axes_) = model_->jacobian() * scales_.asDiagonal();
+  return whole;
+}
+
 bool TrustRegionModel::well_poised(double distance, bool counting_pending) const {
   const Vector scale = sampling_radii(distance).cwiseInverse();
   const Matrix relative = scale.asDiagonal() *
@@ -103,12 +124,19 @@ bool TrustRegionModel::well_poised(double distance, bool counting_pending) const
 
 std::optional<Point> TrustRegionModel::geometry_step(const Point& from, double distance) const {
   const Vector at = offset_of(from);
-  const Vector scale = sampling_radii(distance);
+  Vector scale = sampling_radii(distance);
   const Matrix relative = scale.cwiseInverse().asDiagonal() * jacobian_covariance(at, true) *
                           scale.cwiseInverse().asDiagonal();
   Vector weakest = symmetric_spectrum(relative).vectors.col(0);
   if (model_ && residuals_.dot(model_->jacobian() * weakest.cwiseProduct(scale)) > 0)
     weakest = -weakest;
+  // Further off, a strong parameter's curvature would hide what the weak ones do.
+  if (has_jacobian()) {
+    const double change = (model_->jacobian() * weakest.cwiseProduct(scale)).norm();
+    const double allowed = gn_tuning.probe_change * residuals_.norm();
+    if (change > allowed)
+      scale = sampling_radii(distance * std::max(allowed / change, gn_tuning.least_probe));
+  }
 
   // Downhill if possible. Bounds, constraints and rounding may leave only an axis, or a shorter
   // way.
@@ -139,7 +167,8 @@ std::optional<Point> TrustRegionModel::along_axis(const Point& from, Index axis,
   if (along.kind() == Distribution::Kind::uniform && along.value(0).number() >= 0) {
     distance *= std::clamp(100 * along.value(from[i]).number() / along.slope(from[i]), 1e-4, 1.0);
   }
-  const Vector offset = Vector::Unit(dimensions(), axis) * sampling_radii(distance)[axis];
+  const Vector offset =
+      Vector::Unit(dimensions(), axis) * sampling_radii(distance * scales_[axis])[axis];
   for (const int multiple : {sign, -2 * sign}) {
     Point point = moved(from, multiple * offset);
     if ((offset_of(point) - offset_of(from)).norm() > offset.norm() / 4 && history_.admits(point))
@@ -153,8 +182,10 @@ Vector TrustRegionModel::solve(const Vector& residuals, double radius) const {
   Vector lower(dimensions());
   Vector upper(dimensions());
   for (Index k = 0; const std::size_t i : axes_) {
-    lower[k] = axes[i].bounded() ? std::min(axes[i].snap(0) - centre_[i], 0.0) : -radius;
-    upper[k] = axes[i].bounded() ? std::max(axes[i].snap(1) - centre_[i], 0.0) : radius;
+    lower[k] =
+        axes[i].bounded() ? scales_[k] * std::min(axes[i].snap(0) - centre_[i], 0.0) : -radius;
+    upper[k] =
+        axes[i].bounded() ? scales_[k] * std::max(axes[i].snap(1) - centre_[i], 0.0) : radius;
     ++k;
   }
   const Matrix& jacobian = model_->jacobian();

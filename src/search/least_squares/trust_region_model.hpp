@@ -9,8 +9,8 @@
 namespace chronofleet::detail {
 
 /// A model of the residuals around a centre, by regression on the samples, and the steps that it
-/// suggests. Offsets have a component for each ordered axis; categories stay as they are at the
-/// centre.
+/// suggests. Offsets have a component for each ordered axis that no equality fixes; categories stay
+/// as they are at the centre.
 class TrustRegionModel {
  public:
   /// `weights` multiply the residuals.
@@ -19,6 +19,8 @@ class TrustRegionModel {
 
   /// False until the samples span every direction.
   [[nodiscard]] bool has_jacobian() const;
+  /// By the coordinates, with a column for every axis. It needs `has_jacobian`.
+  [[nodiscard]] Matrix jacobian() const;
   /// True if the samples determine the Jacobian about as well as finite differences of this size
   /// would.
   [[nodiscard]] bool well_poised(double distance, bool counting_pending) const;
@@ -60,6 +62,8 @@ class TrustRegionModel {
   const Point& centre_;
   Numbers samples_;
   std::vector<std::size_t> axes_;
+  // What offsets are multiplied by: 1 for the strongest parameter, and less for the others.
+  Vector scales_;
   Vector residuals_;
   Matrix offsets_;
   Matrix pending_;

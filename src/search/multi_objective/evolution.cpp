@@ -102,7 +102,7 @@ class Evolution final : public AdaptiveSearcher {
         mutate(domain, child, random);
       }
       while (random.uniform() < front_tuning.extra_mutation) mutate(domain, child, random);
-      child = domain.snap(std::move(child));
+      child = history.region().nearest(child);
       if (history.admits(child)) return Proposal{std::move(child)};
     }
     return initial_design_.ask(history, random);

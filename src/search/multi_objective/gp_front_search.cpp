@@ -7,6 +7,7 @@
 #include "search/initial_design.hpp"
 #include "search/multi_objective/scalarisation.hpp"
 #include "search/multi_objective/tuning.hpp"
+#include "search/points.hpp"
 
 namespace chronofleet::detail {
 namespace {
@@ -35,7 +36,7 @@ class GpFrontSearch final : public AdaptiveSearcher {
     std::vector<Point> incumbents = history.points(local ? Numbers() : history.front());
     incumbents.insert(incumbents.begin(), centre);
 
-    const Box box = box_around(
+    TrustRegion region(
         history.domain(), centre,
         local ? front_tuning.max_radius * std::pow(front_tuning.radius_range, random.uniform())
               : HUGE_VAL);
@@ -43,9 +44,10 @@ class GpFrontSearch final : public AdaptiveSearcher {
                                : random.uniform() < front_tuning.bold_share
                                    ? front_tuning.bold_exploration
                                    : front_tuning.global_exploration;
-    const GpStep step{local ? "local" : "global", incumbents, box, exploration,
-                      front_tuning.max_finished};
-    auto proposal = take_step(history, finished, step, random);
+    const GpStep step{local ? "local" : "global", incumbents, std::move(region), exploration,
+                      local ? nearest(history, finished, centre, neighbours)
+                            : farthest_point_subset(history, finished, front_tuning.max_finished)};
+    auto proposal = take_step(history, step, random);
     return proposal ? proposal : initial_design_.ask(history, random);
   }
 };

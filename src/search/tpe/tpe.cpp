@@ -78,6 +78,8 @@ class Tpe final : public AdaptiveSearcher {
     for (int draws = 0, scored = 0; draws < tpe_tuning.max_draws && scored < tpe_tuning.candidates;
          ++draws) {
       Point point = good.draw(random);
+      // Moving every draw would crowd the edges of a region that is easy to hit.
+      if (draws > 4 * (scored + 1)) point = history.region().nearest(point);
       if (!domain_.feasible(point)) continue;
       const double ratio = good.log_density(point) - bad.log_density(point);
       if (ratio > highest && history.admits(point)) {

@@ -7,6 +7,7 @@
 #include "core/names.hpp"
 #include "numerics/quantile.hpp"
 #include "numerics/resampling.hpp"
+#include "search/importance_sampling/peak_search.hpp"
 #include "study/report/histories.hpp"
 #include "workflows/calibrate/convergence.hpp"
 #include "workflows/calibrate/likelihood.hpp"
@@ -35,8 +36,20 @@ class Calibrate final : public Workflow {
         points_(points_for(options, domain_, groups_.size())),
         seed_(static_cast<std::uint64_t>(plan.study.seed)),
         likelihood_(plan, options, domain_),
-        first_(superseded_points(plan, groups_.size())),
-        sampler_({domain_, seed_, std::max<std::int64_t>(points_ - first_, 1)}) {}
+        superseded_(superseded_points(plan, groups_.size())),
+        peak_search_({domain_, seed_, std::max<std::int64_t>(points_ - superseded_, 1)},
+                     likelihood_.layout()),
+        sampler_({domain_, seed_, std::max<std::int64_t>(points_ - superseded_, 1)}) {
+    const FeasibleRegion region(domain_);
+    for (const std::size_t dependent : region.dependent_axes()) {
+      if (const Axis& axis = domain_.axes()[dependent]; !axis.discrete()) {
+        throw InputError("constraints",
+                         fmt::format("an equality leaves no room to sample in. Remove it and '{}', "
+                                     "and work that out from the others in the model.",
+                                     axis.name()));
+      }
+    }
+  }
 
   [[nodiscard]] const Domain& domain() const override { return domain_; }
   [[nodiscard]] std::int64_t budget() const override { return points_ * groups_.size(); }
@@ -58,19 +71,20 @@ class Calibrate final : public Workflow {
   }
 
   void catch_up(const ReadOutputs& read, bool asking) override {
-    if (asking && !sampler_.between_rounds()) return;
-    const bool late = 2 * (first_ + std::ssize(sampler_.points())) >= points_;
-    likelihood_.catch_up(read, late, !asking, [this](std::int64_t point, double log_likelihood) {
-      weighing_.reset();
-      draws_.reset();
-      if (point >= first_)
-        sampler_.revise(static_cast<std::size_t>(point - first_), log_likelihood);
+    using Stage = Likelihood::Stage;
+    const bool sampling = !sampler_.points().empty();
+    if (asking && !(sampling ? sampler_.between_rounds() : peak_search_.between_rounds())) return;
+    const Stage stage = !sampling                                                  ? Stage::fitting
+                        : 2 * (first() + std::ssize(sampler_.points())) >= points_ ? Stage::late
+                                                                                   : Stage::early;
+    likelihood_.catch_up(read, stage, !asking, [this](std::int64_t point, Likelihood::Score score) {
+      enter(point, std::move(score), &PosteriorSampler::revise);
     });
   }
 
   std::optional<Candidate> ask(std::int64_t number) override {
     auto candidate = groups_.ask(number, [this](std::int64_t) -> std::optional<Candidate> {
-      auto proposal = sampler_.ask();
+      auto proposal = propose();
       if (!proposal) return std::nullopt;
       return Candidate{domain_.config(proposal->point), std::move(proposal->note)};
     });
@@ -81,18 +95,15 @@ class Calibrate final : public Workflow {
   void started(const Config& config, const Table& note) override {
     weighing_.reset();
     draws_.reset();
-    if (groups_.started(config) && !note.contains(superseded_key))
-      sampler_.started(domain_.point(config), note);
+    if (!groups_.started(config) || note.contains(superseded_key)) return;
+    PeakSearch::proposed(note) ? peak_search_.started(domain_.point(config), note)
+                               : sampler_.started(domain_.point(config), note);
   }
   void assess(TrialRecord& trial) override { likelihood_.assess(groups_, trial); }
 
   void ended(const TrialRecord& trial) override {
-    weighing_.reset();
-    draws_.reset();
-    const std::optional log_likelihood = likelihood_.ended(groups_, trial);
-    const std::int64_t point = groups_.point(trial.number) - first_;
-    if (!log_likelihood || point < 0) return;
-    sampler_.ended(static_cast<std::size_t>(point), *log_likelihood);
+    if (auto score = likelihood_.ended(groups_, trial))
+      enter(groups_.point(trial.number), std::move(*score), &PosteriorSampler::ended);
   }
 
   void explain_failures() const override {
@@ -106,7 +117,13 @@ class Calibrate final : public Workflow {
       summary.set(key, {});
     summary.set("converged", false);
     summarise_data(nullptr, {}, summary, warnings);
-    if (likeliest()) describe(store, summary, warnings);
+    if (likeliest()) {
+      describe(store, summary, warnings);
+    } else if (!descending_order(peak_search_.log_likelihoods()).empty()) {
+      warnings.emplace_back(
+          "NOT CONVERGED: the study stopped while least squares sought the posterior's peak, so "
+          "nothing is sampled yet. Resume it.");
+    }
     if (likelihood_.experiments() != nullptr) likelihood_.experiments()->warn(warnings);
   }
 
@@ -120,7 +137,7 @@ class Calibrate final : public Workflow {
     if (draws_) return *draws_;
     if (!likeliest()) return draws_.emplace(Draws());
     Random random(seed_, -2);
-    const Prediction prediction(store, groups_, likelihood_, first_);
+    const Prediction prediction(store, groups_, likelihood_, first());
     const std::vector<double> heights = sampler_.log_posteriors();
     Draws drawn;
     auto& [variables, statistics] = drawn;
@@ -145,7 +162,7 @@ class Calibrate final : public Workflow {
         add(variables, "noise." + output, List(levels.begin(), levels.end()));
       add(statistics, "lp", of_each([&](std::size_t i) { return heights[i]; }));
       add(statistics, "trial", of_each([&](std::size_t i) {
-            return groups_.in_trials(i + static_cast<std::size_t>(first_));
+            return groups_.in_trials(i + static_cast<std::size_t>(first()));
           }));
     }
     return draws_.emplace(std::move(drawn));
@@ -175,6 +192,32 @@ class Calibrate final : public Workflow {
     return order.empty() ? std::nullopt : std::optional(order.front());
   }
 
+  // The sampler counts its points from this one.
+  [[nodiscard]] std::int64_t first() const {
+    return superseded_ + static_cast<std::int64_t>(peak_search_.size());
+  }
+
+  std::optional<Proposal> propose() {
+    const bool sampling = !sampler_.points().empty();
+    if (!sampling && likelihood_.experiments() != nullptr && !peak_search_.finished())
+      return peak_search_.ask();
+    if (!sampling || sampler_.between_rounds())
+      sampler_.lead_to(peak_search_.peaks(), peak_search_.size());
+    return sampler_.ask();
+  }
+
+  void enter(std::int64_t point, Likelihood::Score score,
+             void (PosteriorSampler::*tell)(std::size_t, double)) {
+    weighing_.reset();
+    draws_.reset();
+    if (point >= first()) {
+      (sampler_.*tell)(static_cast<std::size_t>(point - first()), score.log_likelihood);
+    } else if (point >= superseded_) {
+      peak_search_.score(static_cast<std::size_t>(point - superseded_), score.log_likelihood,
+                         std::move(score.residuals));
+    }
+  }
+
   void prepare(std::int64_t number, Candidate& candidate) const {
     if (likelihood_.experiments() != nullptr)
       likelihood_.experiments()->prepare(groups_.member(number), candidate);
@@ -196,14 +239,17 @@ class Calibrate final : public Workflow {
             groups_.size(),
         summary, warnings);
     const Experiments* experiments = likelihood_.experiments();
-    const std::int64_t best = first_ + static_cast<std::int64_t>(*likeliest());
+    std::vector<double> all = peak_search_.log_likelihoods();
+    std::ranges::copy(sampler_.log_likelihoods(), std::back_inserter(all));
+    const std::int64_t best =
+        superseded_ + static_cast<std::int64_t>(descending_order(all).front());
     const double objective = experiments != nullptr
                                  ? experiments->scoring()->points().at(best).own_objective
                                  : -sampler_.log_likelihoods()[*likeliest()];
     summary.set("best", describe_point(store, groups_, experiments, best, objective));
 
     Random random(seed_, -1);
-    const Prediction prediction(store, groups_, likelihood_, first_);
+    const Prediction prediction(store, groups_, likelihood_, first());
     const std::vector<Index> draws = resample(weighing.weights, draws_for_bands, random);
     const Named<Vector> levels = prediction.noise(draws, random);
     Table noise;
@@ -266,8 +312,8 @@ class Calibrate final : public Workflow {
   std::int64_t points_;
   std::uint64_t seed_;
   Likelihood likelihood_;
-  // The sampler counts its points from this one.
-  std::int64_t first_;
+  std::int64_t superseded_;
+  PeakSearch peak_search_;
   PosteriorSampler sampler_;
   // The summary and the answer both need it, and it takes every round's density at every point.
   mutable std::optional<PosteriorSampler::ImportanceWeights> weighing_;

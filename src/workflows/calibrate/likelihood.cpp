@@ -11,6 +11,7 @@ Likelihood::Likelihood(const Plan& plan, const CalibrateOptions& options, const 
   if (options.misfit.empty()) {
     // With each noise level at its best, this is also the likelihood with those integrated out.
     experiments_.emplace(plan, as_experiment(options), options.experiments, Rule::mle, domain);
+    layout_.weights = [this](const Misfit::Residuals& residuals) { return weights(residuals); };
     return;
   }
   if (!options.targets.empty() || !plan.sheets.empty() || !options.experiments.empty())
@@ -43,26 +44,45 @@ void Likelihood::assess(const Groups& groups, TrialRecord& trial) {
   misfit_ ? misfit_->assess(trial) : experiments_->assess(groups.member(trial.number), trial);
 }
 
-std::optional<double> Likelihood::ended(const Groups& groups, const TrialRecord& trial) {
+std::optional<Likelihood::Score> Likelihood::ended(const Groups& groups, const TrialRecord& trial) {
   if (misfit_) {
     misfit_->ended(trial);
-    return trial.objective ? -*trial.objective / (2 * sigma_ * sigma_) : -HUGE_VAL;
+    return Score{trial.objective ? -*trial.objective / (2 * sigma_ * sigma_) : -HUGE_VAL};
   }
-  const auto residuals = experiments_->ended(groups, trial);
+  auto residuals = experiments_->ended(groups, trial);
   if (!residuals) return std::nullopt;
-  return log_likelihood(*residuals);
+  return score(std::move(*residuals));
 }
 
-double Likelihood::log_likelihood(const Misfit::Residuals& residuals) const {
-  return residuals.empty() ? -HUGE_VAL : -experiments_->scoring()->misfit().objective(residuals);
+Likelihood::Score Likelihood::score(Misfit::Residuals residuals) const {
+  if (residuals.empty()) return {-HUGE_VAL};
+  const double objective = experiments_->scoring()->misfit().objective(residuals);
+  return {-objective, std::move(residuals)};
 }
 
-void Likelihood::catch_up(const ReadOutputs& read, bool late, bool for_answer,
-                          const std::function<void(std::int64_t, double)>& revise) {
+// The misfit's are only in proportion. How the objective grows with all the residuals gives the
+// rest.
+std::vector<double> Likelihood::weights(const Misfit::Residuals& residuals) const {
+  constexpr double growth = 1e-4;
+  const Misfit& misfit = experiments_->scoring()->misfit();
+  std::vector<double> weights = misfit.weights(residuals);
+  Misfit::Residuals grown = residuals;
+  for (double& residual : grown) residual *= 1 + growth;
+  const double factor =
+      std::sqrt((misfit.objective(grown) - misfit.objective(residuals)) / growth) /
+      as_vector(weights).cwiseProduct(as_vector(residuals)).norm();
+  if (std::isnormal(factor)) {
+    for (double& weight : weights) weight *= factor;
+  }
+  return weights;
+}
+
+void Likelihood::catch_up(const ReadOutputs& read, Stage stage, bool for_answer,
+                          const std::function<void(std::int64_t, Score)>& revise) {
   Scoring* scoring = experiments_ ? experiments_->scoring() : nullptr;
   if (scoring == nullptr) return;
-  const auto visit = [&](std::int64_t point, const Misfit::Residuals& residuals) {
-    revise(point, log_likelihood(residuals));
+  const auto visit = [&](std::int64_t point, Misfit::Residuals residuals) {
+    revise(point, score(std::move(residuals)));
   };
   experiments_->match_again(read, visit);
   const Misfit& plain = *scoring->plain_misfit();
@@ -70,14 +90,15 @@ void Likelihood::catch_up(const ReadOutputs& read, bool late, bool for_answer,
     return part.values >= noise_tuning.min_values || plain.target(part).model_error > 0 ||
            plain.recordings()[part.recording]->loss != Loss::linear;
   });
-  if (scoring->pilot() && (can_learn || for_answer)) {
+  if (scoring->pilot() && ((can_learn && stage != Stage::fitting) || for_answer)) {
     judge_pilot(read);
     const Uncertainty& found = *pilot_->quality.uncertainty;
     const bool is_noise = found.settled() && std::ranges::none_of(found.noise(), &Noise::patterned);
-    scoring->weigh(can_learn && (is_noise || late) ? found.likelihood_treatments()
-                                                   : plain.treatments());
+    scoring->weigh(can_learn && (is_noise || stage == Stage::late) ? found.likelihood_treatments()
+                                                                   : plain.treatments());
   }
   scoring->score_again(read, visit);
+  layout_.group_sizes = scoring->misfit().group_sizes();
 }
 
 // Later points are left out, so that the work is done again only when there is a new pilot.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "search/least_squares/gauss_newton.hpp"
 #include "workflows/common/experiments.hpp"
 #include "workflows/common/objective.hpp"
 
@@ -10,6 +11,8 @@ class Likelihood {
  public:
   /// `plan` and `domain` must outlive it. Throws InputError.
   Likelihood(const Plan& plan, const CalibrateOptions& options, const Domain& domain);
+  Likelihood(const Likelihood&) = delete;
+  Likelihood& operator=(const Likelihood&) = delete;
 
   /// Null with the user's own misfit.
   [[nodiscard]] const Experiments* experiments() const {
@@ -19,15 +22,25 @@ class Likelihood {
 
   /// Sets a complete trial's objective, or fails it. Throws InputError if the fault is the study's.
   void assess(const Groups& groups, TrialRecord& trial);
-  /// Once for each trial. If it was its point's last, the log-likelihood: minus infinity on
-  /// failure.
-  std::optional<double> ended(const Groups& groups, const TrialRecord& trial);
+  struct Score {
+    /// Minus infinity on failure.
+    double log_likelihood;
+    /// Empty on failure, and with the user's own misfit.
+    Misfit::Residuals residuals{};
+  };
+  /// Once for each trial. It has a score if it was its point's last.
+  std::optional<Score> ended(const Groups& groups, const TrialRecord& trial);
   void explain_failures() const;
 
-  /// Learns the noise from the best point so far, and calls `revise` with each point whose
-  /// log-likelihood has changed. Unless it is `late`, a fit that is still far off teaches nothing.
-  void catch_up(const ReadOutputs& read, bool late, bool for_answer,
-                const std::function<void(std::int64_t point, double)>& revise);
+  /// Until it is `late`, a fit that is still far off teaches nothing of the noise, and while least
+  /// squares is `fitting`, no fit does.
+  enum class Stage : std::uint8_t { fitting, early, late };
+  /// Learns the noise from the best point so far, and calls `revise` with each point whose score
+  /// has changed.
+  void catch_up(const ReadOutputs& read, Stage stage, bool for_answer,
+                const std::function<void(std::int64_t point, Score)>& revise);
+  /// Near a score's residuals, the log-likelihood falls by half of the weighted sum of squares.
+  [[nodiscard]] const ResidualLayout& layout() const { return layout_; }
 
   /// Of the best point, before its residuals are whitened.
   struct Pilot {
@@ -40,10 +53,12 @@ class Likelihood {
   [[nodiscard]] const std::optional<Pilot>& pilot() const { return pilot_; }
 
  private:
-  [[nodiscard]] double log_likelihood(const Misfit::Residuals& residuals) const;
+  [[nodiscard]] Score score(Misfit::Residuals residuals) const;
+  [[nodiscard]] std::vector<double> weights(const Misfit::Residuals& residuals) const;
   void judge_pilot(const ReadOutputs& read);
 
   const Domain& domain_;
+  ResidualLayout layout_;
   std::optional<Pilot> pilot_;
   std::optional<Experiments> experiments_;
   std::optional<Objective> misfit_;

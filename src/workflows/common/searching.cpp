@@ -15,6 +15,8 @@
 namespace chronofleet::detail {
 namespace {
 
+constexpr const char* state_key = "searcher";
+
 // As the axis spells it. Empty if it is none of the axis's values.
 std::optional<Value> value_on(const Axis& axis, const Value& given) {
   const bool listed =
@@ -120,11 +122,34 @@ std::optional<Candidate> SearchingWorkflow::propose(std::int64_t number) {
                           Candidate{domain_.config(proposal->point), std::move(proposal->note)})
                     : std::nullopt;
   }
-  const auto proposed = plan_.study.outside_searcher->ask(number);
-  if (!proposed) return std::nullopt;
+  return ask_outside(number);
+}
+
+// Other libraries repeat points. One that keeps doing so gets a random point in its place.
+std::optional<Candidate> SearchingWorkflow::ask_outside(std::int64_t number) {
+  constexpr int most_repeats = 10;
+  OutsideSearcher& searcher = *plan_.study.outside_searcher;
+  std::optional<History> recent;
+  const History& known = superseded_ == 0 ? history_ : recent.emplace(history_.from(superseded_));
+  for (int repeats = 0; repeats < most_repeats; ++repeats) {
+    auto suggestion = searcher.ask(number);
+    outside_has_none_ = !suggestion;
+    if (!suggestion) return std::nullopt;
+    Candidate candidate{checked(suggestion->config)};
+    if (!suggestion->state.empty()) candidate.note.set(state_key, std::move(suggestion->state));
+    const Point point = domain_.point(candidate.config);
+    if (!known.has_tried(point)) return candidate;
+    searcher.decline(number);
+  }
+  Random random(seed(), number);
+  const std::optional<Point> point = draw_point(known, random);
+  return point ? std::optional(Candidate{domain_.config(*point)}) : std::nullopt;
+}
+
+Config SearchingWorkflow::checked(const Config& proposed) const {
   Config config = domain_.config(Point(domain_.dimensions(), 0.5));
   for (const Axis& axis : domain_.axes()) {
-    const Value* given = proposed->find(axis.name());
+    const Value* given = proposed.find(axis.name());
     const auto value = given != nullptr ? value_on(axis, *given) : std::nullopt;
     if (!value)
       throw InputError(
@@ -134,7 +159,11 @@ std::optional<Candidate> SearchingWorkflow::propose(std::int64_t number) {
                       search_name_, axis.name(), given != nullptr ? to_json(*given) : "nothing"));
     set_value(config, axis.name(), *value);
   }
-  return Candidate{std::move(config)};
+  return config;
+}
+
+std::string SearchingWorkflow::why_done() const {
+  return outside_has_none_ ? "exhausted" : Workflow::why_done();
 }
 
 std::optional<Candidate> SearchingWorkflow::ask(std::int64_t number) {
@@ -159,8 +188,10 @@ void SearchingWorkflow::started(const Config& config, const Table& note) {
 
 void SearchingWorkflow::tell_outside(const TrialRecord& trial) const {
   if (searcher_ || !plan_.study.outside_searcher) return;
-  plan_.study.outside_searcher->tell(
-      trial, history_.samples()[static_cast<std::size_t>(trial.number)].margins);
+  const Sample& sample = history_[static_cast<std::size_t>(trial.number)];
+  const Value* state = sample.note.find(state_key);
+  plan_.study.outside_searcher->tell(trial, sample.margins,
+                                     state != nullptr ? state->table() : Table());
 }
 
 void SearchingWorkflow::explain_failures() const {

@@ -20,6 +20,7 @@ class SearchingWorkflow : public Workflow {
   std::optional<Candidate> ask(std::int64_t number) override;
   void started(const Config& config, const Table& note) override;
   void explain_failures() const override;
+  [[nodiscard]] std::string why_done() const override;
 
  protected:
   /// `trials` is the budget, if the user gave one. Throws InputError.
@@ -51,6 +52,8 @@ class SearchingWorkflow : public Workflow {
  private:
   [[nodiscard]] Config starting_point(const std::string& key, const Value& given) const;
   [[nodiscard]] std::optional<Candidate> propose(std::int64_t number);
+  [[nodiscard]] std::optional<Candidate> ask_outside(std::int64_t number);
+  [[nodiscard]] Config checked(const Config& proposed) const;
 
   const Plan& plan_;
   std::string key_;
@@ -63,6 +66,7 @@ class SearchingWorkflow : public Workflow {
   std::string search_name_;
   std::unique_ptr<Searcher> searcher_;
   bool none_feasible_ = false;
+  bool outside_has_none_ = false;
 };
 
 }  // namespace chronofleet::detail

@@ -23,7 +23,8 @@ class Estimate final : public GroupedSearch {
         starts_(std::ssize(options.start)),
         experiments_(plan, as_experiment(options), options.experiments, options.rule, domain()) {
     if (options.search == "auto" || options.search == "gauss-newton") {
-      use_search("gauss-newton", gauss_newton(domain(), layout_, seed(), search_budget()));
+      use_search("gauss-newton",
+                 gauss_newton(domain(), layout_, seed(), search_budget(), options.start.size()));
     } else {
       use_search(options.search, {"gauss-newton"});
     }

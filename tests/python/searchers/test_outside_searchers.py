@@ -113,3 +113,35 @@ def test_an_optuna_study_shared_by_two_knows_each_trial_once_and_the_limits():
     results.append(cf.resume("first", search=study, trials=11))
     assert len(study.trials) == 21
     assert study.best_value == min(result.best.objective for result in results if result.best)
+
+
+def resumed(sampler, space, first, then):
+    options = {"objective": "y", "workers": 1, "out": "out"}
+    cf.optimize(bowl(), space, search=sampler(), trials=first, **options)
+    return cf.resume("out", search=sampler(), trials=then, workers=1).trials
+
+
+@pytest.mark.filterwarnings("ignore::optuna.exceptions.ExperimentalWarning")
+def test_a_resumed_sobol_sequence_goes_on():
+    def sampler():
+        return optuna.samplers.QMCSampler(seed=0)
+
+    whole = cf.optimize(bowl(), PLANE, objective="y", search=sampler(), trials=40, workers=1)
+    assert [t.params for t in resumed(sampler, PLANE, 24, 40)] == [t.params for t in whole.trials]
+
+
+def test_a_resumed_cma_es_keeps_its_distribution():
+    trials = resumed(lambda: optuna.samplers.CmaEsSampler(seed=0), PLANE, 150, 160)
+    assert max(trial.objective for trial in trials[150:]) < 0.01
+
+
+def test_a_resumed_grid_runs_each_point_once():
+    grid = {"a": [-1, 0, 1], "b": [-1, 0, 1]}
+    assert len(resumed(lambda: optuna.samplers.GridSampler(grid), PLANE, 5, 20)) == 9
+
+
+@pytest.mark.parametrize("steps", [3, 11])
+def test_a_sampler_repeats_no_point_and_reaches_the_last_step(steps):
+    space = {"a": cf.uniform(0, 1, step=1 / steps), "b": cf.choice([0, 1])}
+    trials = resumed(lambda: optuna.samplers.TPESampler(seed=0), space, 2 * steps + 1, 50)
+    assert len({tuple(trial.params.values()) for trial in trials}) == len(trials) == 2 * steps + 2

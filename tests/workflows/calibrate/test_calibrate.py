@@ -190,3 +190,32 @@ def test_a_killed_study_ends_as_an_unbroken_one_on_other_workers():
 def test_a_mistake_is_explained(options, words):
     with pytest.raises(cf.InputError, match=words):
         cf.calibrate(CURVE, WIDE | {"shape": "line"}, **options)
+
+
+def test_twelve_nonlinear_parameters_need_few_runs():
+    """The posterior is normal in the cubes of the parameters, and narrow."""
+    random = np.random.default_rng(3)
+    design, truth = random.normal(size=(60, 12)), random.uniform(0.8, 1.6, 12)
+    y = design @ truth**3 + random.normal(0, 0.05, 60)
+    means = np.cbrt(np.linalg.lstsq(design, y)[0])
+    deviations = 0.05 * np.sqrt(np.diag(np.linalg.inv(design.T @ design))) / (3 * means**2)
+    result = cf.calibrate(
+        lambda config: {"y": design @ np.array(list(config.values())) ** 3},
+        {f"x{i}": cf.uniform(0.5, 2) for i in range(12)},
+        targets={"y": y},
+        sigma=0.05,
+        trials=3000,
+    )
+    assert_matches(result, means, deviations)
+
+
+def test_a_long_tail_is_not_said_to_be_cut_off_and_arviz_keeps_every_name():
+    result = cf.calibrate(
+        lambda c: {"u": c["chain"], "v": c["draw"] - c["chain"] ** 2},
+        {"chain": cf.uniform(-6, 6), "draw": cf.uniform(-1, 30)},
+        targets={"u": 0, "v": 0},
+        sigma={"u": 1.5, "v": 0.2},
+        trials=2000,
+    )
+    assert not any("cut off" in warning for warning in result.summary["warnings"])
+    assert set(result.to_arviz().posterior.data_vars) == {"chain_", "draw_"}

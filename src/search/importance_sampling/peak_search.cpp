@@ -1,0 +1,163 @@
+#include "search/importance_sampling/peak_search.hpp"
+
+#include <cmath>
+#include <numeric>
+#include <utility>
+
+#include "numerics/resampling.hpp"
+#include "search/importance_sampling/tuning.hpp"
+#include "search/least_squares/trust_region_model.hpp"
+
+namespace chronofleet::detail {
+namespace {
+
+// Whole rounds; none if too few would fit.
+std::size_t runs_for_peaks(std::int64_t budget, std::size_t round_size) {
+  const std::size_t rounds = std::min(
+      static_cast<std::size_t>(importance_tuning.peak_share * static_cast<double>(budget)) /
+          round_size,
+      importance_tuning.max_peak_rounds);
+  return rounds < importance_tuning.min_peak_rounds ? 0 : rounds * round_size;
+}
+
+}  // namespace
+
+PeakSearch::PeakSearch(const SearchSetup& setup, const ResidualLayout& data)
+    : data_(data),
+      seed_(setup.seed),
+      round_size_(setup.domain.dimensions() + 1),
+      budget_(runs_for_peaks(setup.budget, round_size_)),
+      history_(setup.domain),
+      // The middle of the ranges is taken for the user's guess.
+      searcher_(gauss_newton(setup.domain, layout_, seed_, static_cast<std::int64_t>(budget_), 1)) {
+  const auto priors = std::ranges::count(setup.domain.axes(), false, &Axis::bounded);
+  layout_.weights = [this, priors](const std::vector<double>& residuals) {
+    std::vector<double> weights = data_.weights({residuals.begin(), residuals.end() - priors});
+    weights.resize(residuals.size(), 1);
+    return weights;
+  };
+}
+
+bool PeakSearch::finished() {
+  if (!between_rounds()) return false;
+  if (size() >= budget_) return true;
+  std::size_t descents = 0;
+  for (const Sample& sample : history_.samples()) {
+    if (const Value* ended = sample.note.find("ended")) descents += ended->list().size();
+  }
+  return descents > 2 && descents > 2 * std::max<std::size_t>(peaks().size(), 1);
+}
+
+std::optional<Proposal> PeakSearch::ask() {
+  if (size() % round_size_ == 0 && running_ > 0) return std::nullopt;
+  learn();
+  Random random(seed_, std::ssize(history_.samples()));
+  std::optional<Proposal> proposal = searcher_->ask(history_, random);
+  if (!proposal) {
+    // A small lattice is used up. The round is filled with its first point.
+    if (size() == 0) return std::nullopt;
+    proposal = {history_[0].point};
+  }
+  proposal->note = {{key, std::move(proposal->note)}};
+  return proposal;
+}
+
+void PeakSearch::started(const Point& point, const Table& note) {
+  history_.add(point, note.at(key).table());
+  log_likelihoods_.push_back(std::nan(""));
+  ++running_;
+}
+
+void PeakSearch::score(std::size_t index, double log_likelihood, std::vector<double> residuals) {
+  if (std::isnan(std::exchange(log_likelihoods_.at(index), log_likelihood))) --running_;
+  news_[index] = std::move(residuals);
+}
+
+void PeakSearch::learn() {
+  layout_.group_sizes = data_.group_sizes;
+  const auto end = news_.lower_bound(size() - size() % round_size_);
+  for (auto& [index, residuals] : std::ranges::subrange(news_.begin(), end)) {
+    if (residuals.empty()) {
+      history_.fail(index);
+      continue;
+    }
+    const Point& point = history_[index].point;
+    for (std::size_t i = 0; i < point.size(); ++i) {
+      if (!history_.domain().axes()[i].bounded())
+        residuals.push_back((point[i] - 0.5) * Axis::deviations);
+    }
+    history_.complete(index, -log_likelihoods_[index] - log_prior(history_.domain(), point),
+                      std::move(residuals));
+  }
+  news_.erase(news_.begin(), end);
+  history_.find_best();
+}
+
+std::optional<Cluster> PeakSearch::laplace_at(std::size_t number) const {
+  const Sample& peak = history_[number];
+  Numbers all(size());
+  std::iota(all.begin(), all.end(), 0);
+  const TrustRegionModel model(history_, number, all, as_vector(layout_.weights(peak.residuals)));
+  if (!model.has_jacobian()) return std::nullopt;
+  Matrix stacked = model.jacobian();
+  const Index size = stacked.cols();
+  stacked.conservativeResize(stacked.rows() + size, Eigen::NoChange);
+  stacked.bottomRows(size).setZero();
+  Vector cells = Vector::Zero(size);
+  for (Index i = 0; const Axis& axis : history_.domain().axes()) {
+    const double x = peak.point[static_cast<std::size_t>(i)];
+    // A range counts as a normal prior with the same variance.
+    stacked(stacked.rows() - size + i, i) = axis.bounded() ? std::sqrt(12.0) : 1e-3;
+    if (axis.discrete()) cells[i] = std::max(axis.neighbour(x, 1) - x, x - axis.neighbour(x, -1));
+    ++i;
+  }
+  const Spectrum spectrum = singular_spectrum(stacked);
+  const Matrix root = spectrum.vectors * spectrum.values.cwiseInverse().asDiagonal();
+  Matrix covariance = root * root.transpose();
+  covariance.diagonal() += cells.cwiseAbs2() / 12;
+  if (!covariance.allFinite()) return std::nullopt;
+  return Cluster{1, as_vector(peak.point), ridged_factor(covariance, 1e-14, 1e-30)};
+}
+
+std::vector<Cluster> PeakSearch::peaks() {
+  learn();
+  // The best sample of each descent, the best first.
+  std::map<std::int64_t, std::pair<double, std::size_t>> by_descent;
+  for (std::size_t number = 0; number < size(); ++number) {
+    const Value* descent = history_[number].note.find("descent");
+    if (!history_[number].usable() || (descent == nullptr && number != history_.best())) continue;
+    const std::pair own(history_[number].objective, number);
+    auto& best =
+        by_descent.try_emplace(descent != nullptr ? descent->integer() : -1, own).first->second;
+    best = std::min(best, own);
+  }
+  std::vector<std::pair<double, std::size_t>> ranked;
+  for (const auto& [descent, best] : by_descent) ranked.push_back(best);
+  std::ranges::sort(ranked);
+
+  const double depth = importance_tuning.peak_depth + static_cast<double>(round_size_);
+  std::vector<Cluster> found;
+  std::vector<double> log_masses;
+  for (const auto& [objective, number] : ranked) {
+    if (objective > ranked[0].first + depth) break;
+    const auto covers = [&](const Cluster& peak) {
+      // A descent that stopped short lies as far down this peak's flank as its height says.
+      return whiten(peak.factor, as_vector(history_[number].point) - peak.mean).squaredNorm() <
+             4 * (1 + objective - ranked[0].first);
+    };
+    if (std::ranges::any_of(found, covers)) continue;
+    if (auto peak = laplace_at(number)) {
+      log_masses.push_back(peak->factor.diagonal().array().log().sum() - objective);
+      found.push_back(std::move(*peak));
+    }
+  }
+  if (found.empty()) return found;
+  const Vector masses = from_logarithms(as_vector(log_masses));
+  for (Index k = 0; Cluster& peak : found) {
+    peak.share = importance_tuning.fitted_share * masses[k++] / masses.sum() +
+                 importance_tuning.even_share / static_cast<double>(found.size());
+  }
+  return found;
+}
+
+}  // namespace chronofleet::detail
