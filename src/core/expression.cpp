@@ -294,15 +294,13 @@ double Expression::margin(const Table& values) const {
   for (const std::vector<Relation>& all : alternatives()) {
     double most = -HUGE_VAL;
     for (const Relation& one : all) {
-      const bool orders = one.kind <= Relation::Kind::at_most;
+      const bool orders = one.kind == Relation::Kind::below || one.kind == Relation::Kind::at_most;
       most = std::max(most, orders ? one.difference(given) : one.holds(given) ? -1 : 1);
     }
     least = std::min(least, most);
   }
   const double finite = std::isfinite(least) ? std::abs(least) : 1;
-  return std::abs(evaluate_numbers(given)) > 0
-             ? -finite
-             : std::max(finite, std::numeric_limits<double>::min());
+  return holds(values) ? -finite : std::max(finite, std::numeric_limits<double>::min());
 }
 
 }  // namespace chronofleet::detail

@@ -119,7 +119,8 @@ std::vector<Point> History::points(std::span<const std::size_t> numbers) const {
 
 bool History::admits(const Point& point) const {
   // A continuous coordinate comes back from its stored value a little changed.
-  return !visited_.contains(domain_.point(domain_.config(point))) && domain_.feasible(point);
+  const Config config = domain_.config(point);
+  return domain_.violated(config) == nullptr && !visited_.contains(domain_.point(config));
 }
 
 bool dominates(const std::vector<double>& a, const std::vector<double>& b) {
@@ -136,8 +137,11 @@ std::optional<Point> draw_point(const Domain& domain, Random& random,
   };
   const bool can_scan = domain.size() <= most_scanned_points;
   std::optional<Point> found = draw_from(domain, 100);
-  if (!found && !domain.constraints().empty())
-    found = draw_from(FeasibleRegion(domain), can_scan ? 10 : 200);
+  if (!found && !domain.constraints().empty()) {
+    // One of these costs as much as scanning some hundreds of points.
+    found =
+        draw_from(FeasibleRegion(domain), static_cast<int>(std::min(domain.size() / 1000, 500.0)));
+  }
   if (!found && !can_scan) return draw_from(domain, 200'000);
   if (found) return found;
   const auto size = static_cast<std::uint64_t>(domain.size());

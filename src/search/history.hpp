@@ -9,7 +9,7 @@
 #include <utility>
 #include <vector>
 
-#include "search/feasible_region.hpp"
+#include "numerics/feasible_region.hpp"
 
 namespace chronofleet::detail {
 

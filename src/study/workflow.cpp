@@ -26,7 +26,8 @@ std::vector<std::string> declared_outputs(const ModelInfo& model) {
 
 InputError no_feasible_point() {
   return {"constraints",
-          "no point was found that meets them all. Loosen them, or widen the ranges."};
+          "no point was found that meets them all. Loosen them, or widen the ranges. Only a search "
+          "can meet an equality of real numbers."};
 }
 
 std::int64_t checked_budget(const std::string& key, std::int64_t trials) {

@@ -30,7 +30,7 @@ TEST(Noise, AFitOfManySmoothTermsDoesNotShrinkItsOwnErrors) {
                         .known = true});
     white += noise.correlation.white() ? 1 : 0;
     const Vector variances = noise.variance * noise.correlation.covariance_of(design).diagonal();
-    EXPECT_GT(variances.cwiseSqrt().cwiseProduct(noise.widening).mean(), 0.8) << seed;
+    EXPECT_GT(variances.cwiseSqrt().cwiseProduct(noise.widening).mean(), 0.99) << seed;
   }
   EXPECT_GE(white, 47);
 }

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "core/json.hpp"
+#include "numerics/feasible_region.hpp"
 
 namespace chronofleet::detail {
 
@@ -13,13 +14,14 @@ std::vector<std::string> find_active_constraints(const Domain& domain, const Poi
                                                  Table& at_bounds) {
   std::vector<std::string> warnings;
   std::set<std::string> constraints;
+  const FeasibleRegion region(domain);
   for (std::size_t i = 0; i < domain.dimensions(); ++i) {
     const Axis& axis = domain.axes()[i];
     if (!axis.ordered() || axis.count() == 1) continue;
     for (const double end : {0.0, 1.0}) {
       Point beside = best;
       beside[i] += end == 0 ? -1e-3 : 1e-3;
-      if (const Expression* constraint = domain.violated(domain.config(domain.snap(beside))))
+      if (const Expression* constraint = domain.violated(domain.config(region.completed(beside))))
         constraints.insert(constraint->text());
       if (!axis.bounded() || std::abs(best[i] - axis.snap(end)) > 1e-9) continue;
       at_bounds.set(axis.name(), end == 0 ? "low" : "high");

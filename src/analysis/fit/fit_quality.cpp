@@ -11,6 +11,7 @@
 #include "analysis/fit/tuning.hpp"
 #include "core/json.hpp"
 #include "core/names.hpp"
+#include "numerics/feasible_region.hpp"
 
 namespace chronofleet::detail {
 namespace {
@@ -21,10 +22,13 @@ bool differentiable(const Axis& axis) {
                             axis.count() > fit_tuning.min_differentiable_levels);
 }
 
+// Less those that an equality fixes.
 std::vector<std::size_t> differentiable_axes(const Domain& domain) {
+  const FeasibleRegion region(domain);
   std::vector<std::size_t> axes;
   for (std::size_t i = 0; i < domain.dimensions(); ++i) {
-    if (differentiable(domain.axes()[i])) axes.push_back(i);
+    if (differentiable(domain.axes()[i]) && std::ranges::count(region.dependent_axes(), i) == 0)
+      axes.push_back(i);
   }
   return axes;
 }
@@ -131,7 +135,7 @@ class IdentifiabilityAnalysis {
     }
     Point point = best_.point;
     for (Index k = 0; const std::size_t i : axes_) point[i] += whitened->step[k++];
-    quality_.refinement = domain_.snap(std::move(point));
+    quality_.refinement = FeasibleRegion(domain_).completed(point);
   }
 
   void analyse_jacobian(const std::optional<LocalModel>& model, const LinearisedFit& fit) {
@@ -244,26 +248,51 @@ class IdentifiabilityAnalysis {
     }
   }
 
+  // Adds the axes that equalities fix, and gives a row for each: how it moves with the unknowns.
+  [[nodiscard]] Matrix dependence(std::vector<std::size_t>& axes) const {
+    const FeasibleRegion region(domain_);
+    std::vector<std::size_t> dependent = region.dependent_axes();
+    std::erase_if(dependent, [&](std::size_t i) { return domain_.axes()[i].discrete(); });
+    axes.insert(axes.end(), dependent.begin(), dependent.end());
+    return region.dependence(best_.point)(dependent, axes_);
+  }
+
   // Without a known noise, `of_unit_noise` still gives the correlations.
   void report_errors(const Matrix& of_unit_noise) {
-    const Matrix& covariance =
-        covariance_.diagonal().array().isFinite().any() && !covariance_.isZero(0) ? covariance_
-                                                                                  : of_unit_noise;
+    std::vector<std::size_t> axes = axes_;
+    const Matrix follows = dependence(axes);
+    const auto with_dependents = [&](const Matrix& own) {
+      const auto free = own.topLeftCorner(unknowns(), unknowns());
+      Matrix all(axes.size(), axes.size());
+      all.topRows(unknowns()) << free, free * follows.transpose();
+      all.bottomRows(follows.rows()) = follows * all.topRows(unknowns());
+      return all;
+    };
+    const Matrix errors = with_dependents(covariance_);
+    const Matrix covariance = errors.diagonal().array().isFinite().any() && !errors.isZero(0)
+                                  ? errors
+                                  : with_dependents(of_unit_noise);
+    const auto axis_of = [&](Index k) -> const Axis& {
+      return domain_.axes()[axes[static_cast<std::size_t>(k)]];
+    };
+    const auto slope = [&](Index k) {
+      return axis_of(k).slope(best_.point[axes[static_cast<std::size_t>(k)]]);
+    };
     std::vector<std::string> vague;
-    for (Index k = 0; k < unknowns(); ++k) {
+    for (Index k = 0; k < errors.rows(); ++k) {
       Table row;
-      for (Index j = 0; j < unknowns(); ++j) {
-        const double sign = axis(k).slope(at(k)) * axis(j).slope(at(j)) < 0 ? -1 : 1;
+      for (Index j = 0; j < errors.rows(); ++j) {
+        const double sign = slope(k) * slope(j) < 0 ? -1 : 1;
         const double correlation =
             sign * covariance(k, j) / std::sqrt(covariance(k, k) * covariance(j, j));
-        row.set(axis(j).name(),
+        row.set(axis_of(j).name(),
                 std::isfinite(correlation) ? Value(std::clamp(correlation, -1.0, 1.0)) : Value());
       }
-      quality_.correlations.set(axis(k).name(), std::move(row));
-      const double error = std::sqrt(covariance_(k, k));
+      quality_.correlations.set(axis_of(k).name(), std::move(row));
+      const double error = std::sqrt(errors(k, k));
       if (std::isfinite(error))
-        quality_.standard_errors.set(axis(k).name(), error * std::abs(axis(k).slope(at(k))));
-      if (error > fit_tuning.max_standard_error) vague.push_back(axis(k).name());
+        quality_.standard_errors.set(axis_of(k).name(), error * std::abs(slope(k)));
+      if (error > fit_tuning.max_standard_error) vague.push_back(axis_of(k).name());
     }
     // Against a bound, what looks like noise may be the miss that the bound causes.
     doubtful_ = doubtful_ || (constrained_ && !vague.empty());

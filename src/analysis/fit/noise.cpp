@@ -50,8 +50,14 @@ Arma fit_correlation(const NoiseSample& sample, double variance) {
     return correlation;
   Random random(0, 1);
   const Vector white = std::sqrt(variance) * Arma().draw(sample.residuals.size(), random);
-  return Arma::fit(sample.residuals + sample.design * (sample.gain.transpose() * white),
-                   correlated);
+  correlation =
+      Arma::fit(sample.residuals + sample.design * (sample.gain.transpose() * white), correlated);
+  // A false alarm that widens the errors is harmless. One that shrinks them is not.
+  const double evidence =
+      -static_cast<double>(white.size()) * std::log(correlation.innovation_share());
+  const bool is_sure = correlated || evidence > noise_tuning.shrinking_evidence +
+                                                    3 * static_cast<double>(correlation.order());
+  return is_sure || inflation_by(correlation, sample).mean() >= 1 ? correlation : Arma();
 }
 
 void judge_correlation(const Vector& residuals, Noise& noise) {

@@ -63,6 +63,7 @@ inline constexpr OutlierTuning outlier_tuning;
 struct NoiseTuning {
   Index min_values = 20;             // Fewer are taken to be independent.
   double least_share = 3;            // Correlated noise is at most this times what was seen.
+  double shrinking_evidence = 25;    // Twice a log-likelihood, beyond 3 for each term.
   Index bootstrap_values = 100'000;  // In all of a bootstrap's draws,
   Index min_draws = 6;               // which are at least
   Index max_draws = 150;             // and at most so many.

@@ -18,12 +18,12 @@ namespace {
 struct PosteriorTuning {
   std::int64_t max_listed_values = 50;  // A longer list of probabilities is unreadable.
   double unlearned_spread = 0.85;       // Of the prior's: the data have taught next to nothing.
-  double edge_width = 0.25;             // In deviations. A bound cuts the posterior if so near it
-  double edge_share = 0.03;          // lies this much: as for a normal one, cut 1.5 from its peak.
-  double conflict_deviations = 3.5;  // A normal prior all but rules such a mean out.
-  int border_weight = 3;             // Over the largest: more than one stray point.
-  double min_chain = 25.0;           // Diagnostics of chains need some draws.
-  double max_chain = 2500.0;         // Bounds the size of the stored draws.
+  double edge_width = 0.25;             // In deviations: the strip along a bound.
+  double edge_share = 0.03;             // With more in it, the bound cuts the posterior.
+  double conflict_deviations = 3.5;     // A normal prior all but rules such a mean out.
+  int border_weight = 3;                // Over the largest: more than one stray point.
+  double min_chain = 25.0;              // Diagnostics of chains need some draws.
+  double max_chain = 2500.0;            // Bounds the size of the stored draws.
 };
 constexpr PosteriorTuning posterior_tuning;
 
@@ -124,6 +124,14 @@ std::optional<std::string> Posterior::two_modes(Index axis) const {
                        100 * static_cast<double>(part.size()) / steps);
   };
   return fmt::format("{} near {} or near {}", own.name(), hump(low), hump(high));
+}
+
+bool Posterior::has_separate_modes() const {
+  for (Index k = 0; const Axis& axis : domain_.axes()) {
+    if (!axis.discrete() && two_modes(k)) return true;
+    ++k;
+  }
+  return false;
 }
 
 std::vector<std::string> Posterior::findings() const {

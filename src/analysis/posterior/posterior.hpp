@@ -26,6 +26,7 @@ class Posterior {
   /// In plain words: separate modes, bounds that cut it off, and priors that the data left as they
   /// were.
   [[nodiscard]] std::vector<std::string> findings() const;
+  [[nodiscard]] bool has_separate_modes() const;
 
   /// True if points that failed together, and so not by chance, lie beside likely ones.
   [[nodiscard]] bool borders(const std::vector<Index>& failed) const;

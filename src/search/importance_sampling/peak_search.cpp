@@ -11,13 +11,13 @@
 namespace chronofleet::detail {
 namespace {
 
-// Whole rounds; none if too few would fit.
-std::size_t runs_for_peaks(std::int64_t budget, std::size_t round_size) {
-  const std::size_t rounds = std::min(
-      static_cast<std::size_t>(importance_tuning.peak_share * static_cast<double>(budget)) /
-          round_size,
-      importance_tuning.max_peak_rounds);
-  return rounds < importance_tuning.min_peak_rounds ? 0 : rounds * round_size;
+std::size_t runs_for_peaks(const SearchSetup& setup) {
+  const std::size_t step = setup.domain.dimensions() + 1;
+  const auto share =
+      static_cast<std::size_t>(importance_tuning.peak_share * static_cast<double>(setup.budget));
+  return share < importance_tuning.min_peak_steps * step
+             ? 0
+             : std::min(share, importance_tuning.max_peak_steps * step);
 }
 
 }  // namespace
@@ -25,8 +25,9 @@ std::size_t runs_for_peaks(std::int64_t budget, std::size_t round_size) {
 PeakSearch::PeakSearch(const SearchSetup& setup, const ResidualLayout& data)
     : data_(data),
       seed_(setup.seed),
-      round_size_(setup.domain.dimensions() + 1),
-      budget_(runs_for_peaks(setup.budget, round_size_)),
+      round_size_(std::max(setup.domain.dimensions() + 1,
+                           runs_for_peaks(setup) / importance_tuning.max_peak_rounds)),
+      budget_(runs_for_peaks(setup) / round_size_ * round_size_),
       history_(setup.domain),
       // The middle of the ranges is taken for the user's guess.
       searcher_(gauss_newton(setup.domain, layout_, seed_, static_cast<std::int64_t>(budget_), 1)) {
@@ -41,11 +42,11 @@ PeakSearch::PeakSearch(const SearchSetup& setup, const ResidualLayout& data)
 bool PeakSearch::finished() {
   if (!between_rounds()) return false;
   if (size() >= budget_) return true;
-  std::size_t descents = 0;
-  for (const Sample& sample : history_.samples()) {
-    if (const Value* ended = sample.note.find("ended")) descents += ended->list().size();
-  }
-  return descents > 2 && descents > 2 * std::max<std::size_t>(peaks().size(), 1);
+  // Boender and Rinnooy Kan's (1987) rule, with more to spare, since basins differ in size.
+  const auto enough = [&](std::size_t peaks) {
+    return ended_descents(history_) >= peaks * (2 * peaks + 3) + importance_tuning.spare_descents;
+  };
+  return enough(1) && enough(peaks().size());
 }
 
 std::optional<Proposal> PeakSearch::ask() {
@@ -119,45 +120,47 @@ std::optional<Cluster> PeakSearch::laplace_at(std::size_t number) const {
   return Cluster{1, as_vector(peak.point), ridged_factor(covariance, 1e-14, 1e-30)};
 }
 
-std::vector<Cluster> PeakSearch::peaks() {
-  learn();
-  // The best sample of each descent, the best first.
-  std::map<std::int64_t, std::pair<double, std::size_t>> by_descent;
-  for (std::size_t number = 0; number < size(); ++number) {
-    const Value* descent = history_[number].note.find("descent");
-    if (!history_[number].usable() || (descent == nullptr && number != history_.best())) continue;
-    const std::pair own(history_[number].objective, number);
-    auto& best =
-        by_descent.try_emplace(descent != nullptr ? descent->integer() : -1, own).first->second;
-    best = std::min(best, own);
-  }
-  std::vector<std::pair<double, std::size_t>> ranked;
-  for (const auto& [descent, best] : by_descent) ranked.push_back(best);
-  std::ranges::sort(ranked);
-
-  const double depth = importance_tuning.peak_depth + static_cast<double>(round_size_);
-  std::vector<Cluster> found;
-  std::vector<double> log_masses;
-  for (const auto& [objective, number] : ranked) {
-    if (objective > ranked[0].first + depth) break;
-    const auto covers = [&](const Cluster& peak) {
+std::vector<PeakSearch::Peak> PeakSearch::survey() const {
+  const double depth =
+      importance_tuning.peak_depth + static_cast<double>(history_.domain().dimensions());
+  const Numbers ends = best_of_each_descent(history_);
+  std::vector<Peak> found;
+  for (const std::size_t number : ends) {
+    const double lag = history_[number].objective - history_[ends.front()].objective;
+    const auto covering = std::ranges::find_if(found, [&](const Peak& peak) {
       // A descent that stopped short lies as far down this peak's flank as its height says.
-      return whiten(peak.factor, as_vector(history_[number].point) - peak.mean).squaredNorm() <
-             4 * (1 + objective - ranked[0].first);
-    };
-    if (std::ranges::any_of(found, covers)) continue;
-    if (auto peak = laplace_at(number)) {
-      log_masses.push_back(peak->factor.diagonal().array().log().sum() - objective);
-      found.push_back(std::move(*peak));
+      return whiten(peak.shape.factor, as_vector(history_[number].point) - peak.shape.mean)
+                 .squaredNorm() < 4 * (1 + lag);
+    });
+    if (covering != found.end()) {
+      ++covering->descents;
+    } else if (const auto shape = lag < depth ? laplace_at(number) : std::nullopt) {
+      found.push_back({*shape, shape->factor.diagonal().array().log().sum() - lag});
     }
   }
-  if (found.empty()) return found;
-  const Vector masses = from_logarithms(as_vector(log_masses));
-  for (Index k = 0; Cluster& peak : found) {
-    peak.share = importance_tuning.fitted_share * masses[k++] / masses.sum() +
-                 importance_tuning.even_share / static_cast<double>(found.size());
-  }
   return found;
+}
+
+std::vector<Cluster> PeakSearch::peaks() {
+  learn();
+  const std::vector<Peak> found = survey();
+  if (found.empty()) return {};
+  Vector masses(std::ssize(found));
+  std::ranges::transform(found, masses.begin(), &Peak::log_mass);
+  masses = from_logarithms(masses);
+  std::vector<Cluster> clusters;
+  for (Index k = 0; const Peak& peak : found) {
+    clusters.emplace_back(peak.shape).share =
+        importance_tuning.fitted_share * masses[k++] / masses.sum() +
+        importance_tuning.even_share / static_cast<double>(found.size());
+  }
+  return clusters;
+}
+
+bool PeakSearch::may_have_missed_one() {
+  learn();
+  const std::vector<Peak> found = survey();
+  return found.size() > 1 && std::ranges::count(found, 1, &Peak::descents) > 0;
 }
 
 }  // namespace chronofleet::detail

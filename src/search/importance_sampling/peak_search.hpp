@@ -33,11 +33,20 @@ class PeakSearch {
   [[nodiscard]] const std::vector<double>& log_likelihoods() const { return log_likelihoods_; }
   /// Laplace's approximation at each peak that matters. The shares add up to 1.
   [[nodiscard]] std::vector<Cluster> peaks();
+  /// True if there are several, and one was reached only once (Good, 1953).
+  [[nodiscard]] bool may_have_missed_one();
 
  private:
   static constexpr const char* key = "fit";
 
+  struct Peak {
+    Cluster shape;
+    double log_mass;
+    int descents = 1;
+  };
+
   void learn();
+  [[nodiscard]] std::vector<Peak> survey() const;
   [[nodiscard]] std::optional<Cluster> laplace_at(std::size_t number) const;
 
   const ResidualLayout& data_;

@@ -3,8 +3,8 @@
 #include <optional>
 #include <vector>
 
+#include "numerics/feasible_region.hpp"
 #include "numerics/mixture.hpp"
-#include "search/feasible_region.hpp"
 
 namespace chronofleet::detail {
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "core/interruption.hpp"
 #include "numerics/resampling.hpp"
@@ -71,7 +72,7 @@ void PosteriorSampler::started(const Point& point, const Table& note) {
 }
 
 void PosteriorSampler::ended(std::size_t index, double log_likelihood) {
-  log_likelihoods_.at(index) = log_likelihood;
+  if (!std::isnan(std::exchange(log_likelihoods_.at(index), log_likelihood))) return;
   ++std::prev(std::ranges::upper_bound(rounds_, index, {}, &StartedRound::first))->ended;
   ++ended_;
 }

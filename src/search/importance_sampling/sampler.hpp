@@ -26,12 +26,9 @@ class PosteriorSampler {
   [[nodiscard]] std::optional<Proposal> ask();
   /// Once for each point, in order.
   void started(const Point& point, const Table& note);
-  /// Once for each point, in any order. A failure is minus infinity.
+  /// For each point, in any order. A failure is minus infinity. It may be called again with another
+  /// likelihood: the weights hold for any, whichever led the rounds.
   void ended(std::size_t index, double log_likelihood);
-  /// For a point that has ended. The weights hold for any likelihood, whichever led the rounds.
-  void revise(std::size_t index, double log_likelihood) {
-    log_likelihoods_.at(index) = log_likelihood;
-  }
   /// True if the next `ask` plans a round, from the likelihoods as they are.
   [[nodiscard]] bool between_rounds() const {
     return !rounds_.empty() && ended_ == rounds_.back().first + rounds_.back().round.size();

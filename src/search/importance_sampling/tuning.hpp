@@ -9,9 +9,11 @@ namespace chronofleet::detail {
 
 /// The tuning constants of the importance sampler.
 struct ImportanceTuning {
-  double peak_share = 0.2;           // Of the budget, at most, for least squares:
-  std::size_t max_peak_rounds = 80;  // so many rounds of a step and its Jacobian,
-  std::size_t min_peak_rounds = 6;   // or none, if there is room for fewer.
+  double peak_share = 0.2;           // Of the budget, for least squares,
+  std::size_t max_peak_steps = 150;  // but at most so many times n + 1 runs,
+  std::size_t min_peak_steps = 6;    // and none if there is no room for so many.
+  std::size_t max_peak_rounds = 80;  // Each waits for its slowest run.
+  std::size_t spare_descents = 12;   // A basin with a fifth of the prior is then seldom missed.
   double peak_depth = 10;  // Plus n. A peak whose log density is lower by more holds nothing.
   double powered_ess_share = 0.7;     // Of the target, for a power of the weights:
   int powers = 22;                    // each 0.9 of the last, down to a tenth.

@@ -11,6 +11,7 @@
 #include "search/least_squares/descent.hpp"
 #include "search/least_squares/jumps.hpp"
 #include "search/least_squares/tuning.hpp"
+#include "search/rank_key.hpp"
 
 namespace chronofleet::detail {
 namespace {
@@ -261,6 +262,25 @@ std::unique_ptr<Searcher> gauss_newton(const Domain& domain, const ResidualLayou
                                        std::uint64_t seed, std::int64_t budget,
                                        std::size_t starts) {
   return std::make_unique<GaussNewton>(domain, layout, seed, budget, starts);
+}
+
+std::size_t ended_descents(const History& history) {
+  std::size_t count = 0;
+  for (const Sample& sample : history.samples()) {
+    if (const Value* ended = sample.note.find("ended")) count += ended->list().size();
+  }
+  return count;
+}
+
+Numbers best_of_each_descent(const History& history) {
+  Numbers bests;
+  std::set<std::int64_t> seen;
+  for (const std::size_t number : history.usable(best_first(rank_keys(history)))) {
+    const Value* descent = history[number].note.find("descent");
+    if (descent != nullptr ? seen.insert(descent->integer()).second : bests.empty())
+      bests.push_back(number);
+  }
+  return bests;
 }
 
 }  // namespace chronofleet::detail

@@ -28,4 +28,9 @@ struct ResidualLayout {
                                                      std::uint64_t seed, std::int64_t budget,
                                                      std::size_t starts = 0);
 
+/// Of a history that `gauss_newton` proposed: how many descents have ended,
+[[nodiscard]] std::size_t ended_descents(const History& history);
+/// and the best sample of each descent and of all, the best first.
+[[nodiscard]] Numbers best_of_each_descent(const History& history);
+
 }  // namespace chronofleet::detail

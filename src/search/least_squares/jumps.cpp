@@ -56,7 +56,7 @@ std::optional<Proposal> jump_across_a_turn(const History& history,
     const Axis& axis = history.domain().axes()[i];
     if (axis.kind() != Distribution::Kind::uniform || (best[i] != 0 && best[i] != 1)) continue;
     for (const double turn : {2 * std::numbers::pi, 360.0}) {
-      if (std::abs(axis.slope(best[i]) / turn - 1) < 0.02)
+      if (std::abs(axis.slope(best[i]) / turn - 1) < gn_tuning.turn_tolerance)
         return jump(history, begun, best, i, 1 - best[i]);
     }
   }

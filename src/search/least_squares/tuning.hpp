@@ -18,6 +18,7 @@ struct GaussNewtonTuning {
   int shallow_steps = 3;           // or in so many in all, in a shallow valley.
   double like_cosine = 0.25;       // Over the median: more than a side lobe's,
   double opposed_cosine = 0.4;     // and as far under it, with room for chance.
+  double turn_tolerance = 0.02;    // People type 3.14, or 3.2, for pi.
   double max_radius = 1;           // A whole range.
   double min_step = 1e-10;         // Shorter steps are rounding.
   double min_stencil_size = 1e-4;  // Balances truncation against rounding.

@@ -78,7 +78,7 @@ class Calibrate final : public Workflow {
                         : 2 * (first() + std::ssize(sampler_.points())) >= points_ ? Stage::late
                                                                                    : Stage::early;
     likelihood_.catch_up(read, stage, !asking, [this](std::int64_t point, Likelihood::Score score) {
-      enter(point, std::move(score), &PosteriorSampler::revise);
+      enter(point, std::move(score));
     });
   }
 
@@ -96,14 +96,14 @@ class Calibrate final : public Workflow {
     weighing_.reset();
     draws_.reset();
     if (!groups_.started(config) || note.contains(superseded_key)) return;
-    PeakSearch::proposed(note) ? peak_search_.started(domain_.point(config), note)
-                               : sampler_.started(domain_.point(config), note);
+    if (PeakSearch::proposed(note)) return peak_search_.started(domain_.point(config), note);
+    sampler_.started(domain_.point(config), note);
   }
   void assess(TrialRecord& trial) override { likelihood_.assess(groups_, trial); }
 
   void ended(const TrialRecord& trial) override {
     if (auto score = likelihood_.ended(groups_, trial))
-      enter(groups_.point(trial.number), std::move(*score), &PosteriorSampler::ended);
+      enter(groups_.point(trial.number), std::move(*score));
   }
 
   void explain_failures() const override {
@@ -206,12 +206,11 @@ class Calibrate final : public Workflow {
     return sampler_.ask();
   }
 
-  void enter(std::int64_t point, Likelihood::Score score,
-             void (PosteriorSampler::*tell)(std::size_t, double)) {
+  void enter(std::int64_t point, Likelihood::Score score) {
     weighing_.reset();
     draws_.reset();
     if (point >= first()) {
-      (sampler_.*tell)(static_cast<std::size_t>(point - first()), score.log_likelihood);
+      sampler_.ended(static_cast<std::size_t>(point - first()), score.log_likelihood);
     } else if (point >= superseded_) {
       peak_search_.score(static_cast<std::size_t>(point - superseded_), score.log_likelihood,
                          std::move(score.residuals));
@@ -234,7 +233,7 @@ class Calibrate final : public Workflow {
     summary.set("posterior", posterior.marginals());
     summary.set("correlation", posterior.correlations());
     judge_convergence(
-        weighing, posterior,
+        weighing, posterior, posterior.has_separate_modes() && peak_search_.may_have_missed_one(),
         std::max(2 * points_, std::max<std::int64_t>(500, 300 * std::ssize(domain_.axes()))) *
             groups_.size(),
         summary, warnings);
@@ -313,7 +312,8 @@ class Calibrate final : public Workflow {
   std::uint64_t seed_;
   Likelihood likelihood_;
   std::int64_t superseded_;
-  PeakSearch peak_search_;
+  // The summary tells it the latest scores.
+  mutable PeakSearch peak_search_;
   PosteriorSampler sampler_;
   // The summary and the answer both need it, and it takes every round's density at every point.
   mutable std::optional<PosteriorSampler::ImportanceWeights> weighing_;

@@ -21,8 +21,8 @@ constexpr double largest_shift = 0.15;
 }  // namespace
 
 void judge_convergence(const PosteriorSampler::ImportanceWeights& weighing,
-                       const Posterior& posterior, std::int64_t advised, Table& summary,
-                       List& warnings) {
+                       const Posterior& posterior, bool may_lack_a_mode, std::int64_t advised,
+                       Table& summary, List& warnings) {
   const double effective = weighing.posterior ? effective_sample_size(weighing.weights) : 0;
   const double shape = weighing.posterior ? pareto_shape(weighing.weights) : std::nan("");
   // With fewer, the earlier means would differ by chance.
@@ -43,13 +43,19 @@ void judge_convergence(const PosteriorSampler::ImportanceWeights& weighing,
   } else if (shift > largest_shift) {
     fault = fmt::format("the last trials moved a mean by {:.2f} deviations", shift);
   }
-  summary.set("converged", fault.empty());
+  summary.set("converged", fault.empty() && !may_lack_a_mode);
   summary.set("diagnostics", Table{{"ess", effective},
                                    {"pareto_k", finite_or_null(shape)},
                                    {"shift", finite_or_null(shift)}});
   if (!fault.empty())
     warnings.emplace_back(
         fmt::format("NOT CONVERGED: {}. Resume with more trials, such as {}.", fault, advised));
+  if (may_lack_a_mode) {
+    warnings.emplace_back(
+        "NOT CONVERGED: there are several modes, and one was found only once, so others may be "
+        "missing. Narrow the ranges or order the parameters by a constraint, or start a new study "
+        "with more trials.");
+  }
 }
 
 }  // namespace chronofleet::detail

@@ -127,7 +127,7 @@ std::optional<Candidate> SearchingWorkflow::propose(std::int64_t number) {
 
 // Other libraries repeat points. One that keeps doing so gets a random point in its place.
 std::optional<Candidate> SearchingWorkflow::ask_outside(std::int64_t number) {
-  constexpr int most_repeats = 10;
+  constexpr int most_repeats = 4;
   OutsideSearcher& searcher = *plan_.study.outside_searcher;
   std::optional<History> recent;
   const History& known = superseded_ == 0 ? history_ : recent.emplace(history_.from(superseded_));

@@ -219,3 +219,27 @@ def test_a_long_tail_is_not_said_to_be_cut_off_and_arviz_keeps_every_name():
     )
     assert not any("cut off" in warning for warning in result.summary["warnings"])
     assert set(result.to_arviz().posterior.data_vars) == {"chain_", "draw_"}
+
+
+def squared(count, seed):
+    """Eight parameters, of which the data give only the squares of the first few."""
+    design = np.random.default_rng(0).normal(size=(40, 8))
+    powers = np.where(np.arange(8) < count, 2, 1)
+    return cf.calibrate(
+        lambda config: {"y": design @ np.array(list(config.values())) ** powers},
+        {f"x{i}": cf.uniform(-3, 3) for i in range(8)},
+        targets={"y": design @ np.ones(8) + NOISE},
+        sigma=0.05,
+        seed=seed,
+    )
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_both_signs_of_one_parameter_among_eight_are_found(seed):
+    assert np.mean(squared(1, seed).draws["x0"] > 0) == pytest.approx(0.5, abs=0.05)
+
+
+def test_more_modes_than_can_be_found_are_not_called_converged():
+    result = squared(5, 0)
+    assert not result.summary["converged"]
+    assert any("found only once" in warning for warning in result.summary["warnings"])

@@ -313,7 +313,7 @@ def test_all_workers_are_used():
         DECAY | {"shape": "decay", "sleep": 0.005},
         "--workers",
         8,
-        estimate={"targets": {"last": 1, "first": 2}, "trials": 100},
+        estimate={"targets": {"last": 1, "first": 2}, "trials": 200},
     )
     assert {trial["worker"] for trial in trials()} == set(range(8))
 

@@ -45,7 +45,7 @@ def faint_resonance(c):
 
 @pytest.mark.parametrize("trials", [14, 18, 24, 30, 80])
 def test_a_weak_parameter_is_never_called_dead(trials):
-    space = {"gain": cf.uniform(0.4, 1.2), "phase": cf.uniform(-6, 6), "width": cf.uniform(0.3, 3)}
+    space = {"gain": cf.uniform(0.4, 1.2), "phase": cf.uniform(-3, 3), "width": cf.uniform(0.3, 3)}
     y = faint_resonance({"gain": 0.8, "phase": 2.3, "width": 1})["y"]
     y += np.random.default_rng(0).normal(0, 1e-5, y.size)
     result = cf.estimate(

@@ -46,5 +46,10 @@ def test_shares_of_a_whole_are_fitted():
     options = {"targets": targets, "sigma": 0.01, "constraints": ["a + b + c == 1"]}
     result = cf.estimate(model, SHARES, **options)
     assert list(result.best.params.values()) == pytest.approx([0.2, 0.3, 0.5], abs=1e-6)
+    jacobian = np.column_stack([np.exp(-t) - t, np.sin(5 * t) - t])  # With c = 1 - a - b.
+    covariance = 0.01**2 * np.linalg.inv(jacobian.T @ jacobian)
+    errors = np.sqrt([*np.diag(covariance), covariance.sum()])
+    assert list(result.summary["stderr"].values()) == pytest.approx(errors, rel=0.01)
+    assert result.summary["identifiable"] and not result.summary["warnings"]
     with pytest.raises(cf.InputError, match="an equality leaves no room"):
         cf.calibrate(model, SHARES, **options)

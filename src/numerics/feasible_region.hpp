@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "core/domain.hpp"
+#include "numerics/linear.hpp"
 
 namespace chronofleet::detail {
 
@@ -25,6 +26,8 @@ class FeasibleRegion {
   [[nodiscard]] const std::vector<std::size_t>& dependent_axes() const { return dependent_; }
   /// The point snapped, with those axes set to meet the constraints.
   [[nodiscard]] Point completed(const Point& point) const;
+  /// A row and a column for each axis: how a dependent one moves with another, near this point.
+  [[nodiscard]] Matrix dependence(const Point& point) const;
 
  private:
   class Projection;

@@ -1,10 +1,8 @@
-#include "search/feasible_region.hpp"
+#include "numerics/feasible_region.hpp"
 
 #include <algorithm>
 #include <cmath>
 #include <numbers>
-
-#include "numerics/linear.hpp"
 
 namespace chronofleet::detail {
 namespace {
@@ -297,6 +295,18 @@ Point FeasibleRegion::completed(const Point& point) const {
   for (const std::size_t i : dependent_) projection.movable[i] = true;
   projection.solve();
   return domain_->snap(projection.point);
+}
+
+Matrix FeasibleRegion::dependence(const Point& point) const {
+  Matrix slopes = Matrix::Zero(std::ssize(point), std::ssize(point));
+  if (dependent_.empty()) return slopes;
+  Matrix normal = slopes;
+  for (const Vector& row : Projection(*this, point).normals_of_equalities())
+    normal += row * row.transpose();
+  const Matrix factor = ridged_factor(normal(dependent_, dependent_), 1e-14, 1e-14);
+  for (Index j = 0; j < slopes.cols(); ++j)
+    slopes(dependent_, j) = -solve_factored(factor, normal(dependent_, j));
+  return slopes;
 }
 
 // Hit and run (Smith, 1984) by slice sampling (Neal, 2003). Its directions join points of the

@@ -1,4 +1,4 @@
-#include "search/feasible_region.hpp"
+#include "numerics/feasible_region.hpp"
 
 #include <gtest/gtest.h>
 
