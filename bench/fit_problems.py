@@ -7,6 +7,7 @@ import tarfile
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -33,10 +34,12 @@ class Fit:
 
 
 def more_wild() -> list[Fit]:
-    from optimagic.benchmarking.more_wild import MORE_WILD_PROBLEMS
-
+    # Only this file is run, since each study's worker would take seconds to import the package.
+    source = (DOWNLOADS / "optimagic/benchmarking/more_wild.py").read_text()
+    scope: dict[str, Any] = {"mark": SimpleNamespace(least_squares=lambda function: function)}
+    exec(source.replace("from optimagic import mark", ""), scope)
     fits = []
-    for name, told in MORE_WILD_PROBLEMS.items():
+    for name, told in scope["MORE_WILD_PROBLEMS"].items():
         start = np.array(told["start_x"], float)
         if start.size > 12:  # Not one of the 53.
             continue
@@ -54,13 +57,16 @@ def _nist_fits(name: str, text: str) -> list[Fit]:
     side, formula = re.findall(r"^ *(y|log\[y\]) += (.*?)\+ +e\s", text, re.MULTILINE | re.DOTALL)[
         0
     ]
-    code = compile(f"({formula})".replace("[", "(").replace("]", ")"), name, "eval")
-    known: dict[str, Any] = vars(np) | dict(zip(("x1", "x2"), inputs, strict=False), x=inputs[0])
+    code = f"({formula})".replace("[", "(").replace("]", ")")
+    known: dict[str, Any] = {
+        name: getattr(np, name) for name in ("exp", "sin", "cos", "arctan", "pi")
+    }
+    known |= dict(zip(("x1", "x2"), inputs, strict=False), x=inputs[0])
 
     def residuals(b: Vector) -> Vector:
         values = {f"b{i + 1}": value for i, value in enumerate(b)}
         with np.errstate(all="ignore"):
-            return np.array(eval(code, known, values) - (y if side == "y" else np.log(y)))
+            return np.array(eval(code, known | values) - (y if side == "y" else np.log(y)))
 
     least = float(np.sum(residuals(table[:, 2]) ** 2))
     fits = []

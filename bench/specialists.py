@@ -176,7 +176,7 @@ def median_ratio(above: Vector, below: Vector) -> str:
 
 
 def fits() -> None:
-    rows = []
+    rows, missed = [], []
     for name, suite in (("Moré-Wild", more_wild()), ("NIST", nist())):
         for multiple in (10, 50):
             budgets = [multiple * (fit.start.size + 1) for fit in suite]
@@ -192,11 +192,10 @@ def fits() -> None:
                 rows[-1].append(median_ratio(np.ceil(paired / 2), own))
             else:
                 rows[-1].append("")
-                print(
-                    f"Missed: {[fit.name for fit, n in zip(suite, own, strict=True) if n == np.inf]}\n"
-                )
+                missed += [fit.name for fit, n in zip(suite, own, strict=True) if n == np.inf]
     names = ["solved, ours / DFO-LS", "our runs over theirs", "rounds of 2 workers over 1"]
     print_table(["suite", "budget", *names], rows)
+    print(f"We missed, with the larger budget: {'; '.join(missed)}.\n")
 
 
 def main(arguments: list[str]) -> None:
