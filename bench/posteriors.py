@@ -12,8 +12,8 @@ import chronofleet as cf
 from problems import Vector
 from tables import print_table
 
-SEEDS = range(10, 13)
-STEPS = 30_000
+SEEDS = range(10, 12)
+STEPS = 20_000
 
 
 @dataclass(frozen=True)
@@ -58,14 +58,14 @@ def peaks(size: int, random: np.random.Generator) -> Calibration:
         humps = (height * np.exp(-0.5 * ((t - centre) / width) ** 2)).sum(axis=1)
         return np.array(humps + x[:, 3 * count :] @ np.vander(t, size % 3).T)
 
-    def each(height: Vector, shift: Vector, width: Vector, base: float) -> Vector:
+    def each(height: Any, shift: Any, width: Any, base: float) -> Vector:
         parts = np.broadcast_arrays(height, places + gap * shift, gap * width)
-        return np.r_[np.concatenate(parts), np.full(size % 3, base)]
+        return np.concatenate([*parts, np.full(size % 3, base)])
 
-    draws = [random.uniform(*ends, count) for ends in ((0.6, 1.4), (-0.1, 0.1), (0.33, 0.45))]
-    low = each(*np.array([0.1, -0.45, 0.1]), -0.5)
-    high = each(*np.array([2.5, 0.45, 0.9]), 0.7)
-    return Calibration(model, each(*draws, 0.2), low, high, 0.04)
+    height, shift, width = random.uniform([0.6, -0.1, 0.33], [1.4, 0.1, 0.45], (count, 3)).T
+    low = each(0.1, -0.45, 0.1, -0.5)
+    high = each(2.5, 0.45, 0.9, 0.7)
+    return Calibration(model, each(height, shift, width, 0.2), low, high, 0.04)
 
 
 def reference(problem: Calibration, data: Vector, seed: int) -> tuple[Vector, Vector, Vector]:

@@ -221,6 +221,7 @@ class FeasibleRegion::Projection {
 
   [[nodiscard]] std::vector<std::pair<double, double>> find_ends() const {
     std::vector<std::pair<double, double>> ends;
+    ends.reserve(axes_.size());
     for (const Axis& axis : axes_) {
       ends.push_back(axis.bounded() ? std::pair(axis.snap(0), axis.snap(1))
                                     : std::pair(-HUGE_VAL, HUGE_VAL));

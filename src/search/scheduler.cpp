@@ -54,6 +54,7 @@ struct Field {
   [[nodiscard]] double hopeless_share() const {
     if (finished.size() < pruning_tuning.least_finished) return 1;
     std::vector<double> ranks;
+    ranks.reserve(finished.size());
     for (const auto& [objective, report] : finished) ranks.push_back(ahead_of(report));
     std::vector<double> sorted = ranks;
     std::ranges::sort(sorted);

@@ -161,8 +161,7 @@ TEST_P(Learner, SearchesWithinThinRegions) {
   const std::string ordered = "x0 < x1 < x2 < x3 < x4 < x5";
   for (const std::optional<double> step : {std::optional<double>(), {0.01}}) {
     Space space;
-    for (int i = 0; i < 6; ++i)
-      space.set("x" + std::to_string(i), step ? uniform(0, 1, *step) : uniform(0, 1));
+    for (int i = 0; i < 6; ++i) space.set("x" + std::to_string(i), uniform(0, 1, step));
     for (const std::vector<std::string>& constraints : {std::vector{whole}, {whole, ordered}}) {
       Study study(GetParam(), space, 70, 1, constraints);
       EXPECT_LT(study.run(distance), GetParam() == "gp" ? 3e-4 : 0.03) << constraints.size();

@@ -4,6 +4,8 @@ from typing import Any
 
 # A parameter that varies: its kind, its arguments and its step.
 Law = tuple[str, list[Any], float | None]
+Suggestion = tuple[dict[str, Any], dict[str, Any]]
+"""A value for each parameter that varies, and a state that is stored and comes back in `tell`."""
 
 
 def laws_of(parameters: dict[str, Any]) -> dict[str, Law]:

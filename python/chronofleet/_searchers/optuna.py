@@ -14,8 +14,7 @@ from optuna.distributions import (
 from optuna.trial import TrialState
 
 from .._native import InputError
-from .laws import Law
-from .outside import Suggestion
+from .laws import Law, Suggestion
 
 _TAG = "chronofleet"
 

@@ -5,10 +5,7 @@ from typing import Any, Protocol
 
 from .._native import InputError
 from .._profile import Profile, with_profiles
-from .laws import laws_of
-
-Suggestion = tuple[dict[str, Any], dict[str, Any]]
-"""A value for each parameter that varies, and a state that is stored and comes back in `tell`."""
+from .laws import Suggestion, laws_of
 
 
 class Searcher(Protocol):

@@ -7,8 +7,7 @@ from ray import tune
 
 from .._native import InputError
 from .._shared.plain import plain
-from .laws import Law
-from .outside import Suggestion
+from .laws import Law, Suggestion
 
 
 def _domain(name: str, law: Law, searcher: str) -> Any:

@@ -50,6 +50,7 @@ std::optional<GpStep> local_step(const History& history, const Numbers& finished
   };
   const Point middle = place_of(own_rank);
   std::vector<Neighbour> near;
+  near.reserve(finished.size());
   for (std::size_t rank = 0; rank < finished.size(); ++rank) {
     near.push_back({squared_distance(domain, place_of(rank), middle) /
                         static_cast<double>(std::max<std::size_t>(ordered, 1)),

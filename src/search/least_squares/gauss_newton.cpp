@@ -211,7 +211,8 @@ class GaussNewton final : public Searcher {
     for (std::size_t i = 0; i < domain_.dimensions() && !opposed.note.contains("flipped"); ++i) {
       Point point = opposed.point;
       point[i] += point[i] < 0.5 ? 0.5 : -0.5;
-      if (history.admits(point = domain_.snap(point))) return Proposal{point, {{"flipped", i}}};
+      point = domain_.snap(point);
+      if (history.admits(point)) return Proposal{point, {{"flipped", i}}};
     }
     return std::nullopt;
   }
