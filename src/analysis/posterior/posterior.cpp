@@ -126,6 +126,29 @@ std::optional<std::string> Posterior::two_modes(Index axis) const {
   return fmt::format("{} near {} or near {}", own.name(), hump(low), hump(high));
 }
 
+double Posterior::share_at(Index axis, double bound) const {
+  const double width = posterior_tuning.edge_width * deviation(coordinates_.col(axis), weights_);
+  return weighted_mean(((coordinates_.col(axis).array() - bound).abs() < width).cast<double>(),
+                       weights_);
+}
+
+bool Posterior::is_cut_off(Index axis) const {
+  return domain_.axes()[static_cast<std::size_t>(axis)].bounded() &&
+         std::max(share_at(axis, 0), share_at(axis, 1)) > posterior_tuning.edge_share;
+}
+
+std::vector<std::string> Posterior::skewed_beyond(double skewness) const {
+  std::vector<std::string> names;
+  for (Index k = 0; k < coordinates_.cols(); ++k) {
+    const Axis& axis = domain_.axes()[static_cast<std::size_t>(k)];
+    if (axis.discrete() || is_cut_off(k)) continue;
+    const Vector x = coordinates_.col(k);
+    const Vector cubes = ((x.array() - weighted_mean(x, weights_)) / deviation(x, weights_)).cube();
+    if (std::abs(weighted_mean(cubes, weights_)) > skewness) names.push_back(axis.name());
+  }
+  return names;
+}
+
 bool Posterior::has_separate_modes() const {
   for (Index k = 0; const Axis& axis : domain_.axes()) {
     if (!axis.discrete() && two_modes(k)) return true;
@@ -144,23 +167,16 @@ std::vector<std::string> Posterior::findings() const {
     const double mean = weighted_mean(coordinates_.col(k), weights_);
     const double spread = deviation(coordinates_.col(k), weights_);
     const double prior = axis.bounded() ? std::sqrt(1.0 / 12) : 1 / Axis::deviations;
-    const auto share_at = [&](double bound) {
-      return weighted_mean(
-          ((coordinates_.col(k).array() - bound).abs() < posterior_tuning.edge_width * spread)
-              .cast<double>(),
-          weights_);
-    };
     if (const auto found = two_modes(k)) {
       modes.push_back(*found);
     } else if (spread > posterior_tuning.unlearned_spread * prior &&
                std::abs(mean - 0.5) < 0.5 * prior) {
       unlearned.push_back(axis.name());
-    } else if (axis.bounded() && spread < 0.5 * prior &&
-               std::max(share_at(0), share_at(1)) > posterior_tuning.edge_share) {
+    } else if (spread < 0.5 * prior && is_cut_off(k)) {
       findings.push_back(
           fmt::format("The posterior of {} is cut off by its {} bound. Widen the range, unless "
                       "that is a physical limit.",
-                      axis.name(), share_at(0) > share_at(1) ? "lower" : "upper"));
+                      axis.name(), share_at(k, 0) > share_at(k, 1) ? "lower" : "upper"));
     } else if (!axis.bounded() &&
                std::abs(mean - 0.5) > posterior_tuning.conflict_deviations * prior) {
       findings.push_back(fmt::format(

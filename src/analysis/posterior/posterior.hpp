@@ -27,6 +27,9 @@ class Posterior {
   /// were.
   [[nodiscard]] std::vector<std::string> findings() const;
   [[nodiscard]] bool has_separate_modes() const;
+  /// The continuous parameters with a longer tail on one side, for which no bound accounts.
+  [[nodiscard]] std::vector<std::string> skewed_beyond(double skewness) const;
+  [[nodiscard]] Index dimensions() const { return coordinates_.cols(); }
 
   /// True if points that failed together, and so not by chance, lie beside likely ones.
   [[nodiscard]] bool borders(const std::vector<Index>& failed) const;
@@ -37,6 +40,8 @@ class Posterior {
   [[nodiscard]] std::array<std::vector<Index>, chains> draw(Random& random) const;
 
  private:
+  [[nodiscard]] double share_at(Index axis, double bound) const;
+  [[nodiscard]] bool is_cut_off(Index axis) const;
   [[nodiscard]] std::optional<std::string> two_modes(Index axis) const;
 
   const Domain& domain_;

@@ -6,6 +6,7 @@
 
 #include "analysis/statistics/weighted.hpp"
 #include "core/finite.hpp"
+#include "core/names.hpp"
 #include "numerics/resampling.hpp"
 
 namespace chronofleet::detail {
@@ -17,6 +18,10 @@ constexpr double heaviest_tail = 0.7;
 // Of the heaviest point. Many nearly equal weights can have a long tail that moves nothing.
 constexpr double harmless_share = 0.01;
 constexpr double largest_shift = 0.15;
+// Among more parameters, a long tail may end in a thin arm that no run has met, and that leaves no
+// trace in the weights.
+constexpr Index most_for_any_shape = 12;
+constexpr double largest_skewness = 0.75;
 
 }  // namespace
 
@@ -43,13 +48,23 @@ void judge_convergence(const PosteriorSampler::ImportanceWeights& weighing,
   } else if (shift > largest_shift) {
     fault = fmt::format("the last trials moved a mean by {:.2f} deviations", shift);
   }
-  summary.set("converged", fault.empty() && !may_lack_a_mode);
+  const std::vector<std::string> skewed =
+      fault.empty() && posterior.dimensions() > most_for_any_shape
+          ? posterior.skewed_beyond(largest_skewness)
+          : std::vector<std::string>();
+  summary.set("converged", fault.empty() && !may_lack_a_mode && skewed.empty());
   summary.set("diagnostics", Table{{"ess", effective},
                                    {"pareto_k", finite_or_null(shape)},
                                    {"shift", finite_or_null(shift)}});
   if (!fault.empty())
     warnings.emplace_back(
         fmt::format("NOT CONVERGED: {}. Resume with more trials, such as {}.", fault, advised));
+  if (!skewed.empty()) {
+    warnings.emplace_back(fmt::format(
+        "NOT CONVERGED: the posterior of {} has a long tail, and among so many parameters its far "
+        "end may be missing. Fix some parameters, or fit data that narrow these down.",
+        join_words(skewed)));
+  }
   if (may_lack_a_mode) {
     warnings.emplace_back(
         "NOT CONVERGED: there are several modes, and one was found only once, so others may be "

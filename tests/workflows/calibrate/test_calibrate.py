@@ -243,3 +243,14 @@ def test_more_modes_than_can_be_found_are_not_called_converged():
     result = squared(5, 0)
     assert not result.summary["converged"]
     assert any("found only once" in warning for warning in result.summary["warnings"])
+
+
+def test_a_long_tail_among_many_parameters_is_not_vouched_for():
+    def model(config):
+        x = np.array(list(config.values()))
+        return {"y": np.r_[x[1:], np.log(x[0])]}
+
+    space = {"x0": cf.uniform(0.01, 30)} | {f"x{i}": cf.uniform(-5, 5) for i in range(1, 13)}
+    result = cf.calibrate(model, space, targets={"y": np.zeros(13)}, sigma=0.35, trials=5000)
+    assert not result.summary["converged"]
+    assert any("x0 has a long tail" in warning for warning in result.summary["warnings"])
