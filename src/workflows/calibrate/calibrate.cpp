@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <cmath>
+#include <utility>
 
 #include "core/declared.hpp"
 #include "core/json.hpp"
@@ -73,7 +74,10 @@ class Calibrate final : public Workflow {
   void catch_up(const ReadOutputs& read, bool asking) override {
     using Stage = Likelihood::Stage;
     const bool sampling = !sampler_.points().empty();
-    if (asking && !(sampling ? sampler_.between_rounds() : peak_search_.between_rounds())) return;
+    const bool resumes = !std::exchange(has_caught_up_, true);
+    if (asking &&
+        !(sampling ? sampler_.between_rounds() : resumes || peak_search_.between_rounds()))
+      return;
     const Stage stage = !sampling                                                  ? Stage::fitting
                         : 2 * (first() + std::ssize(sampler_.points())) >= points_ ? Stage::late
                                                                                    : Stage::early;
@@ -320,6 +324,7 @@ class Calibrate final : public Workflow {
   // The answer and the figures both need them.
   mutable std::optional<Draws> draws_;
   bool none_feasible_ = false;
+  bool has_caught_up_ = false;
 };
 
 Table end_to_end(const Named<List>& variables) {

@@ -64,7 +64,7 @@ Likelihood::Score Likelihood::score(Misfit::Residuals residuals) const {
 // rest.
 std::vector<double> Likelihood::weights(const Misfit::Residuals& residuals) const {
   constexpr double growth = 1e-4;
-  const Misfit& misfit = experiments_->scoring()->misfit();
+  const Misfit& misfit = *laid_out_;
   std::vector<double> weights = misfit.weights(residuals);
   Misfit::Residuals grown = residuals;
   for (double& residual : grown) residual *= 1 + growth;
@@ -98,7 +98,8 @@ void Likelihood::catch_up(const ReadOutputs& read, Stage stage, bool for_answer,
                                                                    : plain.treatments());
   }
   scoring->score_again(read, visit);
-  layout_.group_sizes = scoring->misfit().group_sizes();
+  laid_out_ = scoring->shared_misfit();
+  layout_.group_sizes = laid_out_->group_sizes();
 }
 
 // Later points are left out, so that the work is done again only when there is a new pilot.

@@ -59,6 +59,8 @@ class Likelihood {
 
   const Domain& domain_;
   ResidualLayout layout_;
+  // As `catch_up` left it. A point that ends may change the current one, in the midst of a round.
+  std::shared_ptr<const Misfit> laid_out_;
   std::optional<Pilot> pilot_;
   std::optional<Experiments> experiments_;
   std::optional<Objective> misfit_;

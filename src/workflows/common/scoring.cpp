@@ -58,7 +58,8 @@ Misfit::Residuals Scoring::add(std::int64_t point, Point at, std::vector<Member>
   Comparisons comparisons;
   for (std::size_t r = 0; auto& [outputs, screening] : members) {
     const std::vector<Treatment>& current = misfit_->treatments()[r];
-    comparisons.push_back(current == screening.treatments
+    // A shift is sought again, as `score_again` does, or its last digits would depend on the order.
+    comparisons.push_back(current == screening.treatments && !whole_.recordings()[r]->fits_shift()
                               ? std::move(screening.comparison)
                               : detail::compare(*whole_.recordings()[r], current, outputs,
                                                 screening.comparison.shift));

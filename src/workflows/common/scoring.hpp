@@ -51,6 +51,7 @@ class Scoring {
   void weigh(Treatments treatments);
 
   [[nodiscard]] const Misfit& misfit() const { return *misfit_; }
+  [[nodiscard]] const std::shared_ptr<const Misfit>& shared_misfit() const { return misfit_; }
   /// Without what `weigh` has added.
   [[nodiscard]] const std::shared_ptr<const Misfit>& plain_misfit() const { return plain_; }
   [[nodiscard]] const std::map<std::int64_t, Scored>& points() const { return points_; }

@@ -140,7 +140,7 @@ def test_a_reproducible_study_ignores_workers_and_interruptions_and_can_be_exten
     assert table("whole") == table("broken")
     longer = cf.resume("whole", trials=44)
     assert sum(longer.summary["fidelity"]["runs"]) == 44
-    assert longer.best.objective < 1e-3
+    assert longer.best.objective < summary("broken")["best"]["objective"] / 5
 
 
 def test_a_built_in_model_takes_its_step_from_the_levels():
