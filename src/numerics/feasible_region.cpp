@@ -312,7 +312,8 @@ Matrix FeasibleRegion::dependence(const Point& point) const {
 
 // Hit and run (Smith, 1984) by slice sampling (Neal, 2003). Its directions join points of the
 // region, so they keep to its equalities and suit its shape.
-Point FeasibleRegion::draw(Random& random) const {
+std::optional<Point> FeasibleRegion::draw(Random& random, int count,
+                                          const std::function<bool(const Point&)>& accept) const {
   const std::size_t size = domain_->dimensions();
   Projection walk(*this, domain_->draw(random));
   const Point first = walk.point;
@@ -325,7 +326,11 @@ Point FeasibleRegion::draw(Random& random) const {
     walk.solve();
     if (walk.meets_all()) anchors.push_back(walk.point);
   }
-  if (anchors.size() < 2) return nearest(anchors.empty() ? first : anchors[0]);
+  const auto offer = [&](const Point& point) {
+    Point snapped = nearest(point);
+    return accept(snapped) ? std::optional(std::move(snapped)) : std::nullopt;
+  };
+  if (anchors.size() < 2) return offer(anchors.empty() ? first : anchors[0]);
 
   // Projections lie on the edges, and their mean within, unless the region is curved.
   Vector here = Vector::Zero(std::ssize(first));
@@ -333,7 +338,7 @@ Point FeasibleRegion::draw(Random& random) const {
   Vector::Map(walk.point.data(), here.size()) = here;
   if (!walk.meets_all()) here = as_vector(walk.point = anchors[0]);
   double height = log_prior(*domain_, walk.point);
-  for (std::size_t step = 0; step < region_tuning.steps_an_axis * size; ++step) {
+  for (std::size_t step = 1; count > 0; ++step) {
     const std::size_t from = random.below(anchors.size());
     const std::size_t to = (from + 1 + random.below(anchors.size() - 1)) % anchors.size();
     const Vector direction = as_vector(anchors[to]) - as_vector(anchors[from]);
@@ -350,8 +355,11 @@ Point FeasibleRegion::draw(Random& random) const {
       }
       (along < 0 ? low : high) = along;
     }
+    if (step < region_tuning.steps_an_axis * size) continue;
+    if (auto found = offer({here.begin(), here.end()})) return found;
+    --count;
   }
-  return nearest({here.begin(), here.end()});
+  return std::nullopt;
 }
 
 }  // namespace chronofleet::detail

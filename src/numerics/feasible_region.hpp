@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+#include <optional>
 #include <utility>
 #include <vector>
 
@@ -19,8 +21,10 @@ class FeasibleRegion {
   [[nodiscard]] Point nearest(const Point& point) const;
   /// The same, with discrete axes taken as continuous.
   [[nodiscard]] Point project(const Point& point) const;
-  /// Snapped, and spread over the region much as the parameters' distributions are.
-  [[nodiscard]] Point draw(Random& random) const;
+  /// The first of so many snapped points that `accept` takes. They are spread over the region much
+  /// as the parameters' distributions are.
+  [[nodiscard]] std::optional<Point> draw(Random& random, int count,
+                                          const std::function<bool(const Point&)>& accept) const;
 
   /// The axes that follow from the others: one for each independent equality.
   [[nodiscard]] const std::vector<std::size_t>& dependent_axes() const { return dependent_; }

@@ -129,21 +129,23 @@ bool dominates(const std::vector<double>& a, const std::vector<double>& b) {
 
 std::optional<Point> draw_point(const Domain& domain, Random& random,
                                 const std::function<bool(const Point&)>& accept) {
-  const auto draw_from = [&](const auto& source, int draws) -> std::optional<Point> {
+  const auto draw_plainly = [&](int draws) -> std::optional<Point> {
     for (; draws > 0; --draws) {
-      if (Point point = source.draw(random); accept(point)) return point;
+      if (Point point = domain.draw(random); accept(point)) return point;
     }
     return std::nullopt;
   };
-  const bool can_scan = domain.size() <= most_scanned_points;
-  std::optional<Point> found = draw_from(domain, 100);
-  if (!found && !domain.constraints().empty()) {
-    // One of these costs as much as scanning some hundreds of points.
-    found =
-        draw_from(FeasibleRegion(domain), static_cast<int>(std::min(domain.size() / 1000, 500.0)));
+  if (auto found = draw_plainly(100)) return found;
+  if (!domain.constraints().empty()) {
+    // An equality of integers may have few solutions, so a walk offers many points. It costs as
+    // much as scanning some thousands.
+    const FeasibleRegion region(domain);
+    for (int walks = static_cast<int>(std::min(domain.size() / 10'000, 500.0)); walks > 0;
+         --walks) {
+      if (auto found = region.draw(random, 100, accept)) return found;
+    }
   }
-  if (!found && !can_scan) return draw_from(domain, 200'000);
-  if (found) return found;
+  if (domain.size() > most_scanned_points) return draw_plainly(200'000);
   const auto size = static_cast<std::uint64_t>(domain.size());
   const std::uint64_t start = random.below(size);
   for (std::uint64_t i = 0; i < size; ++i) {

@@ -18,7 +18,7 @@ Vector mean_of_draws(const Domain& domain, int draws) {
   Random random(0, 0);
   Vector sum = Vector::Zero(std::ssize(domain.axes()));
   for (int k = 0; k < draws; ++k) {
-    const Point point = region.draw(random);
+    const Point point = region.draw(random, 1, [](const Point&) { return true; }).value();
     EXPECT_TRUE(domain.feasible(point));
     sum += as_vector(point);
   }

@@ -20,7 +20,7 @@ Space unit_cube(int dimensions) {
 struct Sampled {
   Sampled(const Domain& domain, std::uint64_t seed, std::int64_t budget,
           const Function& log_likelihood)
-      : sampler({domain, seed, budget}) {
+      : sampler({domain, seed, budget}, no_residuals) {
     for (std::size_t i = 0; std::cmp_less(i, budget); ++i) {
       const Proposal& proposal = proposals.emplace_back(sampler.ask().value());
       sampler.started(proposal.point, proposal.note);
@@ -44,6 +44,7 @@ struct Sampled {
         << "axis " << axis;
   }
 
+  ResidualLayout no_residuals;
   PosteriorSampler sampler;
   std::vector<Proposal> proposals;
   PosteriorSampler::ImportanceWeights weighing;

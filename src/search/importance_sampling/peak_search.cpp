@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "numerics/resampling.hpp"
+#include "search/importance_sampling/residual_surface.hpp"
 #include "search/importance_sampling/tuning.hpp"
 #include "search/least_squares/trust_region_model.hpp"
 
@@ -104,11 +105,12 @@ std::optional<Cluster> PeakSearch::laplace_at(std::size_t number) const {
   const Index size = stacked.cols();
   stacked.conservativeResize(stacked.rows() + size, Eigen::NoChange);
   stacked.bottomRows(size).setZero();
+  const Vector precisions = prior_precisions(history_.domain());
   Vector cells = Vector::Zero(size);
   for (Index i = 0; const Axis& axis : history_.domain().axes()) {
     const double x = peak.point[static_cast<std::size_t>(i)];
-    // A range counts as a normal prior with the same variance.
-    stacked(stacked.rows() - size + i, i) = axis.bounded() ? std::sqrt(12.0) : 1e-3;
+    // An unbounded axis has its prior among the residuals.
+    stacked(stacked.rows() - size + i, i) = axis.bounded() ? std::sqrt(precisions[i]) : 1e-3;
     if (axis.discrete()) cells[i] = std::max(axis.neighbour(x, 1) - x, x - axis.neighbour(x, -1));
     ++i;
   }

@@ -7,6 +7,7 @@
 #include "numerics/clustering.hpp"
 #include "numerics/quantile.hpp"
 #include "numerics/resampling.hpp"
+#include "search/importance_sampling/residual_surface.hpp"
 #include "search/importance_sampling/tuning.hpp"
 #include "search/points.hpp"
 
@@ -52,19 +53,6 @@ Thinned thin_points(const std::vector<Point>& points, const Vector& weights, Ran
   }
   thinned.shares /= thinned.shares.sum();
   return thinned;
-}
-
-// A row for each column of `points`: 1, the coordinates, and their products.
-Matrix quadratic_terms(const Matrix& points) {
-  const Index size = points.rows();
-  Matrix terms(points.cols(), (size + 1) * (size + 2) / 2);
-  terms.col(0).setOnes();
-  terms.middleCols(1, size) = points.transpose();
-  for (Index i = 0, next = size + 1; i < size; ++i) {
-    for (Index j = 0; j <= i; ++j)
-      terms.col(next++) = terms.col(1 + i).cwiseProduct(terms.col(1 + j));
-  }
-  return terms;
 }
 
 }  // namespace

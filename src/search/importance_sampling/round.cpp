@@ -27,7 +27,8 @@ Round::Round(const Domain& domain, std::optional<Mixture> mixture, std::size_t s
 }
 
 Round::Round(const Domain& domain, const Table& note, std::uint64_t seed)
-    : domain_(&domain),
+    : follows_ridges(note.contains("ridges")),
+      domain_(&domain),
       seed_(seed),
       size_(static_cast<std::size_t>(note.at("size").integer())),
       acceptance_(note.at("kept").number()) {
@@ -37,6 +38,7 @@ Round::Round(const Domain& domain, const Table& note, std::uint64_t seed)
 Table Round::note() const {
   Table note{{"size", size_}, {"kept", acceptance_}};
   if (mixture_) note.set("mixture", mixture_->to_list());
+  if (follows_ridges) note.set("ridges", true);
   return note;
 }
 

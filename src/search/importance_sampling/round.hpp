@@ -19,6 +19,9 @@ class Round {
   Round(const Domain& domain, const Table& note, std::uint64_t seed);
   [[nodiscard]] Table note() const;
 
+  /// True if the posterior's ridges were traced for it, whether or not any needed points.
+  bool follows_ridges = false;
+
   [[nodiscard]] std::size_t size() const { return size_; }
   /// The acceptance rate: the share of draws within the bounds and constraints.
   [[nodiscard]] double kept() const { return acceptance_; }

@@ -5,8 +5,10 @@
 #include <utility>
 
 #include "core/interruption.hpp"
+#include "numerics/clustering.hpp"
 #include "numerics/resampling.hpp"
 #include "search/importance_sampling/proposal.hpp"
+#include "search/importance_sampling/ridges.hpp"
 #include "search/importance_sampling/secondary_modes.hpp"
 #include "search/importance_sampling/tuning.hpp"
 
@@ -30,8 +32,9 @@ std::vector<Cluster> joined(std::vector<Cluster> clusters, const std::vector<Clu
 
 }  // namespace
 
-PosteriorSampler::PosteriorSampler(const SearchSetup& setup)
+PosteriorSampler::PosteriorSampler(const SearchSetup& setup, const ResidualLayout& data)
     : domain_(setup.domain),
+      data_(data),
       seed_(setup.seed),
       budget_(static_cast<std::size_t>(setup.budget)),
       min_ess_(min_covariance_points(setup.domain)),
@@ -71,7 +74,11 @@ void PosteriorSampler::started(const Point& point, const Table& note) {
   log_likelihoods_.push_back(std::nan(""));
 }
 
-void PosteriorSampler::ended(std::size_t index, double log_likelihood) {
+void PosteriorSampler::ended(std::size_t index, double log_likelihood,
+                             std::vector<double> residuals) {
+  residuals_[index] = std::move(residuals);
+  if (residuals_.size() > ResidualSurface::runs_wanted(domain_))
+    residuals_.erase(residuals_.begin());
   if (!std::isnan(std::exchange(log_likelihoods_.at(index), log_likelihood))) return;
   ++std::prev(std::ranges::upper_bound(rounds_, index, {}, &StartedRound::first))->ended;
   ++ended_;
@@ -139,6 +146,46 @@ std::vector<Cluster> PosteriorSampler::clusters_from_peaks(const BridgingLevels&
   return peaks_;
 }
 
+// Each peak has a surface of its own, from the runs that are nearest to it. Empty if the heaviest
+// has none.
+std::optional<std::vector<Cluster>> PosteriorSampler::along_ridges(const Mixture& present) const {
+  if (peaks_.empty()) return std::nullopt;
+  const std::vector<double> heights = log_posteriors();
+  std::vector<std::vector<ResidualSurface::Run>> runs(peaks_.size());
+  for (const auto& [index, residuals] : residuals_) {
+    if (residuals.empty() || !std::isfinite(heights[index])) continue;
+    const Matrix point = as_vector(points_[index]);
+    const auto peak = std::ranges::max_element(
+        peaks_, {}, [&point](const Cluster& cluster) { return log_densities(cluster, point)[0]; });
+    runs[static_cast<std::size_t>(peak - peaks_.begin())].push_back(
+        {&points_[index], &residuals, heights[index]});
+  }
+  const Cluster& heaviest = *std::ranges::max_element(peaks_, {}, &Cluster::share);
+  std::vector<Cluster> clusters;
+  Random random(next_seed(), 3);
+  for (std::size_t k = 0; k < peaks_.size(); ++k) {
+    const auto best = std::ranges::max_element(runs[k], {}, &ResidualSurface::Run::log_posterior);
+    const auto surface =
+        runs[k].empty()
+            ? std::nullopt
+            : ResidualSurface::fit(domain_, runs[k], as_vector(data_.weights(*best->residuals)));
+    if (!surface && &peaks_[k] == &heaviest) return std::nullopt;
+    if (!surface) continue;
+    for (const Cluster& cluster :
+         ridge_clusters(domain_, *surface, as_vector(*best->point), present, random))
+      clusters.emplace_back(cluster).share *= peaks_[k].share;
+  }
+  return clusters;
+}
+
+bool PosteriorSampler::followed_ridges() const {
+  return 2 * std::ranges::count_if(rounds_,
+                                   [](const StartedRound& started_round) {
+                                     return started_round.round.follows_ridges;
+                                   }) >=
+         std::ssize(rounds_);
+}
+
 Round PosteriorSampler::plan_round() {
   sum_new_rounds();
   const BridgingLevels bridge = levels(log_proposed_);
@@ -163,8 +210,11 @@ Round PosteriorSampler::plan_round() {
     clusters = joined(clusters, peaks_, importance_tuning.last_peak_weight);
   }
   if (!clusters.empty()) {
+    const auto ridges = along_ridges(Mixture(clusters));
     for (const std::vector<Cluster>& tried : {widened(clusters), clusters}) {
-      Round round(domain_, Mixture(tried), size, next_seed());
+      Round round(domain_, Mixture(joined(ridges.value_or(std::vector<Cluster>()), tried, 1)), size,
+                  next_seed());
+      round.follows_ridges = ridges.has_value();
       if (round.size() == size && round.kept() > importance_tuning.min_acceptance) return round;
     }
     if (Round round(domain_, Mixture(clusters), size, next_seed()); round.size() > 0) return round;

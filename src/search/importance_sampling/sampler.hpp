@@ -1,11 +1,12 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <vector>
 
 #include "search/importance_sampling/bridging_levels.hpp"
 #include "search/importance_sampling/round.hpp"
-#include "search/searcher.hpp"
+#include "search/least_squares/gauss_newton.hpp"
 
 namespace chronofleet::detail {
 
@@ -15,7 +16,8 @@ namespace chronofleet::detail {
 /// trials alone.
 class PosteriorSampler {
  public:
-  explicit PosteriorSampler(const SearchSetup& setup);
+  /// `data` is as for PeakSearch. It is read only if points have residuals.
+  PosteriorSampler(const SearchSetup& setup, const ResidualLayout& data);
 
   /// Before a round is planned: where least squares has found peaks, and the runs that it took.
   void lead_to(std::vector<Cluster> peaks, std::size_t spent) {
@@ -28,11 +30,14 @@ class PosteriorSampler {
   void started(const Point& point, const Table& note);
   /// For each point, in any order. A failure is minus infinity. It may be called again with another
   /// likelihood: the weights hold for any, whichever led the rounds.
-  void ended(std::size_t index, double log_likelihood);
+  void ended(std::size_t index, double log_likelihood, std::vector<double> residuals = {});
   /// True if the next `ask` plans a round, from the likelihoods as they are.
   [[nodiscard]] bool between_rounds() const {
     return !rounds_.empty() && ended_ == rounds_.back().first + rounds_.back().round.size();
   }
+
+  /// True if the residuals have shown where the posterior's thin arms lie.
+  [[nodiscard]] bool followed_ridges() const;
 
   /// The points of an early round.
   [[nodiscard]] std::size_t round_size() const { return round_size_; }
@@ -69,8 +74,10 @@ class PosteriorSampler {
   [[nodiscard]] std::vector<Cluster> choose_clusters(const BridgingLevels& bridge,
                                                      std::size_t level) const;
   [[nodiscard]] std::vector<Cluster> clusters_from_peaks(const BridgingLevels& bridge) const;
+  [[nodiscard]] std::optional<std::vector<Cluster>> along_ridges(const Mixture& present) const;
 
   const Domain& domain_;
+  const ResidualLayout& data_;
   std::uint64_t seed_;
   std::size_t budget_;
   std::size_t spent_ = 0;
@@ -81,6 +88,8 @@ class PosteriorSampler {
   double target_ess_;
   std::vector<Point> points_;
   std::vector<double> log_likelihoods_;
+  // Of the latest points.
+  std::map<std::size_t, std::vector<double>> residuals_;
   std::size_t ended_ = 0;
   std::vector<StartedRound> rounds_;
   // How densely the first `summed_rounds_` rounds together drew at each of their points.

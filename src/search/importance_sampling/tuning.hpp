@@ -51,4 +51,22 @@ struct ImportanceTuning {
 };
 inline constexpr ImportanceTuning importance_tuning;
 
+/// Those for following a posterior's thin arms.
+struct RidgeTuning {
+  Index runs_a_term = 12;        // Of the residuals' quadratic. Only the latest runs are fitted.
+  Index sketch_size = 512;       // Of the residuals. Deviations are then good to a tenth or so.
+  double max_surface_error = 1;  // The median, in the log posterior.
+  int newton_steps = 2;          // Each start is already near the ridge.
+  double stride = 0.8;           // In local deviations of the parameter that is profiled,
+  double thickness = 0.5;        // as is this, a slice's own.
+  int max_strides = 10;
+  double max_depth = 6;           // Of a slice's log mass, below the peak's.
+  Index probes = 12;              // For each slice.
+  double min_lack = 1;            // Of the log density. A Gaussian posterior's slices lack less.
+  double max_lack = 4;            // Beyond it a slice is simply missed, and its mass decides.
+  std::size_t max_clusters = 24;  // Bounds the cost of a round's density.
+  double max_share = 0.3;         // Of a slice as heavy as the peak's.
+};
+inline constexpr RidgeTuning ridge_tuning;
+
 }  // namespace chronofleet::detail

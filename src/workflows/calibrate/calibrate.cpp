@@ -38,9 +38,8 @@ class Calibrate final : public Workflow {
         seed_(static_cast<std::uint64_t>(plan.study.seed)),
         likelihood_(plan, options, domain_),
         superseded_(superseded_points(plan, groups_.size())),
-        peak_search_({domain_, seed_, std::max<std::int64_t>(points_ - superseded_, 1)},
-                     likelihood_.layout()),
-        sampler_({domain_, seed_, std::max<std::int64_t>(points_ - superseded_, 1)}) {
+        peak_search_(setup(), likelihood_.layout()),
+        sampler_(setup(), likelihood_.layout()) {
     const FeasibleRegion region(domain_);
     for (const std::size_t dependent : region.dependent_axes()) {
       if (const Axis& axis = domain_.axes()[dependent]; !axis.discrete()) {
@@ -191,6 +190,10 @@ class Calibrate final : public Workflow {
   }
 
  private:
+  [[nodiscard]] SearchSetup setup() const {
+    return {domain_, seed_, std::max<std::int64_t>(points_ - superseded_, 1)};
+  }
+
   [[nodiscard]] std::optional<std::size_t> likeliest() const {
     const std::vector<std::size_t> order = descending_order(sampler_.log_likelihoods());
     return order.empty() ? std::nullopt : std::optional(order.front());
@@ -214,7 +217,8 @@ class Calibrate final : public Workflow {
     weighing_.reset();
     draws_.reset();
     if (point >= first()) {
-      sampler_.ended(static_cast<std::size_t>(point - first()), score.log_likelihood);
+      sampler_.ended(static_cast<std::size_t>(point - first()), score.log_likelihood,
+                     std::move(score.residuals));
     } else if (point >= superseded_) {
       peak_search_.score(static_cast<std::size_t>(point - superseded_), score.log_likelihood,
                          std::move(score.residuals));
@@ -237,7 +241,9 @@ class Calibrate final : public Workflow {
     summary.set("posterior", posterior.marginals());
     summary.set("correlation", posterior.correlations());
     judge_convergence(
-        weighing, posterior, posterior.has_separate_modes() && peak_search_.may_have_missed_one(),
+        weighing, posterior,
+        {.mode = posterior.has_separate_modes() && peak_search_.may_have_missed_one(),
+         .arm = !sampler_.followed_ridges()},
         std::max(2 * points_, std::max<std::int64_t>(500, 300 * std::ssize(domain_.axes()))) *
             groups_.size(),
         summary, warnings);

@@ -26,7 +26,7 @@ constexpr double largest_skewness = 0.75;
 }  // namespace
 
 void judge_convergence(const PosteriorSampler::ImportanceWeights& weighing,
-                       const Posterior& posterior, bool may_lack_a_mode, std::int64_t advised,
+                       const Posterior& posterior, MayLack may_lack, std::int64_t advised,
                        Table& summary, List& warnings) {
   const double effective = weighing.posterior ? effective_sample_size(weighing.weights) : 0;
   const double shape = weighing.posterior ? pareto_shape(weighing.weights) : std::nan("");
@@ -49,10 +49,10 @@ void judge_convergence(const PosteriorSampler::ImportanceWeights& weighing,
     fault = fmt::format("the last trials moved a mean by {:.2f} deviations", shift);
   }
   const std::vector<std::string> skewed =
-      fault.empty() && posterior.dimensions() > most_for_any_shape
+      fault.empty() && may_lack.arm && posterior.dimensions() > most_for_any_shape
           ? posterior.skewed_beyond(largest_skewness)
           : std::vector<std::string>();
-  summary.set("converged", fault.empty() && !may_lack_a_mode && skewed.empty());
+  summary.set("converged", fault.empty() && !may_lack.mode && skewed.empty());
   summary.set("diagnostics", Table{{"ess", effective},
                                    {"pareto_k", finite_or_null(shape)},
                                    {"shift", finite_or_null(shift)}});
@@ -62,10 +62,11 @@ void judge_convergence(const PosteriorSampler::ImportanceWeights& weighing,
   if (!skewed.empty()) {
     warnings.emplace_back(fmt::format(
         "NOT CONVERGED: the posterior of {} has a long tail, and among so many parameters its far "
-        "end may be missing. Fix some parameters, or fit data that narrow these down.",
+        "end may be missing. Give 'targets' or 'data' in place of a misfit, fix some parameters, "
+        "or fit data that narrow these down.",
         join_words(skewed)));
   }
-  if (may_lack_a_mode) {
+  if (may_lack.mode) {
     warnings.emplace_back(
         "NOT CONVERGED: there are several modes, and one was found only once, so others may be "
         "missing. Narrow the ranges or order the parameters by a constraint, or start a new study "

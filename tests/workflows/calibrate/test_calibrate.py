@@ -245,12 +245,29 @@ def test_more_modes_than_can_be_found_are_not_called_converged():
     assert any("found only once" in warning for warning in result.summary["warnings"])
 
 
-def test_a_long_tail_among_many_parameters_is_not_vouched_for():
+def test_a_long_tail_among_many_parameters_is_not_vouched_for_without_residuals():
     def model(config):
         x = np.array(list(config.values()))
-        return {"y": np.r_[x[1:], np.log(x[0])]}
+        return {"misfit": np.sum(np.r_[x[1:], np.log(x[0])] ** 2)}
 
-    space = {"x0": cf.uniform(0.01, 30)} | {f"x{i}": cf.uniform(-5, 5) for i in range(1, 13)}
-    result = cf.calibrate(model, space, targets={"y": np.zeros(13)}, sigma=0.35, trials=5000)
+    space = {"x0": cf.uniform(0.01, 6)} | {f"x{i}": cf.uniform(-2, 2) for i in range(1, 13)}
+    result = cf.calibrate(model, space, misfit="misfit", sigma=0.35, trials=8000)
     assert not result.summary["converged"]
     assert any("x0 has a long tail" in warning for warning in result.summary["warnings"])
+
+
+@pytest.mark.parametrize("repeats", [1, 60])
+def test_the_thin_arms_of_a_bent_posterior_are_reached(repeats):
+    """x0 is a standard normal, and each other is its square to within 0.1: a mean of 1, and a
+    deviation of 1.42. With many rows, the residuals are sketched."""
+
+    def model(config):
+        x = np.array(list(config.values()))
+        return {"y": np.repeat(np.r_[x[0], 10 * (x[1:] - x[0] ** 2)], repeats)}
+
+    space = {"x0": cf.uniform(-6, 6)} | {f"x{i}": cf.uniform(-3, 30) for i in range(1, 10)}
+    targets = {"y": np.zeros(10 * repeats)}
+    result = cf.calibrate(model, space, targets=targets, sigma=repeats**0.5, trials=3000)
+    found = result.summary["posterior"]["x1"]
+    assert result.summary["converged"]
+    assert (found["mean"], found["std"]) == pytest.approx((1, 1.42), rel=0.12)

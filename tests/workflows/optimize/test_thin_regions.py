@@ -36,6 +36,13 @@ def test_exhausted_is_said_only_when_it_is_proved(count, reason):
     assert (len(result.trials), result.summary["stop_reason"]) == (count, reason)
 
 
+def test_every_solution_of_an_equality_with_unlike_factors_is_found():
+    space = dict.fromkeys("abc", cf.randint(0, 1000))
+    result = cf.optimize(lambda c: c["a"], space, constraints=["37*a + 53*b + 101*c == 2000"])
+    rests = [2000 - 53 * b - 101 * c for b in range(40) for c in range(20)]
+    assert len(result.trials) == sum(rest >= 0 and rest % 37 == 0 for rest in rests)
+
+
 def test_shares_of_a_whole_are_fitted():
     t = np.linspace(0, 1, 30)
 
