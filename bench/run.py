@@ -18,6 +18,7 @@ NAMES = (
     "pruning",
     "design",
     "uq",
+    "reliability",
     "sensitivity",
     "surrogates",
     "calibration",

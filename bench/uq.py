@@ -31,7 +31,7 @@ def coverage() -> None:
     build = Path(shutil.which("chronofleet") or "").resolve().parents[1]
     target = ["cmake", "--build", str(build), "--target", "analysis_test"]
     subprocess.run(target, check=True, stdout=subprocess.DEVNULL)
-    tests = [str(build / "tests/analysis_test"), "--gtest_filter=Scatter.*"]
+    tests = [str(build / "tests/analysis_test"), "--gtest_filter=ControlVariateEstimator.*"]
     groups = defaultdict(list)
     for line in subprocess.run(tests, capture_output=True, text=True).stdout.splitlines():
         if line.startswith("| "):

@@ -34,4 +34,33 @@ struct Checkup {
 /// Validates a study, and tries its model up to six times.
 [[nodiscard]] Checkup check(const Study& study);
 
+/// How a finer step moves one part of a study's answer.
+struct StepEffect {
+  /// A limit, an output's mean, the fit and so on.
+  std::string subject;
+  /// By how much, and what the error bar or the limit's margin allows, in the same unit.
+  double change = 0;
+  double allowance = 0;
+  bool survives = true;
+  /// The same, in a sentence.
+  std::string words;
+};
+
+struct StepCheck {
+  /// The parameter, and its values from the study's own to the finest.
+  std::string step;
+  List values{};
+  /// Those that were run again.
+  std::vector<std::int64_t> trials{};
+  std::vector<StepEffect> effects{};
+  /// True if every effect does.
+  bool survives = false;
+  /// All of it in plain words.
+  std::string text{};
+};
+
+/// Runs a study's winner, or a few telling trials, again at finer steps. `step` names the
+/// parameter; empty, it is found by its name. The study is not changed.
+[[nodiscard]] StepCheck check(const std::filesystem::path& dir, const std::string& step = {});
+
 }  // namespace chronofleet

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chronofleet/value.hpp>
+#include <cmath>
 #include <cstdint>
 #include <optional>
 #include <utility>
@@ -19,7 +20,14 @@ struct Distribution {
     choice,
     grid,
     spline,
-    piecewise
+    piecewise,
+    triangular,
+    weibull,
+    gumbel,
+    gamma,
+    beta,
+    empirical,
+    tabulated
   };
 
   Kind kind = Kind::fixed;
@@ -30,6 +38,8 @@ struct Distribution {
   /// For a profile: how many values shape it, and the seconds that it spans.
   std::optional<std::int64_t> knots{};
   std::optional<double> duration{};
+  /// The least and the greatest value, which truncate it. Null leaves a side open.
+  std::optional<List> bounds{};
 };
 
 using Space = Named<Distribution>;
@@ -47,6 +57,31 @@ inline Distribution normal(double mean, double sd, std::optional<double> step = 
 /// `mean` and `sd` are those of the natural logarithm.
 inline Distribution lognormal(double mean, double sd, std::optional<double> step = {}) {
   return {Distribution::Kind::lognormal, {mean, sd}, step};
+}
+inline Distribution triangular(double low, double mode, double high) {
+  return {Distribution::Kind::triangular, {low, mode, high}};
+}
+inline Distribution weibull(double shape, double scale) {
+  return {Distribution::Kind::weibull, {shape, scale}};
+}
+/// Of the largest of many values.
+inline Distribution gumbel(double location, double scale) {
+  return {Distribution::Kind::gumbel, {location, scale}};
+}
+inline Distribution gamma(double shape, double scale) {
+  return {Distribution::Kind::gamma, {shape, scale}};
+}
+inline Distribution beta(double a, double b, double low, double high) {
+  return {Distribution::Kind::beta, {a, b, low, high}};
+}
+/// Each of these measurements, equally often.
+inline Distribution empirical(List values) {
+  return {Distribution::Kind::empirical, std::move(values)};
+}
+/// Any distribution, with only its values from `low` to `high`. Either may be infinite.
+inline Distribution truncated(Distribution distribution, double low, double high) {
+  distribution.bounds = {low == -HUGE_VAL ? Value() : low, high == HUGE_VAL ? Value() : high};
+  return distribution;
 }
 /// Whole numbers; `high` is excluded.
 inline Distribution randint(std::int64_t low, std::int64_t high, std::optional<double> step = {}) {

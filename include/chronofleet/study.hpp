@@ -65,7 +65,7 @@ struct Study {
   std::vector<std::string> constraints{};
   std::int64_t seed = 0;
   std::variant<DoeOptions, EstimateOptions, OptimizeOptions, UqOptions, SensitivityOptions,
-               SurrogateOptions, CalibrateOptions, RobustOptions>
+               SurrogateOptions, CalibrateOptions, RobustOptions, ReliabilityOptions>
       workflow{};
   RunOptions run{};
   /// By name, the units of outputs and parameters for which the model declares none.

@@ -77,6 +77,8 @@ struct EstimateOptions {
   NoiseModel noise_model = NoiseModel::automatic;
   /// Fits even the values that are plainly no measurements.
   bool keep_outliers = false;
+  /// The folders of earlier studies of this model, whose runs cost nothing.
+  std::vector<std::string> reuse{};
 };
 
 enum class Mode : std::uint8_t { min, max };
@@ -124,6 +126,8 @@ struct OptimizeOptions {
   /// In place of `objective`: "min" or "max" for each of several outputs or formulas.
   Table objectives{};
   std::optional<FidelityOptions> fidelity{};
+  /// The folders of earlier studies of this model, whose runs cost nothing.
+  std::vector<std::string> reuse{};
 };
 
 enum class Design : std::uint8_t { factorial, lhs, sobol };
@@ -143,6 +147,8 @@ struct DoeOptions {
   Value levels{};
   /// In place of a design: a file, a table that says how to read one, or a list of cases.
   Value cases{};
+  /// The folders of earlier studies of this model, whose runs cost nothing.
+  std::vector<std::string> reuse{};
 };
 
 enum class Sampling : std::uint8_t { random, lhs, sobol };
@@ -165,6 +171,13 @@ struct UqOptions {
   std::optional<std::int64_t> trials{};
   /// The ascending output on which the runs' histories are compared. Empty: their time.
   std::string along{};
+  /// Spearman's rank correlations: a list of two names and a number for each pair.
+  List correlation{};
+  /// The folder of a calibration, or a file as `cases` takes it. Each row is a joint value of the
+  /// parameters that it names.
+  Value draws{};
+  /// The folders of earlier studies of this model, whose runs cost nothing.
+  std::vector<std::string> reuse{};
 };
 
 enum class SurrogateKind : std::uint8_t { gp, pce, nn };
@@ -179,8 +192,11 @@ struct SensitivityOptions {
   /// For a costly model: true, or a kind of surrogate, to take the indices from one.
   Value surrogate{};
   std::optional<std::int64_t> trials{};
-  /// As in UqOptions.
+  /// These four are as in UqOptions. Parameters that depend on each other share one index.
   std::string along{};
+  List correlation{};
+  Value draws{};
+  std::vector<std::string> reuse{};
 };
 
 /// Fits a fast stand-in for the model.
@@ -195,8 +211,9 @@ struct SurrogateOptions {
   /// The folder of a stored study, whose trials it trains on.
   std::string data{};
   std::optional<std::int64_t> trials{};
-  /// As in UqOptions.
+  /// These two are as in UqOptions.
   std::string along{};
+  std::vector<std::string> reuse{};
 
   /// The study then needs no `model`.
   [[nodiscard]] bool brings_model() const { return !data.empty(); }
@@ -229,7 +246,8 @@ struct CalibrateOptions {
 struct RobustOptions {
   static constexpr std::string_view workflow = "robust";
 
-  /// These five are as in OptimizeOptions. A design meets a limit if all of its runs do.
+  /// These five are as in OptimizeOptions. Without `chance`, a design meets a limit if all of its
+  /// runs do.
   std::string objective{};
   Mode mode = Mode::min;
   std::vector<std::string> limits{};
@@ -245,6 +263,37 @@ struct RobustOptions {
   /// Runs of the winner on fresh samples, which count among the trials. Unset: about a tenth.
   std::optional<std::int64_t> check{};
   std::optional<std::int64_t> trials{};
+  /// The probability with which all the limits must hold. `check` is then the most runs for each
+  /// attempt to confirm that.
+  std::optional<double> chance{};
+  /// As in OptimizeOptions. The metric is taken of each.
+  Table objectives{};
+  /// These three are as in UqOptions, the first two for the `uncertain` parameters.
+  List correlation{};
+  Value draws{};
+  std::vector<std::string> reuse{};
+};
+
+enum class ReliabilityMethod : std::uint8_t { automatic, form, monte_carlo };
+constexpr auto names_of(ReliabilityMethod /*tag*/) {
+  return std::to_array<std::string_view>({"auto", "form", "monte_carlo"});
+}
+
+/// Finds the chance, however small, that a limit is missed when the parameters follow their
+/// distributions.
+struct ReliabilityOptions {
+  static constexpr std::string_view workflow = "reliability";
+  /// Comparisons of outputs, such as "tilt < 0.26". A miss of any is a failure.
+  std::vector<std::string> limits{};
+  ReliabilityMethod method = ReliabilityMethod::automatic;
+  /// Stops the study early, once half of the 95% interval is this share of the chance.
+  double precision = 0.1;
+  /// Unset: 2000.
+  std::optional<std::int64_t> trials{};
+  /// These three are as in UqOptions.
+  List correlation{};
+  Value draws{};
+  std::vector<std::string> reuse{};
 };
 
 }  // namespace chronofleet

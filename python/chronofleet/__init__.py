@@ -15,23 +15,40 @@ from ._env.mpc import MPC
 from ._env.task import Task
 from ._native import InputError, ModelChangedError, StoreError
 from ._profile import Profile
+from ._questions import StepCheck, analyze, check
 from ._result import Best, ParetoTrial, Result, TrialRecord, load
 from ._shared.imports import once_imported as _once_imported
 from ._space import (
     Distribution,
+    beta,
     choice,
+    empirical,
+    gamma,
     grid,
+    gumbel,
     lognormal,
     loguniform,
     normal,
     piecewise,
     randint,
     spline,
+    triangular,
     uniform,
+    weibull,
 )
 from ._starting import resume
 from ._trial import Reject, Trial
-from ._workflows import calibrate, doe, estimate, optimize, robust, sensitivity, surrogate, uq
+from ._workflows import (
+    calibrate,
+    doe,
+    estimate,
+    optimize,
+    reliability,
+    robust,
+    sensitivity,
+    surrogate,
+    uq,
+)
 
 __version__ = _native.version
 # This registers the built-in tasks with Gymnasium, without being the one to import it.
@@ -47,15 +64,22 @@ __all__ = [
     "Profile",
     "Reject",
     "Result",
+    "StepCheck",
     "StoreError",
     "Task",
     "Trial",
     "TrialRecord",
+    "analyze",
+    "beta",
     "calibrate",
+    "check",
     "choice",
     "doe",
+    "empirical",
     "estimate",
+    "gamma",
     "grid",
+    "gumbel",
     "load",
     "lognormal",
     "loguniform",
@@ -65,6 +89,7 @@ __all__ = [
     "optimize",
     "piecewise",
     "randint",
+    "reliability",
     "render",
     "resume",
     "rl",
@@ -74,6 +99,8 @@ __all__ = [
     "soil",
     "spline",
     "surrogate",
+    "triangular",
     "uniform",
     "uq",
+    "weibull",
 ]

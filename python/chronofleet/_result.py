@@ -52,6 +52,8 @@ class ParetoTrial:
     params: dict[str, Any]
     outputs: dict[str, float] = field(repr=False)
     objectives: dict[str, float]
+    check: dict[str, Any] | None = field(default=None, repr=False)
+    """From `robust`: how the design did on fresh samples."""
 
 
 @dataclass(frozen=True)
@@ -236,8 +238,10 @@ class Result:
     def __repr__(self) -> str:
         return self._native.describe()
 
-    def _repr_html_(self) -> str:
+    def _repr_html_(self) -> str | None:
         """The report, for a notebook. The sandbox keeps its scripts and styles to itself."""
+        if self._native.question():
+            return None  # The report is of the study's own question.
         page = html.escape(_native.report_html(self._place.checked()).decode(errors="replace"))
         return (
             '<iframe title="chronofleet report" sandbox="allow-scripts allow-downloads" '
@@ -245,7 +249,7 @@ class Result:
         )
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _load_again, (self._place,)
+        return _load_again, (self._place, self._native.question())
 
 
 def _as_numbers(outputs: dict[str, tuple[list[int], bytearray]]) -> dict[str, Any]:
@@ -257,8 +261,8 @@ def _as_numbers(outputs: dict[str, tuple[list[int], bytearray]]) -> dict[str, An
     }
 
 
-def _load_again(place: Place) -> Result:
-    return load(place.checked())
+def _load_again(place: Place, question: dict[str, Any] | None = None) -> Result:
+    return Result(_native.analyze(place.checked(), question or {}))
 
 
 def folder_named(study: str | PathLike[str] | Result) -> str:

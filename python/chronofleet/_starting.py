@@ -5,8 +5,17 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Unpack
 
 from . import _native
-from ._api.arguments import measuring, model_name, on_joined_ray, pack, points_of, statuses
+from ._api.arguments import (
+    as_folders,
+    measuring,
+    model_name,
+    on_joined_ray,
+    pack,
+    points_of,
+    statuses,
+)
 from ._api.engine import hooks, refuse_while_loading, run_engine
+from ._api.frames import as_draws
 from ._api.options import File, Model, RunOptions
 from ._result import Result, folder_named
 from ._searchers.outside import adapt
@@ -86,6 +95,9 @@ def start(
     request["frames"] = options.pop("_frames", {})
     request |= {key: bool(options.pop(key, False)) for key in ("resume", "accept_model_change")}
 
+    options |= {key: as_folders(options[key]) for key in ("draws", "reuse") if key in options}
+    if "draws" in options:
+        options["draws"] = as_draws(options["draws"], request["frames"])
     table, stand_ins = plain_parameters(parameters, objects=callable(model))
     if options.get("uncertain") is not None:
         options["uncertain"], more = plain_parameters(

@@ -11,6 +11,7 @@ from ._api.options import (
     EstimateOptions,
     Model,
     OptimizeOptions,
+    ReliabilityOptions,
     RobustOptions,
     SensitivityOptions,
     SurrogateOptions,
@@ -61,18 +62,33 @@ def optimize(
     return start("optimize", model, parameters, dict(options))
 
 
-def uq(model: Model, parameters: Mapping[str, Any], **options: Unpack[UqOptions]) -> Result:
+def uq(
+    model: Model, parameters: Mapping[str, Any] | None = None, **options: Unpack[UqOptions]
+) -> Result:
     """Finds how the outputs scatter when the parameters follow their distributions.
 
     `model` and `parameters` are as for `doe`. The answer is the summary's "stats".
 
         cf.uq(simulate, {"speed": cf.normal(2, 0.3)}, limits=["tilt < 0.26"], trials=256)
     """
-    return start("uq", model, parameters, dict(options))
+    return start("uq", model, {} if parameters is None else parameters, dict(options))
+
+
+def reliability(
+    model: Model, parameters: Mapping[str, Any] | None = None, **options: Unpack[ReliabilityOptions]
+) -> Result:
+    """Finds the chance, however small, that a limit is missed.
+
+    `model` and `parameters` are as for `doe`. The answer is the summary's "failure_probability",
+    with "failure_ci", "design_points" and "importance".
+
+        cf.reliability(simulate, {"load": cf.gumbel(900, 80)}, limits=["stress < 3e8"])
+    """
+    return start("reliability", model, {} if parameters is None else parameters, dict(options))
 
 
 def sensitivity(
-    model: Model, parameters: Mapping[str, Any], **options: Unpack[SensitivityOptions]
+    model: Model, parameters: Mapping[str, Any] | None = None, **options: Unpack[SensitivityOptions]
 ) -> Result:
     """Finds each parameter's share in the variance of each output.
 
@@ -80,7 +96,7 @@ def sensitivity(
 
         cf.sensitivity(simulate, {"a": cf.uniform(0, 1), "b": cf.uniform(0, 1)}, trials=2048)
     """
-    return start("sensitivity", model, parameters, dict(options))
+    return start("sensitivity", model, {} if parameters is None else parameters, dict(options))
 
 
 def surrogate(

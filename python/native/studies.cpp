@@ -155,6 +155,7 @@ void bind_result(nb::module_& module) {
   nb::class_<Result>(module, "Result")
       .def_ro("dir", &Result::dir)
       .def_ro("begun", &Result::begun)
+      .def("question", [](const Result& result) { return python::to_python(result.question); })
       .def("summary", [](const Result& result) { return python::to_python(result.summary); })
       .def(
           "describe",
@@ -174,6 +175,27 @@ void bind_result(nb::module_& module) {
         return rows;
       });
   module.def("load", [](const fs::path& dir) { return interruptibly([&] { return load(dir); }); });
+  module.def("analyze", [](const fs::path& dir, const nb::dict& question) {
+    const Table asked = to_value(question).table();
+    return interruptibly([&] { return analyze(dir, asked); });
+  });
+  module.def("check_steps", [](const fs::path& dir, const std::string& step) {
+    const StepCheck found = interruptibly([&] { return check(dir, step); });
+    List effects;
+    for (const auto& [subject, change, allowance, survives, words] : found.effects) {
+      effects.emplace_back(Table{{"subject", subject},
+                                 {"change", change},
+                                 {"allowance", allowance},
+                                 {"survives", survives},
+                                 {"words", words}});
+    }
+    return python::to_python(Value(Table{{"step", found.step},
+                                         {"values", found.values},
+                                         {"trials", List(found.trials.begin(), found.trials.end())},
+                                         {"effects", std::move(effects)},
+                                         {"survives", found.survives},
+                                         {"text", found.text}}));
+  });
   module.def("check_study",
              [](const fs::path& dir, double begun) { (void)detail::StoreReader(dir, begun); });
   module.def("answer", [](const fs::path& dir) {

@@ -32,6 +32,7 @@ Answer answer_of(const Result& result, const Study* study) {
 std::optional<Study> study_of(const Result& result) {
   try {
     const StoreReader store(result.dir, result.begun);
+    if (!result.question.empty()) return stored_plan(result.dir, result.question).study;
     return parse_study(parse_json(store.meta("study").value_or("")).table());
   } catch (const InputError&) {
     return std::nullopt;  // A result may outlive its folder.

@@ -7,6 +7,7 @@
 
 #include "analysis/comparison.hpp"
 #include "api/registry.hpp"
+#include "api/scratch_folder.hpp"
 #include "core/declared.hpp"
 #include "core/names.hpp"
 #include "exec/models/native_model.hpp"
@@ -46,28 +47,15 @@ TrialRecord evaluate_study(Study study, const Config& values) {
                   {0, seed_of(study, 0), domain.config(Point(domain.dimensions(), 0.5))});
 }
 
-fs::path make_scratch() {
-  std::string name = fs::temp_directory_path() / "chronofleet-check-XXXXXX";
-  if (mkdtemp(name.data()) == nullptr) throw cannot_write(name, errno);
-  return name;
-}
-
 class Checker {
  public:
-  explicit Checker(const Study& study) : plan_(make_plan(study)), scratch_(make_scratch()) {}
-  Checker(const Checker&) = delete;
-  Checker& operator=(const Checker&) = delete;
-  ~Checker() {
-    executor_.reset();
-    std::error_code ignored;
-    fs::remove_all(scratch_, ignored);
-  }
+  explicit Checker(const Study& study) : plan_(make_plan(study)) {}
 
   Checkup check() {
     if (make_workflow(plan_, {})->budget() == 0)
       return {{}, {"It trains on stored trials, so its model is not run."}};
     take_code(plan_);
-    executor_ = start_lone_worker(plan_.study, {.trials_folder = scratch_});
+    executor_ = start_lone_worker(plan_.study, {.trials_folder = scratch_.path()});
     plan_.model = executor_->card()->info;
     plan_.model_loaded = true;
     workflow_ = make_workflow(plan_, {});
@@ -112,7 +100,7 @@ class Checker {
 
  private:
   TrialRecord run(const Job& job) {
-    fs::remove_all(scratch_ / job.folder());
+    fs::remove_all(scratch_.path() / job.folder());
     return run_once(*executor_, job);
   }
 
@@ -141,7 +129,7 @@ class Checker {
   }
 
   Plan plan_;
-  fs::path scratch_;
+  ScratchFolder scratch_;
   std::unique_ptr<Executor> executor_;
   std::unique_ptr<Workflow> workflow_;
 };

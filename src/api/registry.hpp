@@ -9,7 +9,7 @@ namespace chronofleet::detail {
 
 /// Read and completed. Throws InputError.
 [[nodiscard]] Plan make_plan(const Study& study);
-/// Of the study in this folder. Throws InputError.
-[[nodiscard]] Plan stored_plan(const std::filesystem::path& dir);
+/// Of the study in this folder, with the options of a Result's `question`. Throws InputError.
+[[nodiscard]] Plan stored_plan(const std::filesystem::path& dir, const Table& question = {});
 
 }  // namespace chronofleet::detail

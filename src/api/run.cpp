@@ -80,6 +80,8 @@ Result continue_same(const Study& given, Plan plan, const Folder& own, const Sta
   Plan stored = stored_plan(StoreReader(own.pinned()), folder, registry());
   keep_stored_choices(plan, given, stored.study);
   plan.converts_cells = stored.converts_cells;
+  plan.reused = stored.reused;
+  plan.cautions = stored.cautions;
   if (const std::vector<std::string> differing = differences(stored, plan); !differing.empty()) {
     throw InputError(
         fmt::format("{0} holds another study: it differs in {1:.300}. Choose another folder, or go "

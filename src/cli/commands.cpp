@@ -81,6 +81,12 @@ ExitStatus status_command(const Arguments& arguments) {
   return done;
 }
 
+ExitStatus analyze_command(const Arguments& arguments) {
+  const Result result = analyze(arguments.subject, arguments.question);
+  std::cout << (arguments.json ? json(result.summary) + "\n" : describe(result));
+  return detail::is_usable(result) ? done : no_result;
+}
+
 ExitStatus report_command(const Arguments& arguments) {
   std::cout << write_report(arguments.subject).string() << '\n';
   return done;
@@ -123,6 +129,13 @@ ExitStatus eval_command(const Arguments& arguments) {
 }
 
 ExitStatus check_command(const Arguments& arguments) {
+  if (std::filesystem::is_directory(arguments.subject)) {
+    const StepCheck finer = check(std::filesystem::path(arguments.subject), arguments.step);
+    std::cout << finer.text;
+    return finer.survives ? done : no_result;
+  }
+  if (!arguments.step.empty())
+    throw InputError("--step is for a study that has run. Name its folder, or leave --step out.");
   const Checkup checkup = check(read_study(arguments.subject));
   print_warnings(checkup.trial);
   const bool ran = checkup.trial.started > 0 || checkup.trial.status != Status::complete;

@@ -22,6 +22,9 @@ struct Arguments {
   bool json = false;
   std::string format = "csv";
   std::int64_t trial = 0;
+  std::string step;
+  /// For `analyze`.
+  Table question;
   std::vector<std::string> assignments;
 };
 
@@ -31,6 +34,7 @@ Table parse_assignments(const std::vector<std::string>& assignments);
 ExitStatus run_command(const Arguments& arguments);
 ExitStatus resume_command(const Arguments& arguments);
 ExitStatus status_command(const Arguments& arguments);
+ExitStatus analyze_command(const Arguments& arguments);
 ExitStatus report_command(const Arguments& arguments);
 ExitStatus export_command(const Arguments& arguments);
 ExitStatus replay_command(const Arguments& arguments);

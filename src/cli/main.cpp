@@ -24,6 +24,7 @@ class CommandLine {
                            "The study's folder", status_command);
     status.add_flag("--json", arguments_.json, "Print the summary as JSON");
 
+    add_analyze();
     add("report", "Write a study's report.html, also while it runs.", "DIR", "The study's folder",
         report_command);
 
@@ -47,8 +48,12 @@ class CommandLine {
     add_override<std::int64_t>(eval, "seed", "N", "As a study's seed");
     eval.footer("Example: chronofleet eval lander fy=6000 speed=3\n");
 
-    add("check", "Validate a study, try its model, and estimate the cost.", "STUDY",
-        "The study file (TOML)", check_command);
+    add("check",
+        "Validate a study file and try its model, or test a study's answer at finer steps.",
+        "STUDY", "The study file (TOML), or the folder of a study that has run", check_command)
+        .add_option("--step", arguments_.step,
+                    "For a folder: the parameter that is the model's step")
+        ->type_name("NAME");
     add("models", "List the built-in models with their parameters, units and outputs.", "", "",
         models_command);
   }
@@ -171,6 +176,30 @@ class CommandLine {
     resume.footer(
         "Example, after fixing a model: chronofleet resume runs/demo --retry failed "
         "--accept-model-change\n");
+  }
+
+  void add_analyze() {
+    CLI::App& app = add("analyze", "Put another question to a study's runs, and run nothing.",
+                        "DIR", "The study's folder", analyze_command);
+    const auto setter = [this](const char* key) {
+      return [this, key](const auto& values) {
+        arguments_.question.set(key, List(values.begin(), values.end()));
+      };
+    };
+    app.add_option_function<std::vector<std::string>>("--limits", setter("limits"),
+                                                      "In place of the study's")
+        ->type_name("COMPARISON");
+    app.add_option_function<std::vector<double>>("--quantiles", setter("quantiles"),
+                                                 "Probabilities")
+        ->delimiter(',')
+        ->type_name("P,...");
+    app.add_option_function<std::string>(
+           "--along", [this](const std::string& name) { arguments_.question.set("along", name); },
+           "The output on which histories are compared")
+        ->type_name("NAME");
+    app.add_flag("--json", arguments_.json, "Print the summary as JSON");
+    app.footer(
+        "Example: chronofleet analyze runs/drop --limits 'stroke < 0.12' --quantiles 0.99\n");
   }
 
   std::string explain(const CLI::ExtrasError& error) {

@@ -9,6 +9,7 @@
 
 #include "core/json.hpp"
 #include "core/limits.hpp"
+#include "core/marginal.hpp"
 #include "core/random.hpp"
 
 namespace chronofleet::detail {
@@ -71,41 +72,76 @@ void check_range(const std::string& key, const Distribution& distribution) {
   }
 }
 
+// A range within its `bounds`. One with a step keeps its own values.
+Distribution narrowed(const std::string& key, Distribution range) {
+  if (!range.bounds) return range;
+  const auto [least, most] = bounds_of(key, range);
+  const bool whole = range.kind == Kind::randint;
+  const double step = range.step.value_or(whole ? 1 : 0);
+  const double first = range.arguments[0].number();
+  const double low = least <= first ? first
+                     : step > 0     ? first + step * std::ceil((least - first) / step - 1e-9)
+                                    : least;
+  const double high = std::min(range.arguments[1].number(), whole ? std::floor(most) + 1 : most);
+  if (!(low < high))
+    throw InputError(key + ".bounds", "they leave no range of values. Widen or remove them.");
+  range.arguments = {low, high};
+  return range;
+}
+
 }  // namespace
 
 Axis::Axis(std::string name, const Distribution& distribution)
     : name_(std::move(name)), kind_(distribution.kind) {
-  if (kind_ == Kind::choice || kind_ == Kind::grid) {
-    if (distribution.step) {
-      throw InputError("parameters." + name_, "a list of values takes no step. Remove it.");
-    }
-    read_list(distribution.arguments);
+  const std::string key = "parameters." + name_;
+  if (kind_ == Kind::choice || kind_ == Kind::grid || kind_ == Kind::empirical) {
+    if (distribution.step) throw InputError(key, "a list of values takes no step. Remove it.");
+    read_list(distribution);
+  } else if (Marginal::describes(distribution)) {
+    read_marginal(distribution);
   } else {
-    check_range("parameters." + name_, distribution);
-    read_range(distribution);
+    check_range(key, distribution);
+    read_range(narrowed(key, distribution));
   }
 }
 
-void Axis::read_list(const List& values) {
-  if (values.empty()) {
-    throw InputError("parameters." + name_, "the list is empty. Give at least one value.");
-  }
+void Axis::read_marginal(const Distribution& distribution) {
+  const std::string key = "parameters." + name_;
+  marginal_ = std::make_shared<const Marginal>(key, distribution);
+  if (!distribution.step) return;
+  step_ = *distribution.step;
+  if (!(step_ > 0 && std::isfinite(step_) && step_ <= marginal_->high() - marginal_->low()))
+    throw InputError(key,
+                     fmt::format("step is {}, but must be above 0 and fit in the range.", step_));
+}
+
+void Axis::read_list(const Distribution& distribution) {
+  const std::string key = "parameters." + name_;
+  const List& values = distribution.arguments;
+  const bool measured = kind_ == Kind::empirical;
+  if (values.empty()) throw InputError(key, "the list is empty. Give at least one value.");
   if (values.size() > most_listed_values) {
     throw InputError(
-        "parameters." + name_,
-        fmt::format("it lists {} values, and the limit is {}. Use randint, or a range with a step.",
-                    values.size(), most_listed_values));
+        key, fmt::format(
+                 "it lists {} values, and the limit is {}. {}", values.size(), most_listed_values,
+                 measured ? "Give them as 'draws'." : "Use randint, or a range with a step."));
   }
+  const auto [least, most] = bounds_of(key, distribution);
   for (const Value& value : values) {
-    if (std::ranges::find(values_, value) != values_.end()) {
-      throw InputError("parameters." + name_,
-                       fmt::format("{} is listed twice. Remove one.", to_json(value)));
+    if ((measured || distribution.bounds) && !value.is_number()) {
+      throw InputError(key, fmt::format("{:.80} is not a number, which {}.", to_json(value),
+                                        measured ? "each measurement must be" : "'bounds' need"));
     }
-    values_.push_back(value);
+    if (!measured && std::ranges::find(values_, value) != values_.end())
+      throw InputError(key, fmt::format("{} is listed twice. Remove one.", to_json(value)));
+    if (!distribution.bounds || (value.number() >= least && value.number() <= most))
+      values_.push_back(value);
   }
+  if (values_.empty())
+    throw InputError(key + ".bounds", "they leave none of the values. Widen or remove them.");
   count_ = std::ssize(values_);
-  ordered_ = kind_ == Kind::grid && std::ranges::all_of(values_, &Value::is_number);
-  if (ordered_ && !std::ranges::is_sorted(values_, std::greater(), &Value::number)) {
+  ordered_ = kind_ != Kind::choice && std::ranges::all_of(values_, &Value::is_number);
+  if (ordered_ && (measured || !std::ranges::is_sorted(values_, std::greater(), &Value::number))) {
     std::ranges::sort(values_, {}, &Value::number);
   }
 }
@@ -134,12 +170,24 @@ void Axis::read_range(const Distribution& distribution) {
   span_ = (logarithmic() ? std::log(end) : end) - origin_;
 }
 
-bool Axis::bounded() const { return kind_ != Kind::normal && kind_ != Kind::lognormal; }
+bool Axis::bounded() const {
+  return !marginal_ && kind_ != Kind::normal && kind_ != Kind::lognormal;
+}
 
-bool Axis::logarithmic() const { return kind_ == Kind::loguniform || kind_ == Kind::lognormal; }
+bool Axis::logarithmic() const {
+  return !marginal_ && (kind_ == Kind::loguniform || kind_ == Kind::lognormal);
+}
 
 double Axis::quantile(double probability) const {
   return bounded() ? probability : 0.5 + normal_quantile(probability) / deviations;
+}
+
+double Axis::at_score(double score) const {
+  return bounded() ? normal_cdf(score) : 0.5 + score / deviations;
+}
+
+double Axis::score_at(double coordinate) const {
+  return bounded() ? normal_quantile(coordinate) : (coordinate - 0.5) * deviations;
 }
 
 double Axis::on_lattice(double index) const {
@@ -161,6 +209,7 @@ Value Axis::level(std::int64_t index) const {
 }
 
 double Axis::unrounded(double coordinate) const {
+  if (marginal_) return marginal_->value(score_at(coordinate));
   if (values_.empty()) {
     const double scaled = origin_ + span_ * coordinate;
     return logarithmic() ? std::exp(std::min(scaled, 709.0)) : scaled;
@@ -181,6 +230,10 @@ Value Axis::value(double coordinate) const {
   if (step_ > 0) {
     const double index = std::round((number - low_) / step_);
     if (bounded()) return level(static_cast<std::int64_t>(std::clamp(index, 0.0, last)));
+    if (marginal_) {
+      return on_lattice(std::clamp(index, std::ceil(marginal_->low() / step_ - 1e-9),
+                                   std::floor(marginal_->high() / step_ + 1e-9)));
+    }
     return on_lattice(logarithmic() ? std::max(index, 1.0) : index);
   }
   if (!bounded()) return number;
@@ -189,6 +242,7 @@ Value Axis::value(double coordinate) const {
 }
 
 double Axis::place(double number) const {
+  if (marginal_) return at_score(marginal_->score(number));
   return ((logarithmic() ? std::log(number) : number) - origin_) / span_;
 }
 
@@ -199,12 +253,26 @@ double Axis::coordinate(const Value& value) const {
 }
 
 double Axis::neighbour(double x, int direction) const {
-  if (!values_.empty()) return snap(x + direction / static_cast<double>(count_));
+  if (!values_.empty()) {
+    // Measurements may repeat.
+    const double own = snap(x);
+    const double width = direction / static_cast<double>(count_);
+    double next = own + width;
+    while (next > 0 && next < 1 && value(next) == value(own)) next += width;
+    return snap(next);
+  }
   const double next = value(x).number() + direction * step_;
-  return logarithmic() && next <= 0 ? x : snap(place(next));
+  return (logarithmic() && next <= 0) || std::isnan(place(next)) ? x : snap(place(next));
+}
+
+double Axis::cell(double x) const {
+  return discrete() ? std::max(neighbour(x, 1) - x, x - neighbour(x, -1)) : 0;
 }
 
 double Axis::slope(double coordinate) const {
+  constexpr double nudge = 1e-5;
+  if (marginal_)
+    return (unrounded(coordinate + nudge) - unrounded(coordinate - nudge)) / (2 * nudge);
   if (values_.empty()) return logarithmic() ? span_ * value(coordinate).number() : span_;
   const double below = neighbour(coordinate, -1);
   const double above = neighbour(coordinate, 1);

@@ -51,6 +51,11 @@ Domain::Domain(const Space& space, const std::vector<std::string>& constraints,
           "parameters." + name,
           fmt::format("it is named like a knot of '{}'. Rename it.", profile_name(name)));
     }
+    if (distribution.bounds &&
+        (is_profile(distribution) || distribution.kind == Distribution::Kind::fixed)) {
+      throw InputError("parameters." + name + ".bounds",
+                       "a profile or a fixed value takes none. Remove them.");
+    }
     if (is_profile(distribution)) {
       std::ranges::move(knot_axes(name, distribution), std::back_inserter(axes_));
       template_.set(name, lowest_profile(distribution));

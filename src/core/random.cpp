@@ -17,11 +17,12 @@ std::uint32_t trial_seed(std::uint64_t study_seed, std::int64_t number) {
   return static_cast<std::uint32_t>(x ^ (x >> 16U));
 }
 
+double normal_cdf(double score) { return std::erfc(-score / std::numbers::sqrt2) / 2; }
+
 double normal_quantile(double probability) {
-  constexpr double tail = 0x1p-53;
   using InDoubles = boost::math::policies::policy<boost::math::policies::promote_double<false>>;
   return -std::numbers::sqrt2 *
-         boost::math::erfc_inv(2 * std::clamp(probability, tail, 1 - tail), InDoubles());
+         boost::math::erfc_inv(2 * std::clamp(probability, 0x1p-62, 1 - 0x1p-53), InDoubles());
 }
 
 }  // namespace chronofleet::detail

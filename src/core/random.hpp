@@ -33,7 +33,9 @@ class Random {
 /// Below 2^31, and different for each of a study's first 2^31 trials.
 [[nodiscard]] std::uint32_t trial_seed(std::uint64_t study_seed, std::int64_t number);
 
-/// The inverse of the standard normal distribution function.
+/// The standard normal distribution function, Φ.
+[[nodiscard]] double normal_cdf(double score);
+/// Its inverse, within ±9.
 [[nodiscard]] double normal_quantile(double probability);
 
 }  // namespace chronofleet::detail

@@ -193,7 +193,7 @@ class FeasibleRegion::Projection {
 
   [[nodiscard]] double cell_of(std::size_t i) const {
     const double x = axes_[i].snap(point[i]);
-    return std::max(axes_[i].neighbour(x, 1) - x, x - axes_[i].neighbour(x, -1));
+    return axes_[i].cell(x);
   }
 
   // Hildreth's (1957) ascent of the dual, one plane at a time. False if they seem not to meet.

@@ -427,6 +427,15 @@ void GaussianProcess::add_smooth_gradient(Index row, const Array& pulls, Vector&
   }
 }
 
+std::vector<Index> ordered_axes(const Domain& domain) {
+  std::vector<Index> ordered;
+  for (Index i = 0; const Axis& axis : domain.axes()) {
+    if (axis.ordered()) ordered.push_back(i);
+    ++i;
+  }
+  return ordered;
+}
+
 std::vector<bool> categorical_axes(const Domain& domain) {
   std::vector<bool> categorical;
   for (const Axis& axis : domain.axes()) categorical.push_back(!axis.ordered());

@@ -110,5 +110,7 @@ class Domain;
 
 /// For `GaussianProcess::Data`.
 [[nodiscard]] std::vector<bool> categorical_axes(const Domain& domain);
+/// The places of the others.
+[[nodiscard]] std::vector<Index> ordered_axes(const Domain& domain);
 
 }  // namespace chronofleet::detail

@@ -49,16 +49,56 @@ void CommonTimes::add(const Outputs& run) {
   const Series* times = clock_values(run, along_);
   all_timed_ = all_timed_ && times != nullptr && times_of(run, *times, along_) != nullptr;
   if (!all_timed_) return;
-  differ_ = differ_ || (!shortest_.empty() && *times != shortest_);
-  if (shortest_.empty() ||
-      std::pair(times->back(), shortest_.size()) < std::pair(shortest_.back(), times->size()))
-    shortest_ = *times;
+  constexpr std::size_t most_runs = 64;
+  constexpr std::size_t most_pooled = 2'000'000;
+  differ_ = differ_ || (!longest_.empty() && *times != longest_);
+  if (runs_++ < most_runs && pooled_.size() < most_pooled)
+    pooled_.insert(pooled_.end(), times->begin(), times->end());
+  if (longest_.empty() || times->back() > longest_.back()) longest_ = *times;
+  most_ = std::max(most_, times->size());
   start_ = std::max(start_, times->front());
+  end_ = std::min(end_, times->back());
 }
 
-Series CommonTimes::grid() const {
+Series CommonTimes::grid(Span span) const {
   if (!all_timed_ || !differ_) return {};
-  return {std::ranges::lower_bound(shortest_, start_), shortest_.end()};
+  Series all = pooled_;
+  all.insert(all.end(), longest_.begin(), longest_.end());
+  all.insert(all.end(), {start_, end_});
+  if (span == Span::shared) std::erase_if(all, [this](double t) { return t < start_ || t > end_; });
+  std::ranges::sort(all);
+  all.erase(std::unique(all.begin(), all.end()), all.end());
+  // Several for each of a run's own, since the runs take their short steps at different times.
+  const std::size_t count = 4 * most_;
+  if (all.size() <= count) return all;
+  Series kept(count);
+  for (std::size_t i = 0; i < count; ++i) kept[i] = all[i * (all.size() - 1) / (count - 1)];
+  return kept;
+}
+
+Series CommonTimes::times(Span span) const {
+  return all_timed_ && !differ_ ? longest_ : grid(span);
+}
+
+Series span_weights(const Series& times) {
+  Series weights(times.size(), 1);
+  if (times.empty() || !(times.back() > times.front())) return weights;
+  const double average = (times.back() - times.front()) / static_cast<double>(times.size());
+  for (std::size_t i = 0; i < times.size(); ++i)
+    weights[i] =
+        (times[std::min(i + 1, times.size() - 1)] - times[i > 0 ? i - 1 : 0]) / 2 / average;
+  return weights;
+}
+
+void EntryMoments::add(const Series& history) {
+  for (Series* own : {&counts_, &means_, &squares_})
+    own->resize(std::max(own->size(), history.size()));
+  for (std::size_t i = 0; i < history.size(); ++i) {
+    if (std::isnan(history[i])) continue;
+    const double change = history[i] - means_[i];
+    means_[i] += change / ++counts_[i];
+    squares_[i] += change * (history[i] - means_[i]);
+  }
 }
 
 Series on_grid(const Series& times, const Series& values, Series grid) {

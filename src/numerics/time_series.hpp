@@ -2,6 +2,7 @@
 
 #include <chronofleet/model.hpp>
 #include <cmath>
+#include <cstdint>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -31,16 +32,48 @@ class CommonTimes {
 
   void add(const Outputs& run);
 
-  /// The times of the run that ends first, within the span that all have. Empty if they are the
-  /// same in all runs, or some run has none.
-  [[nodiscard]] Series grid() const;
+  /// That which all runs have, or that which any has.
+  enum class Span : std::uint8_t { shared, whole };
+  /// Times that lie closest where the runs' own do. Empty if they are the same in all runs, or some
+  /// run has none.
+  [[nodiscard]] Series grid(Span span = Span::shared) const;
+  /// That, or the times that all runs have.
+  [[nodiscard]] Series times(Span span = Span::shared) const;
 
  private:
   std::string along_;
-  Series shortest_;
+  // Those of the first runs, and of the run that ends last.
+  Series pooled_;
+  Series longest_;
+  std::size_t runs_ = 0;
+  std::size_t most_ = 0;
   double start_ = -HUGE_VAL;
+  double end_ = HUGE_VAL;
   bool differ_ = false;
   bool all_timed_ = true;
+};
+
+/// The span that each of these times stands for, by the trapezoid rule, over the average span.
+[[nodiscard]] Series span_weights(const Series& times);
+
+/// The mean and variance of each entry of a history, over the runs that have it.
+class EntryMoments {
+ public:
+  /// NaN is no value.
+  void add(const Series& history);
+  [[nodiscard]] std::size_t size() const { return counts_.size(); }
+  /// NaN if no run has the entry.
+  [[nodiscard]] double mean(std::size_t entry) const {
+    return counts_[entry] > 0 ? means_[entry] : NAN;
+  }
+  [[nodiscard]] double variance(std::size_t entry) const {
+    return squares_[entry] / counts_[entry];
+  }
+
+ private:
+  Series counts_;
+  Series means_;
+  Series squares_;
 };
 
 /// One history, or the clock itself, on a grid. It is NaN beyond its span.

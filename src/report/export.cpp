@@ -39,7 +39,8 @@ Value version_of(const TrialRecord& trial, const std::vector<std::string>& finge
 }
 
 struct Columns {
-  explicit Columns(const StoreReader& store) : fingerprints(store.fingerprints()) {
+  Columns(const StoreReader& store, LimitJudge limits)
+      : judge(std::move(limits)), fingerprints(store.fingerprints()) {
     bool differs = false;
     store.scan(false, [&](const Row& row) {
       for (const auto& entry : by_knot(row.trial.params)) params.set(entry.name, true);
@@ -51,6 +52,7 @@ struct Columns {
       const auto* own = std::get_if<double>(row.trial.outputs.find("objective"));
       differs =
           differs || (row.trial.objective && (own == nullptr || *own != *row.trial.objective));
+      limited = limited || (!row.pending && !judge(row.trial).is_null());
       grouped = grouped || row.trial.point != row.trial.number;
     });
     // An objective that is a Python function is among the outputs already.
@@ -67,6 +69,7 @@ struct Columns {
     for (const std::string& name : params.names()) add(name, "params.");
     for (const std::string& name : outputs.names()) add(name, "outputs.");
     if (objective) add("objective", "trial.");
+    if (limited) add("limits", "trial.");
     if (grouped) add("point", "trial.");
     for (const std::string& name : labels.names()) add(name, "trial.");
     if (fingerprints.size() > 1) add("version", "trial.");
@@ -87,6 +90,7 @@ struct Columns {
       row.push_back(number != nullptr ? *number : Value());
     }
     if (objective) row.push_back(trial.objective ? *trial.objective : Value());
+    if (limited) row.push_back(judge(trial));
     if (grouped) row.emplace_back(trial.point);
     const Table own = labels_of(stored);
     for (const auto& column : labels)
@@ -96,11 +100,13 @@ struct Columns {
     return row;
   }
 
+  LimitJudge judge;
   std::vector<std::string> fingerprints;
   Named<bool> params;
   Named<bool> outputs;
   Named<bool> labels;
   bool objective = false;
+  bool limited = false;
   bool grouped = false;
 };
 
@@ -136,29 +142,33 @@ Table labels_of(const Row& row) {
   return labels != nullptr ? labels->table() : Table();
 }
 
-void tabulate(const StoreReader& store, const std::function<void(const List&)>& visit) {
-  const Columns columns(store);
+void tabulate(const StoreReader& store, const LimitJudge& judge,
+              const std::function<void(const List&)>& visit) {
+  const Columns columns(store, judge);
   visit(columns.names());
   store.scan(false, [&](const Row& row) {
     if (!row.pending) visit(columns.row(row));
   });
 }
 
-void export_csv(const StoreReader& store, std::ostream& out) {
-  tabulate(store, [&out](const List& row) {
+void export_csv(const StoreReader& store, const LimitJudge& judge, std::ostream& out) {
+  tabulate(store, judge, [&out](const List& row) {
     for (const char* separator = ""; const Value& value : row)
       out << std::exchange(separator, ",") << cell(value);
     out << '\n';
   });
 }
 
-void export_json(const StoreReader& store, std::ostream& out) {
+void export_json(const StoreReader& store, const LimitJudge& judge, std::ostream& out) {
   const std::vector<std::string> fingerprints = store.fingerprints();
   const char* separator = "\n";
   out << '[';
   store.scan(true, [&](const Row& row) {
-    if (!row.pending)
-      out << std::exchange(separator, ",\n") << to_json(to_table(row, fingerprints));
+    if (row.pending) return;
+    Table trial = to_table(row, fingerprints);
+    if (Value verdict = judge(row.trial); !verdict.is_null())
+      trial.set("limits", std::move(verdict));
+    out << std::exchange(separator, ",\n") << to_json(std::move(trial));
   });
   out << "\n]\n";
 }

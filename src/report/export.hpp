@@ -9,8 +9,12 @@ namespace chronofleet::detail {
 /// What the workflow says of the trial's part in the study, such as its experiment.
 [[nodiscard]] Table labels_of(const Row& row);
 
-void tabulate(const StoreReader& store, const std::function<void(const List&)>& visit);
-void export_csv(const StoreReader& store, std::ostream& out);
-void export_json(const StoreReader& store, std::ostream& out);
+/// "met" or "broken" for a complete trial of a study with limits, and otherwise null.
+using LimitJudge = std::function<Value(const TrialRecord&)>;
+
+void tabulate(const StoreReader& store, const LimitJudge& judge,
+              const std::function<void(const List&)>& visit);
+void export_csv(const StoreReader& store, const LimitJudge& judge, std::ostream& out);
+void export_json(const StoreReader& store, const LimitJudge& judge, std::ostream& out);
 
 }  // namespace chronofleet::detail

@@ -55,6 +55,12 @@ std::string brief(const Value& value, const Value& error) {
   return fmt::format("{:.{}f}", number, std::max(-last, 0));
 }
 
+std::string percent(double chance) {
+  if (!(chance > 0.99 && chance < 1)) return fmt::format("{:.4g}%", 100 * chance);
+  return fmt::format("{:.{}f}%", 100 * chance,
+                     static_cast<int>(-std::floor(std::log10(1 - chance))) - 1);
+}
+
 std::string aligned(const std::vector<std::vector<std::string>>& rows) {
   std::vector<std::size_t> widths;
   for (const auto& row : rows) {

@@ -19,6 +19,9 @@ namespace chronofleet::detail {
 /// As `brief`, but a real number with a known error ends at that error's second digit.
 [[nodiscard]] std::string brief(const Value& value, const Value& error);
 
+/// A chance in percent, with the digits to tell it from 0 and 100%.
+[[nodiscard]] std::string percent(double chance);
+
 /// Indented lines, with the cells in columns.
 [[nodiscard]] std::string aligned(const std::vector<std::vector<std::string>>& rows);
 

@@ -39,6 +39,8 @@ std::string headline(const Table& summary) {
     if (count.integer() > 0 || status == "complete")
       counts.push_back(fmt::format("{} {}", count.integer(), status));
   }
+  if (const Value* reused = summary.find("reused"))
+    counts.push_back(fmt::format("{} reused", reused->integer()));
   return fmt::format("{}: {} of {} in {} ({})\n", summary.at("workflow").text(), ended,
                      counted(summary.at("trials").integer(), "trial"),
                      duration(summary.at("wall_seconds").number()), fmt::join(counts, ", "));

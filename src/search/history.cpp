@@ -76,10 +76,14 @@ void History::complete_with_several(std::size_t number, std::vector<double> obje
 
 void History::find_best() {
   best_.reset();
+  front_.clear();
   for (std::size_t number = 0; const Sample& sample : samples_) {
-    if (sample.usable() && sample.meets_limits() &&
-        (!best_ || sample.objective < samples_[*best_].objective))
+    if (sample.usable() && !sample.objectives.empty()) {
+      complete_with_several(number, sample.objectives);
+    } else if (sample.usable() && sample.meets_limits() &&
+               (!best_ || sample.objective < samples_[*best_].objective)) {
       best_ = number;
+    }
     ++number;
   }
 }

@@ -67,7 +67,7 @@ class History {
   void set_margins(std::size_t number, std::vector<double> margins);
   void complete(std::size_t number, double objective, std::vector<double> residuals = {});
   void complete_with_several(std::size_t number, std::vector<double> objectives);
-  /// A usable sample may be completed again, or failed; then call this.
+  /// A usable sample may be completed again, given other margins, or failed; then call this.
   void find_best();
   void fail(std::size_t number);
   void prune(std::size_t number);

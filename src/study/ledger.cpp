@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "study/plan/study_table.hpp"
+#include "study/reuse/earlier_runs.hpp"
 
 namespace chronofleet::detail {
 namespace {
@@ -41,8 +42,7 @@ void Ledger::read(const StoreReader& store, bool holds_doubted) {
     if (row.pending) return pending.push_back(std::move(row));
     if (row.doubted && holds_doubted) return doubted.push_back(std::move(row));
     workflow->ended(row.trial);
-    tally.add(row.trial);
-    unread.add(row.trial, row.note);
+    count(row);
     // With a lower timeout, it would fail on any machine.
     const bool in_time = row.trial.seconds < 0.8 * plan.study.run.timeout.value_or(HUGE_VAL);
     if (!holds_doubted || row.trial.status != Status::complete || !in_time) return;
@@ -51,14 +51,21 @@ void Ledger::read(const StoreReader& store, bool holds_doubted) {
   });
 }
 
+void Ledger::count(const Row& row) {
+  tally.add(row.trial);
+  unread.add(row.trial, row.note);
+  reused_ += EarlierRuns::gave(row) ? 1 : 0;
+}
+
 Table Ledger::summarise(const StoreReader& store, const std::string& stop_reason,
                         double seconds) const {
   Table summary = heading(plan, workflow->budget(), stop_reason, seconds);
-  List warnings;
+  List warnings = plan.cautions;
+  if (!reused_folders(plan.study).empty()) summary.set("reused", reused_);
   tally.summarise(plan.versions.held, summary, warnings);
   workflow->catch_up(outputs_in(store), false);
   workflow->summarise(store, summary, warnings);
-  unread.summarise(plan.study, workflow->has_listed_points(), summary, warnings);
+  unread.summarise(plan.study, !workflow->listed_parameters().empty(), summary, warnings);
   summary.set("warnings", std::move(warnings));
   return summary;
 }

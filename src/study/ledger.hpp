@@ -18,6 +18,9 @@ struct Ledger {
   /// nothing.
   Ledger(const Plan& plan, std::unique_ptr<Workflow> unused, const StoreReader& store);
 
+  /// Tells all but the workflow of a trial that has ended.
+  void count(const Row& row);
+
   /// What summary.json holds. Every trial that has ended must be on disk.
   [[nodiscard]] Table summarise(const StoreReader& store, const std::string& stop_reason,
                                 double seconds) const;
@@ -36,6 +39,8 @@ struct Ledger {
 
  private:
   void read(const StoreReader& store, bool holds_doubted);
+
+  std::int64_t reused_ = 0;
 };
 
 /// A summary with the counts and no answer, for when there is no time to read the trials.

@@ -273,6 +273,13 @@ class Loop {
       trial.started = calendar_seconds();
       return record(std::move(row));
     }
+    if (options_.earlier != nullptr && options_.earlier->fill_in(row)) {
+      trial.fingerprint = version_.fingerprint();
+      if (Table files = version_.take_news(); !files.empty())
+        row.note.set(files_key, std::move(files));
+      if (trial.status == Status::complete) workflow_.assess(trial);
+      return record(std::move(row));
+    }
     const Value* ended = row.note.find(ended_key);
     files_.make_way(trial.number, ended != nullptr ? std::optional(ended->number()) : std::nullopt);
     row.note.erase(ended_key);
@@ -368,8 +375,7 @@ class Loop {
     exhausted_ = false;  // A searcher may have been waiting for this result.
     workflow_.ended(row.trial);
     workflow_.annotate(row.trial, row.note);
-    ledger_.tally.add(row.trial);
-    ledger_.unread.add(row.trial, row.note);
+    ledger_.count(row);
     const bool is_news =
         !is_failure(row.trial.status) || !failed_before_.contains(row.trial.number);
     if (monitor_.ended && is_news) unannounced_.emplace_back(writer_.queued() + 1, row.trial);

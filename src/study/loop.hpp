@@ -9,6 +9,7 @@
 #include "exec/executor.hpp"
 #include "store/writer.hpp"
 #include "study/ledger.hpp"
+#include "study/reuse/earlier_runs.hpp"
 
 namespace chronofleet::detail {
 
@@ -19,6 +20,8 @@ struct LoopOptions {
   Landmark landmark{};
   /// The study's runs, with this one.
   std::vector<Run> runs{};
+  /// Null if the study reuses none.
+  EarlierRuns* earlier = nullptr;
   /// On the steady clock: when to start no more trials.
   std::optional<double> deadline{};
   /// Stop if no trial is complete and the first few of this run fail in one way.

@@ -95,6 +95,7 @@ class Session {
     const std::vector<Run> runs = store->runs();
     if (!runs.empty()) store->check_whole();
     plan_.versions = Versions::stored_in(*store);
+    std::vector<Row> reused = store->row(0) ? std::vector<Row>() : choose_earlier_runs(plan_);
     const std::size_t useful = preview(*store, runs);
     const std::int64_t budget = budget_;
     if (const std::string reason = why_done(*store, runs); !reason.empty()) {
@@ -146,9 +147,14 @@ class Session {
     plan_.versions = model.versions();
     if (restarts) workflow = make_workflow(plan_, with_this);
 
+    EarlierRuns earlier(plan_, *store, model, workflow->reuses_equal_runs());
     // The journal's mode can change only while no other connection is open.
     store.reset();
     return as_run(run, revision, [&](StoreWriter& writer) {
+      if (!reused.empty()) {
+        writer.put(std::move(reused));
+        writer.flush();
+      }
       std::optional<Ledger> ledger(std::in_place, plan_, std::move(workflow), reader());
       announce(*ledger, workers, wanted);
       plan_.last_ray = plan_.study.run.ray;
@@ -158,6 +164,7 @@ class Session {
       LoopOptions options{.folder = folder_.pinned(),
                           .landmark = landmark_,
                           .runs = with_this,
+                          .earlier = earlier.empty() ? nullptr : &earlier,
                           .deadline = deadline,
                           .stop_on_failures = !overruled};
       Stop stop;
@@ -337,6 +344,9 @@ class Session {
         done > 0 ? fmt::format("the remaining {} of ", budget - done) : "",
         counted(budget, "trial"), counted(static_cast<std::int64_t>(workers), "worker"),
         run.ray.empty() ? "" : " of Ray", short_path(folder_.path())));
+    if (plan_.reused > done)
+      monitor_.message(
+          fmt::format("The first {} are earlier runs, which cost nothing.", plan_.reused));
     if (run.ray.empty()) note_local_limits(wanted);
     if (const auto& lines = plan_.study.source.lines;
         lines.contains("parameters.seed") && !lines.contains("seed")) {

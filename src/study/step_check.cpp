@@ -13,26 +13,6 @@ namespace chronofleet::detail {
 namespace {
 
 constexpr std::size_t most_shown = 4;
-// Two give an order, and the third shows whether it holds.
-constexpr std::size_t most_halvings = 3;
-// A run that takes longer is not followed by one that takes twice as long.
-constexpr double patience_seconds = 30;
-
-struct Step {
-  std::string name;
-  Value value;
-  /// For a count, such as of substeps, which is doubled instead.
-  bool grows = false;
-
-  void refine() {
-    value = !grows               ? Value(value.number() / 2)
-            : value.is_integer() ? Value(2 * value.integer())
-                                 : Value(2 * value.number());
-  }
-  [[nodiscard]] std::string words() const {
-    return fmt::format("{} {} to {:g}", name, grows ? "doubled" : "halved", value.number());
-  }
-};
 
 std::optional<FidelityOptions> fidelity_of(const Study& study) {
   return std::visit(
@@ -41,23 +21,6 @@ std::optional<FidelityOptions> fidelity_of(const Study& study) {
         return std::nullopt;
       },
       study.workflow);
-}
-
-std::optional<Step> find_step(const Plan& plan, const Config& config) {
-  std::optional<Step> finest;
-  const auto fidelity = fidelity_of(plan.study);
-  if (fidelity && std::ranges::all_of(fidelity->levels, &Value::is_number) &&
-      fidelity->levels.back().number() > 0) {
-    const List& levels = fidelity->levels;
-    finest = {fidelity->parameter, levels.back(), levels.back().number() > levels.front().number()};
-  }
-  for (const char* name : {"step", "dt", "time_step", "timestep", "step_size"}) {
-    const auto declared = std::ranges::find(plan.model.parameters, name, &ParameterInfo::name);
-    const Value* step = config.find(name);
-    if (step == nullptr && declared != plan.model.parameters.end()) step = &declared->fallback;
-    if (step != nullptr && step->is_number()) return Step{name, *step};
-  }
-  return finest;
 }
 
 bool is_used(const std::vector<std::string>& used, const std::string& output) {
@@ -73,7 +36,7 @@ std::string convergence_words(const StepConvergence& found) {
                      found.limit ? fmt::format(" (it tends to {:.6g})", *found.limit) : "");
 }
 
-std::string describe_convergence(const std::vector<Outputs>& runs, const Step& last,
+std::string describe_convergence(const std::vector<Outputs>& runs, const SolverStep& last,
                                  const std::vector<std::string>& used) {
   constexpr std::size_t most_rows = 20;
   std::vector<std::vector<std::string>> rows;
@@ -91,6 +54,37 @@ std::string describe_convergence(const std::vector<Outputs>& runs, const Step& l
 
 }  // namespace
 
+void SolverStep::refine() {
+  value = !grows               ? Value(value.number() / 2)
+          : value.is_integer() ? Value(2 * value.integer())
+                               : Value(2 * value.number());
+}
+
+std::string SolverStep::words() const {
+  return fmt::format("{} {} to {:g}", name, grows ? "doubled" : "halved", value.number());
+}
+
+std::optional<SolverStep> find_step(const Plan& plan, const Config& config,
+                                    const std::string& named) {
+  std::optional<SolverStep> finest;
+  const auto fidelity = fidelity_of(plan.study);
+  if (fidelity && std::ranges::all_of(fidelity->levels, &Value::is_number) &&
+      fidelity->levels.back().number() > 0) {
+    const List& levels = fidelity->levels;
+    finest = {fidelity->parameter, levels.back(), levels.back().number() > levels.front().number()};
+    if (finest->name == named) return finest;
+  }
+  const std::vector<std::string> usual{"step", "dt", "time_step", "timestep", "step_size"};
+  for (const std::string& name : named.empty() ? usual : std::vector{named}) {
+    const auto declared = std::ranges::find(plan.model.parameters, name, &ParameterInfo::name);
+    const Value* step = config.find(name);
+    if (step == nullptr && declared != plan.model.parameters.end()) step = &declared->fallback;
+    if (step != nullptr && step->is_number())
+      return SolverStep{name, *step, step->is_integer() && std::ranges::count(usual, name) == 0};
+  }
+  return named.empty() ? finest : std::nullopt;
+}
+
 std::optional<std::string> describe_change(const TrialRecord& first, const TrialRecord& second,
                                            const std::vector<std::string>& used) {
   if (second.status != Status::complete)
@@ -105,7 +99,7 @@ std::optional<std::string> describe_change(const TrialRecord& first, const Trial
 std::vector<std::string> check_step(const Plan& plan, const TrialRecord& first,
                                     const std::vector<std::string>& used,
                                     const std::function<TrialRecord(const Config&)>& run) {
-  std::optional<Step> step = find_step(plan, first.params);
+  std::optional<SolverStep> step = find_step(plan, first.params);
   if (!step)
     return {"Time step: not tested. Make it a parameter named 'step' to see how much it matters."};
   auto run_finer = [&, config = first.params]() mutable {
@@ -123,7 +117,8 @@ std::vector<std::string> check_step(const Plan& plan, const TrialRecord& first,
                   step->words(), *change, step->grows ? "raise" : "lower")};
 
   std::vector runs{first.outputs, finer.outputs};
-  while (runs.size() <= most_halvings && finer.seconds <= patience_seconds) {
+  while (runs.size() <= SolverStep::most_halvings &&
+         finer.seconds <= SolverStep::patience_seconds) {
     finer = run_finer();
     if (finer.status != Status::complete) {
       findings.push_back(fmt::format("Convergence: unknown. With {}, {}", step->words(),

@@ -35,7 +35,8 @@ std::set<std::string> names_in_formulas(const Study& study) {
 
 // Each of these would speak of a spread, or a setting, that the model never saw.
 void withhold_verdicts(Table& summary) {
-  for (const char* key : {"all_limits", "check"}) {
+  for (const char* key :
+       {"all_limits", "check", "failure_probability", "failure_ci", "reliability_index"}) {
     if (summary.contains(key)) summary.set(key, {});
   }
   if (const Value* limits = summary.find("limits")) {

@@ -123,6 +123,7 @@ std::unique_ptr<Executor> start_workers(const Study& study, std::size_t count, c
 std::unique_ptr<Executor> start_lone_worker(const Study& study, const LoneWorkerOptions& options) {
   PoolOptions pool = pool_options(study, options.trials_folder);
   pool.launch.foreground = options.foreground;
+  pool.workers = options.count;
   return once_loaded(std::make_unique<ProcessPool>(std::move(pool)), {});
 }
 

@@ -26,9 +26,10 @@ namespace chronofleet::detail {
 struct LoneWorkerOptions {
   std::filesystem::path trials_folder{};
   bool foreground = false;
+  std::size_t count = 1;
 };
 
-/// One worker on this machine, whatever the study says, with the model loaded.
+/// One worker, or a few, on this machine, whatever the study says, with the model loaded.
 /// The study's directory must be absolute. Throws InputError.
 [[nodiscard]] std::unique_ptr<Executor> start_lone_worker(const Study& study,
                                                           const LoneWorkerOptions& options = {});

@@ -1,11 +1,13 @@
 #pragma once
 
+#include <chronofleet/inspect.hpp>
 #include <functional>
 #include <limits>
 #include <memory>
 #include <optional>
 #include <vector>
 
+#include "analysis/step_convergence.hpp"
 #include "core/domain.hpp"
 #include "study/plan/plan.hpp"
 
@@ -39,6 +41,15 @@ using ReadOutputs = std::function<Outputs(std::int64_t number)>;
 [[nodiscard]] inline ReadOutputs outputs_in(const StoreReader& store) {
   return [&store](std::int64_t number) { return store.row(number).value().trial.outputs; };
 }
+
+/// A complete trial that `check` has run again at finer steps.
+struct RefinedTrial {
+  TrialRecord recorded;
+  /// Those of the finest step, with each number extrapolated to a step of 0 if it converges.
+  Outputs finer{};
+  std::vector<StepConvergence> convergence{};
+};
+using RefinedTrials = std::vector<RefinedTrial>;
 
 /// What to run, and what to make of it. The loop drives it the same way for new trials and for
 /// those that it reads back, so a workflow keeps nothing that the stored trials do not give.
@@ -76,6 +87,13 @@ class Workflow {
 
   /// Throws InputError if the study can be read here, but not continued.
   virtual void check_can_ask() const {}
+  /// Adds to `chosen` the runs of an earlier study with which this one is to begin. `rows` are
+  /// those that ended there with this study's fixed values, in order. A row's note is kept.
+  virtual void reuse(const Plan& /*source*/, std::vector<Row> /*rows*/,
+                     std::vector<Row>& /*chosen*/) {}
+  /// True if any other trial may take an earlier run with the same parameters, whatever its seed.
+  [[nodiscard]] virtual bool reuses_equal_runs() const { return false; }
+
   /// Before each `ask`, and before the answer. A workflow that has learnt how to judge trials
   /// better judges the earlier ones again here, since it does not keep their outputs.
   virtual void catch_up(const ReadOutputs& /*read*/, bool /*asking*/) {}
@@ -102,6 +120,17 @@ class Workflow {
   virtual void summarise(const StoreReader& store, Table& summary, List& warnings) const = 0;
   /// The contents of its kind's `answer_file`. Empty if there is no answer yet.
   [[nodiscard]] virtual std::string file_contents(const StoreReader& /*store*/) const { return {}; }
+  /// Equally likely values of the parameters that vary, if its answer is a distribution of them.
+  [[nodiscard]] virtual std::vector<Config> posterior() const { return {}; }
+
+  /// The complete trials that show best whether the answer survives a finer step. Empty: its
+  /// winners, or else any few.
+  [[nodiscard]] virtual std::vector<std::int64_t> telling_trials() const { return {}; }
+  /// What those show. Empty: each output's change is set beside its scatter.
+  [[nodiscard]] virtual std::vector<StepEffect> step_effects(
+      const StoreReader& /*store*/, const RefinedTrials& /*trials*/) const {
+    return {};
+  }
 };
 
 /// By `WorkflowKind::make`. Throws InputError, also for parameters that the model does not declare.

@@ -61,6 +61,14 @@ class WorkflowKind {
   /// True if its trials crowd where earlier ones led, and so are no fair sample of the space.
   [[nodiscard]] virtual bool crowds(const Study& /*study*/) const { return false; }
 
+  /// True if each of its trials is a draw from the parameters' distributions.
+  [[nodiscard]] virtual bool samples_inputs(const Study& /*study*/) const { return false; }
+  /// For `analyze`: makes it the study whose options `question` can replace. False if its runs
+  /// cannot answer that.
+  [[nodiscard]] virtual bool accepts(Study& /*study*/, const Table& /*question*/) const {
+    return false;
+  }
+
   /// `study` is null if its folder has gone.
   [[nodiscard]] virtual Answer answer(const Table& summary, const Study* study) const = 0;
   /// The file for an answer that is too large for the summary. Empty if there is none.

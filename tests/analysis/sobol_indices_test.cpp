@@ -68,6 +68,19 @@ Problem stepped() {
                  [](double u) { return ((u > 0.3 ? 1 : 0) - 0.7) / std::sqrt(0.21); });
 }
 
+// The exponential of a weighted sum of normal variables.
+Problem long_tailed(const std::vector<double>& weights) {
+  std::vector<double> sizes;
+  for (const double weight : weights) sizes.push_back(std::sqrt(std::expm1(weight * weight)));
+  Problem problem = product(sizes, nullptr);
+  problem.value = [=](const Point& u) {
+    double sum = 0;
+    for (std::size_t i = 0; i < weights.size(); ++i) sum += weights[i] * normal_quantile(u[i]);
+    return std::exp(sum);
+  };
+  return problem;
+}
+
 RunValues radial_runs(const Problem& problem, std::uint64_t seed, std::int64_t groups,
                       double failing = 0) {
   RadialDesign design(problem.first.size(), seed);
@@ -127,6 +140,18 @@ TEST(SobolIndices, IntervalsHoldEachIndex) {
       return sobol_indices(problem.domain(), seed, radial_runs(problem, seed, 100, 0.02)).value();
     };
     EXPECT_GE(coverage(problem, 200, estimate), 0.9) << problem.first.size() << " parameters";
+  }
+}
+
+TEST(SobolIndices, IntervalsHoldForLongTailsAndFewRuns) {
+  for (const Problem& problem :
+       {long_tailed({0.8, 0.5, 0.2}), long_tailed({1.2, 0.8, 0.3}), kinked(), stepped()}) {
+    for (const std::int64_t groups : {12, 32, 256}) {
+      const auto estimate = [&](std::uint64_t seed) {
+        return sobol_indices(problem.domain(), seed, radial_runs(problem, seed, groups)).value();
+      };
+      EXPECT_GE(coverage(problem, 200, estimate), 0.9) << problem.first[0] << " with " << groups;
+    }
   }
 }
 

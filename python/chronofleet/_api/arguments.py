@@ -56,6 +56,13 @@ def folder_of(result: Result) -> str:
     return str(folder.relative_to(here) if folder.is_relative_to(here) else folder)
 
 
+def as_folders(studies: Any) -> Any:
+    """With its folder in place of each result."""
+    if isinstance(studies, list | tuple):
+        return [as_folders(study) for study in studies]
+    return folder_of(studies) if isinstance(studies, Result) else studies
+
+
 def model_name(model: Model | None) -> Any:
     if isinstance(model, Result):
         return f"surrogate:{folder_of(model)}"

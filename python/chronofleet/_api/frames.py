@@ -15,6 +15,26 @@ def as_cases(frame: Any) -> list[dict[str, Any]]:
     return [row.dropna().to_dict() for _, row in frame.astype(object).iterrows()]
 
 
+def as_draws(draws: Any, frames: dict[str, Any]) -> Any:
+    """A DataFrame or a dict of arrays goes into `frames`, and a name stands for it."""
+    if isinstance(draws, Mapping) and "file" in draws:
+        return {**draws, "file": as_draws(draws["file"], frames)}
+    if not hasattr(draws, "items"):
+        return draws
+    import numpy
+
+    columns = {str(name): numpy.ravel(values).tolist() for name, values in draws.items()}
+    if len({len(cells) for cells in columns.values()}) != 1:
+        raise InputError(
+            "draws: each row is one draw, so give every parameter equally many values."
+        )
+    frames["<draws>"] = {
+        name: ["NaN" if cell is None or cell != cell else _as_cell(cell) for cell in cells]
+        for name, cells in columns.items()
+    }
+    return "<draws>"
+
+
 def with_tables_as_targets(options: Mapping[str, Any], place: str = "") -> dict[str, Any]:
     """`data` may be a DataFrame, a Series or a dict. "_frames" has the cells of each by name."""
     given = dict(options)

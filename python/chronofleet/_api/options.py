@@ -57,7 +57,20 @@ class StudyOptions(RunOptions, total=False):
     """False prints nothing."""
 
 
-class DoeOptions(StudyOptions, total=False):
+class ReuseOptions(StudyOptions, total=False):
+    reuse: File | Result | Sequence[File | Result]
+    """Earlier studies of this model, whose runs cost nothing. `trials` counts new runs only."""
+
+
+class UncertainOptions(ReuseOptions, total=False):
+    correlation: Sequence[Sequence[Any]]
+    """Spearman's rank correlations, such as [["a", "b", 0.8]]."""
+    draws: Any
+    """A calibration's result or folder, a data file or a DataFrame. Each row is a joint value of
+    the parameters that it names."""
+
+
+class DoeOptions(ReuseOptions, total=False):
     design: Literal["factorial", "lhs", "sobol"]
     levels: int | Mapping[str, int]
     """For factorial: a count for every range, or counts by parameter."""
@@ -97,7 +110,7 @@ class CalibrateOptions(FitOptions, total=False):
     The log-likelihood is -misfit / (2 sigma^2)."""
 
 
-class EstimateOptions(FitOptions, total=False):
+class EstimateOptions(FitOptions, ReuseOptions, total=False):
     rule: Literal["ls", "mle", "map"]
     search: Any
     """Either auto, which is gauss-newton, or any that `optimize` takes."""
@@ -105,10 +118,12 @@ class EstimateOptions(FitOptions, total=False):
     """Parameters to try first: a dict, a list of dicts or a DataFrame."""
 
 
-class SearchOptions(StudyOptions, total=False):
+class SearchOptions(ReuseOptions, total=False):
     objective: str | Callable[[Any], float]
     """An output's name, a formula, or a function of what the model returns."""
     mode: Literal["min", "max"]
+    objectives: Mapping[str, Literal["min", "max"]]
+    """In place of `objective`: several outputs or formulas, for a Pareto front."""
     limits: Sequence[str]
     """Comparisons of outputs that the best trial must meet, such as "tilt < 0.26"."""
     search: Any
@@ -121,13 +136,11 @@ class SearchOptions(StudyOptions, total=False):
 class OptimizeOptions(SearchOptions, total=False):
     scheduler: Literal["asha", "hyperband"] | Mapping[str, Any]
     """Stops trials whose `trial.report`s lag. A dict has kind, min_step, max_step and factor."""
-    objectives: Mapping[str, Literal["min", "max"]]
-    """In place of `objective`: several outputs or formulas, for a Pareto front."""
     fidelity: Mapping[str, Any]
     """A dict of a `parameter`, its `levels` from the cheapest up, and their `costs`."""
 
 
-class RobustOptions(SearchOptions, total=False):
+class RobustOptions(SearchOptions, UncertainOptions, total=False):
     uncertain: Mapping[str, Any]
     """A distribution for each parameter that the designer cannot choose."""
     samples: int
@@ -136,10 +149,20 @@ class RobustOptions(SearchOptions, total=False):
     """Such as "mean", "mean + 2 * std", "p95", "cvar90" or "worst"; or a function of the array of
     a design's objectives."""
     check: int
-    """Runs of the winner on fresh samples."""
+    """Runs of the winner on fresh samples; with `chance`, the most for each confirmation."""
+    chance: float
+    """The probability with which the limits must hold, such as 0.99."""
 
 
-class UqOptions(StudyOptions, total=False):
+class ReliabilityOptions(UncertainOptions, total=False):
+    limits: Sequence[str]
+    """Comparisons of outputs, such as "tilt < 0.26". A miss of any is a failure."""
+    method: Literal["auto", "form", "monte_carlo"]
+    precision: float
+    """Stops the study early, once half of the 95% interval is this share of the chance."""
+
+
+class UqOptions(UncertainOptions, total=False):
     design: Literal["random", "lhs", "sobol"]
     limits: Sequence[str]
     """Comparisons of outputs, such as "tilt < 0.26", whose chance of being met is wanted."""
@@ -153,14 +176,14 @@ class UqOptions(StudyOptions, total=False):
     """The ascending output on which the runs' histories are compared. Default: time."""
 
 
-class SensitivityOptions(StudyOptions, total=False):
+class SensitivityOptions(UncertainOptions, total=False):
     surrogate: bool | Literal["gp", "pce", "nn"]
     """For a costly model: take the indices from a surrogate."""
     along: str
     """The ascending output on which the runs' histories are compared. Default: time."""
 
 
-class SurrogateOptions(StudyOptions, total=False):
+class SurrogateOptions(ReuseOptions, total=False):
     kind: Literal["gp", "pce", "nn"]
     adaptive: bool
     """Samples where the surrogate is least sure."""

@@ -24,7 +24,11 @@ def in_model(model: Any) -> Any:
 
 def in_options(options: dict[str, Any]) -> dict[str, Any]:
     """For a plain table of a workflow, or of [run]."""
-    changed = {key: _in_files(options[key]) for key in ("data", "inputs") if key in options}
+    changed = {
+        key: _in_files(options[key])
+        for key in ("data", "inputs", "draws", "reuse")
+        if key in options
+    }
     if not isinstance(options.get("cases"), list | None):
         changed["cases"] = _in_files(options["cases"])
     if isinstance(experiments := options.get("experiments"), list):

@@ -11,6 +11,7 @@ from .._profile import Profile, with_profiles
 from .._space import Derived, Distribution
 from .environment import is_environment, secret_in
 from .remedies import refuse_as_fixed
+from .scipy_laws import from_scipy, is_scipy_law
 
 # By parameter: each stored value that stands for an object, with that object.
 StandIns = dict[str, list[tuple[Any, Any]]]
@@ -98,6 +99,8 @@ def plain_parameters(
     for name, given in parameters.items():
         if isinstance(given, Derived):
             given = None  # Until the worker has computed it.
+        elif is_scipy_law(given):
+            given = from_scipy(given, f"{key}.{name}")
         elif not isinstance(given, Distribution):
             refuse_as_fixed(given, f"{key}.{name}")
         law = given if isinstance(given, Distribution) else Distribution("fixed", (given,))
@@ -113,6 +116,8 @@ def plain_parameters(
         entry = {law.kind: values[0] if law.kind == "fixed" else values, "step": law.step}
         if law.knots is not None or law.duration is not None:
             entry |= {"knots": law.knots, "duration": law.duration}
+        if law.bounds is not None:
+            entry["bounds"] = law.bounds
         table[name] = plain(entry, f"{key}.{name}")
         if objects and (variable := secret_in(repr(table[name]))):
             raise InputError(

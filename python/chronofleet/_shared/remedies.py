@@ -7,7 +7,8 @@ from .._space import Distribution
 from .environment import is_environment
 
 _RANGES = ("uniform", "loguniform", "normal", "lognormal", "randint", "spline", "piecewise")
-_LISTS = {"choice": "choice", "grid": "grid", "grid_search": "grid"}
+_SHAPES = ("triangular", "weibull", "gumbel", "gamma", "beta")
+_LISTS = {"choice": "choice", "grid": "grid", "grid_search": "grid", "empirical": "empirical"}
 _OTHER_LIBRARIES = (
     "scipy.stats._distn_infrastructure",
     "scipy.stats._distribution_infrastructure",
@@ -28,6 +29,7 @@ def refuse_as_fixed(value: Any, key: str) -> None:
         remedy = f"Write {meant}."
     elif any(kind.__module__ in _OTHER_LIBRARIES for kind in type(value).__mro__):
         remedy = "Use cf.uniform, cf.normal or another of chronofleet's distributions."
+        remedy += " Of SciPy's, only a frozen continuous one will do."
     elif callable(value) and getattr(value, "__module__", None) == Distribution.__module__:
         remedy = "Call it, as in cf.uniform(0, 1)."
     elif _holds_distribution(value):
@@ -44,13 +46,13 @@ def _written_as_in_a_file(value: Any) -> str:
     """The call that means the same, or nothing."""
     if type(value) is not dict:
         return ""
-    options = [name for name in value if name in ("step", "knots", "duration")]
+    options = [name for name in value if name in ("step", "knots", "duration", "bounds")]
     kinds = [name for name in value if name not in options]
     if len(kinds) != 1 or not isinstance(arguments := value[kinds[0]], list | tuple):
         return ""
     if kinds[0] in _LISTS and not options:
         return f"cf.{_LISTS[kinds[0]]}({list(arguments)!r:.80})"
-    if kinds[0] in _RANGES and len(arguments) == 2:
+    if (kinds[0] in _RANGES and len(arguments) == 2) or kinds[0] in _SHAPES:
         words = [*map(repr, arguments), *(f"{name}={value[name]!r}" for name in options)]
         return f"cf.{kinds[0]}({', '.join(words)})"
     return ""

@@ -1,6 +1,7 @@
 #include "analysis/fit/misfit.hpp"
 
 #include <algorithm>
+#include <boost/math/tools/minima.hpp>
 #include <cmath>
 #include <numbers>
 #include <utility>
@@ -12,8 +13,25 @@
 namespace chronofleet::detail {
 namespace {
 
+// Minus the log of the density of the value at a coordinate, up to a constant.
+double prior_depth(const Axis& axis, double x) {
+  return std::pow(axis.score_at(x), 2) / 2 + std::log(std::max(axis.slope(x), 1e-300));
+}
+
+double warped_prior_residual(const Axis& axis, double x) {
+  // Six deviations out. Beyond them, the slope at a bound is lost in rounding.
+  constexpr double reach = 0.75;
+  const auto depth = [&axis](double at) {
+    return prior_depth(axis, std::clamp(at, 0.5 - reach, 0.5 + reach));
+  };
+  const auto [mode, least] =
+      boost::math::tools::brent_find_minima(depth, 0.5 - reach, 0.5 + reach, 20);
+  return std::copysign(std::sqrt(2 * std::max(depth(x) - least, 0.0)), x - mode);
+}
+
 // Half its square is minus the log of the density of the value itself, up to a constant.
 std::optional<double> prior_residual(const Axis& axis, double x) {
+  if (axis.warped()) return warped_prior_residual(axis, x);
   const double log_span = axis.logarithmic() ? axis.slope(x) / axis.value(x).number() : 0;
   if (!axis.bounded()) return (x - 0.5) * Axis::deviations + log_span / Axis::deviations;
   if (axis.logarithmic()) return std::sqrt(2 * log_span * x + 1);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "analysis/statistics/long_tail.hpp"
 #include "analysis/statistics/tuning.hpp"
 #include "numerics/quantile.hpp"
 
@@ -106,7 +107,8 @@ HalfWidths ControlVariateEstimator::half_widths(const Function& function,
   for (const Atom& atom : atoms_)
     terms[atom.point].value += weight(atom, integrand) * (function(atom.value) - centre) / scale;
   std::erase_if(terms, [](const ErrorTerm& term) { return term.group == 0; });
-  return half_widths_of(std::move(terms), count_, 1 + controls_used_, replicated_);
+  return half_widths_of(std::move(terms), count_, 1 + controls_used_, replicated_,
+                        integrand == Integrand::smooth);
 }
 
 // Only for an estimate with control variates. The levels may disagree about the limit more often
@@ -154,16 +156,23 @@ ConfidenceInterval ControlVariateEstimator::deviation() const {
   // Squares about the sample's own mean fall short by the square of that mean's error.
   const double most =
       std::max(usual, variance + std::pow(half_widths(itself, Integrand::smooth).half(), 2));
-  const HalfWidths error = half_widths(square, Integrand::smooth);
+  const HalfWidths error = half_widths(square, Integrand::square);
   const double skewness =
       average([&](double x) { return square(x) / variance * (x - centre) / std::sqrt(variance); },
               Integrand::smooth);
   // The error of a variance grows with the variance, and a skewed sample hides more of its tail.
   const double rise = error.above / variance;
   const double growth = 1 + rise + (1 + 2 * std::min(std::abs(skewness), 2.0)) * rise * rise;
+  std::vector<double> own;
+  for (const Atom& atom : atoms_) {
+    if (atom.level == controls_.size()) own.push_back(atom.value);
+  }
+  const double unseen =
+      std::max(lower_tail_allowance(own).squares, upper_tail_allowance(own).squares) /
+      as_double(count_);
   // One extreme run may have given most of it, so the lower side gets no allowance for skewness.
   return {std::sqrt(usual), std::sqrt(variance * std::exp(-error.half() / variance)),
-          std::sqrt(most * growth)};
+          std::sqrt(std::max(most * growth, most + error.shrinkage * unseen))};
 }
 
 double ControlVariateEstimator::cautious_half_width() const {

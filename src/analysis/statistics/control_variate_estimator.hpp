@@ -57,7 +57,7 @@ class ControlVariateEstimator {
   };
   // An indicator function of a cheap value predicts less than the value itself does, so it gets
   // less weight.
-  enum class Integrand : std::uint8_t { smooth, indicator };
+  enum class Integrand : std::uint8_t { smooth, square, indicator };
   using Function = std::function<double(double)>;
 
   void add_control(const std::vector<LevelValues>& levels, std::size_t level);

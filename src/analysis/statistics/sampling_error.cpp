@@ -9,6 +9,7 @@
 #include <span>
 #include <tuple>
 
+#include "analysis/statistics/long_tail.hpp"
 #include "analysis/statistics/tuning.hpp"
 
 namespace chronofleet::detail {
@@ -23,6 +24,8 @@ struct Spacing {
   // Across the lowest and the highest values: an eighth of them, and eight at most.
   double low_tail = 0;
   double high_tail = 0;
+  TailAllowance below{};
+  TailAllowance above{};
 };
 
 Spacing centre_groups(std::vector<ErrorTerm>& terms) {
@@ -41,7 +44,13 @@ Spacing centre_groups(std::vector<ErrorTerm>& terms) {
     spacing.low_tail = std::max(spacing.low_tail, group[depth].value - group.front().value);
     spacing.high_tail =
         std::max(spacing.high_tail, group.back().value - group[group.size() - 1 - depth].value);
-    for (ErrorTerm& term : group) term.value -= mean;
+    std::vector<double> values;
+    for (ErrorTerm& term : group) values.push_back(term.value -= mean);
+    const auto raise = [](TailAllowance& side, const TailAllowance& own) {
+      side = {std::max(side.independent, own.independent), std::max(side.beyond, own.beyond)};
+    };
+    raise(spacing.below, lower_tail_allowance(values));
+    raise(spacing.above, upper_tail_allowance(values));
     first = last;
   }
   return spacing;
@@ -50,10 +59,10 @@ Spacing centre_groups(std::vector<ErrorTerm>& terms) {
 }  // namespace
 
 HalfWidths half_widths_of(std::vector<ErrorTerm> terms, std::size_t count, std::size_t fitted,
-                          bool replicated) {
+                          bool replicated, bool long_tails) {
   const auto finite = [](const ErrorTerm& term) { return std::isfinite(term.value); };
   if (count <= fitted || !std::ranges::all_of(terms, finite)) return {HUGE_VAL, HUGE_VAL};
-  const auto [gap, low_tail, high_tail] = centre_groups(terms);
+  const auto [gap, low_tail, high_tail, below, above] = centre_groups(terms);
   if (gap == 0) return {};
 
   // In units of the gap, so that no power overflows.
@@ -76,7 +85,7 @@ HalfWidths half_widths_of(std::vector<ErrorTerm> terms, std::size_t count, std::
   const double half = std::hypot(plain, shift);
 
   double shrinkage = 1;
-  if (replicated && count >= 2 * uq_replicates) {
+  if (replicated && count >= 4 * uq_replicates) {
     double between = 0;
     for (const double total : totals) between += total * total;
     const double error = std::sqrt(between * uq_replicates / (uq_replicates - 1));
@@ -84,11 +93,14 @@ HalfWidths half_widths_of(std::vector<ErrorTerm> terms, std::size_t count, std::
         1.0,
         std::max(interval_tuning.replicate_factor * error, interval_tuning.unseen_points) / plain);
   }
-  const auto side = [shrinkage](double independent, double extremes) {
+  const auto side = [=](double usual, double extremes, const TailAllowance& tail) {
+    const double independent = std::max(usual, long_tails ? tail.independent : 0);
     return std::min(independent,
-                    shrinkage * independent + interval_tuning.unseen_extremes * extremes);
+                    shrinkage * independent + std::max(interval_tuning.unseen_extremes * extremes,
+                                                       long_tails ? tail.beyond : 0));
   };
-  return {side(gap * (half - shift), low_tail), side(gap * (half + shift), high_tail), shrinkage};
+  return {side(gap * (half - shift), low_tail, below), side(gap * (half + shift), high_tail, above),
+          shrinkage};
 }
 
 HalfWidths clopper_pearson(std::size_t hits, std::size_t count) {

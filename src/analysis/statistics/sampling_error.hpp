@@ -33,9 +33,10 @@ struct HalfWidths {
 /// An interval of our own, for an error that is the sum of the terms: Student's, shifted for
 /// skewness, and narrowed as far as the replicates of a quasi-random design justify. They rest on
 /// `count` runs, from which `fitted` constants were found. Infinite if there are no more runs than
-/// that.
+/// that. With `long_tails`, each side has a TailAllowance.
 [[nodiscard]] HalfWidths half_widths_of(std::vector<ErrorTerm> terms, std::size_t count,
-                                        std::size_t fitted, bool replicated);
+                                        std::size_t fitted, bool replicated,
+                                        bool long_tails = true);
 
 /// Clopper and Pearson's (1934) interval for the probability of an event, about `hits / count`.
 [[nodiscard]] HalfWidths clopper_pearson(std::size_t hits, std::size_t count);

@@ -16,6 +16,9 @@ struct IntervalTuning {
   double unseen_extremes = 2;
   // If no run in n meets an event, its chance is below this over n: -ln(0.025).
   double unseen_events = 3.7;
+  double tail_doubt = 4.5;         // The error of a tail's skew, times the root of the runs,
+  double doubt_by_skew = 3;        // and how much more it is for a skew of 1.
+  double longest_tail = 4;         // The deviation of its logarithm.
   double min_pairs = 6;            // Fewer cannot show a correlation.
   double min_unexplained = 0.1;    // Over the pairs: a few cannot show a perfect level.
   int bootstrap_resamples = 1000;  // Leaves 25 beyond each end of the interval.

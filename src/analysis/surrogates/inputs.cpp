@@ -11,6 +11,7 @@
 #include "analysis/surrogates/tuning.hpp"
 #include "core/json.hpp"
 #include "core/knots.hpp"
+#include "core/marginal.hpp"
 #include "core/names.hpp"
 #include "numerics/sobol.hpp"
 
@@ -22,6 +23,12 @@ Space input_space(Space declared, const Table& defaults, const std::vector<Examp
   for (const auto& [name, distribution] : Space(declared)) {
     const List& levels = distribution.arguments;
     if (is_derived(distribution)) declared.erase(name);
+    if (Marginal::describes(distribution) || distribution.kind == Distribution::Kind::empirical) {
+      // An output is smoother in the value than in its quantile, which ends at a bound.
+      List values;
+      for (const Example& example : examples) values.emplace_back(example.params.at(name).number());
+      declared.set(name, distribution_of(values));
+    }
     if (distribution.kind == Distribution::Kind::grid &&
         std::ranges::all_of(levels, &Value::is_number))
       declared.set(name, levels.size() > 1 ? range_around(levels) : fixed(levels.at(0)));
@@ -93,12 +100,14 @@ SurrogateInputs::SurrogateInputs(const Space& declared, const std::vector<std::s
                         : defaults.contains(name) ? defaults.at(name)
                                                   : Value());
   }
-  for (const Example& example : examples) {
-    for (std::size_t j = 0; const double x : domain_.point(example.params))
-      covered_[j++].push_back(x);
+  Matrix points(std::ssize(examples), std::ssize(covered_));
+  for (Index i = 0; const Example& example : examples)
+    points.row(i++) = as_vector(domain_.point(example.params));
+  for (std::size_t j = 0; j < covered_.size(); ++j) {
+    const Vector seen = points.col(static_cast<Index>(j));
+    covered_[j] = covered_part(domain_.axes()[j], {seen.begin(), seen.end()});
   }
-  for (std::size_t j = 0; j < covered_.size(); ++j)
-    covered_[j] = covered_part(domain_.axes()[j], std::move(covered_[j]));
+  support_.emplace(domain_, points);
 }
 
 SurrogateInputs::SurrogateInputs(const Table& table)
@@ -112,6 +121,8 @@ SurrogateInputs::SurrogateInputs(const Table& table)
         read_vector(table.at("covered").list().at(covered_.size()), axis.ordered() ? 2 : -1);
     covered_.emplace_back(part.begin(), part.end());
   }
+  if (const Value* support = table.find("support"); support != nullptr && !support->is_null())
+    support_.emplace(domain_, support->table());
 }
 
 Table SurrogateInputs::to_table() const {
@@ -120,7 +131,8 @@ Table SurrogateInputs::to_table() const {
   return {{"parameters", space_to_table(space_)},
           {"constraints", List(constraints_.begin(), constraints_.end())},
           {"defaults", defaults_},
-          {"covered", std::move(covered)}};
+          {"covered", std::move(covered)},
+          {"support", support_ ? support_->to_table() : Value()}};
 }
 
 bool SurrogateInputs::takes(const std::string& name, const Value& value) const {
@@ -175,7 +187,9 @@ Config SurrogateInputs::completed(const Config& given) const {
 }
 
 Point SurrogateInputs::locate(const Config& given, std::vector<std::string>& warnings) const {
-  const auto warn = [&warnings](std::string text) {
+  bool inside = true;
+  const auto warn = [&](std::string text) {
+    inside = false;
     if (std::ranges::count(warnings, text) == 0) warnings.push_back(std::move(text));
   };
   const Config config = completed(given);
@@ -204,6 +218,11 @@ Point SurrogateInputs::locate(const Config& given, std::vector<std::string>& war
         fmt::format("the parameters are outside the surrogate's training range ({}), so the "
                     "outputs are a guess.",
                     constraint->text()));
+  }
+  if (inside && support_ && !support_->contains(point.value())) {
+    warn(
+        "the parameters are far from all of the surrogate's training trials, although each is in "
+        "its range, so the outputs are a guess.");
   }
   return point.value();
 }

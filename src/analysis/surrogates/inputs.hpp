@@ -1,8 +1,10 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
+#include "analysis/surrogates/support.hpp"
 #include "core/domain.hpp"
 #include "numerics/linear.hpp"
 
@@ -54,6 +56,8 @@ class SurrogateInputs {
   Table defaults_;
   // For each axis: its lowest and highest coordinates, or that of each category that was seen.
   std::vector<std::vector<double>> covered_;
+  // Format 1 has none.
+  std::optional<TrainingSupport> support_;
 };
 
 }  // namespace chronofleet::detail

@@ -90,19 +90,6 @@ Covariance fit_covariance(Data data, int evaluations) {
   return {better, (better ? smooth : rough).hyperparameters()};
 }
 
-// Each is the farthest from those before it, so that a cluster does not use them all up.
-Rows farthest_point_rows(const Matrix& points, Index most) {
-  if (points.rows() <= most) return rows_outside(-1, 1, points.rows(), most);
-  Rows rows;
-  Vector gaps = Vector::Constant(points.rows(), HUGE_VAL);
-  for (Index next = 0; std::ssize(rows) < most; gaps.maxCoeff(&next)) {
-    rows.push_back(next);
-    gaps = gaps.cwiseMin((points.rowwise() - points.row(next)).rowwise().squaredNorm());
-    gaps(next) = -1;
-  }
-  return rows;
-}
-
 Vector kriging_leave_one_out(const Data& data, const Rows& kept, const Covariance& kernel) {
   const GaussianProcess process = conditioned(subset(data, kept), kernel);
   Vector predictions =

@@ -34,6 +34,18 @@ Vector held_out_by_folds(Index count, Index folds,
   return held_out;
 }
 
+Rows farthest_point_rows(const Matrix& points, Index most) {
+  if (points.rows() <= most) return rows_outside(-1, 1, points.rows(), most);
+  Rows rows;
+  Vector gaps = Vector::Constant(points.rows(), HUGE_VAL);
+  for (Index next = 0; std::ssize(rows) < most; gaps.maxCoeff(&next)) {
+    rows.push_back(next);
+    gaps = gaps.cwiseMin((points.rowwise() - points.row(next)).rowwise().squaredNorm());
+    gaps(next) = -1;
+  }
+  return rows;
+}
+
 Matrix pick(const Matrix& matrix, const Rows& rows) {
   return matrix(rows, Eigen::placeholders::all);
 }

@@ -18,6 +18,9 @@ using Rows = std::vector<Index>;
 /// for every row.
 [[nodiscard]] Vector held_out_by_folds(Index count, Index folds,
                                        const std::function<Vector(Index fold)>& predict_all);
+/// At most so many. Each is the farthest from those before it, so that a cluster does not use them
+/// all up.
+[[nodiscard]] Rows farthest_point_rows(const Matrix& points, Index most);
 [[nodiscard]] Matrix pick(const Matrix& matrix, const Rows& rows);
 /// The root of the mean square about the mean.
 [[nodiscard]] double spread_of(const Vector& values);

@@ -66,6 +66,7 @@ Named<Observations> observe(const std::vector<Example>& examples,
                     "which all span.",
                     counted(std::ssize(grid), "time"), grid.front(), grid.back()));
   }
+  const Series spans = span_weights(common.times());
   Named<Observations> all;
   for (const std::string& name : names) {
     std::optional<Observations> found = gather(examples, name, grid, along);
@@ -83,6 +84,8 @@ Named<Observations> observe(const std::vector<Example>& examples,
             "surrogate still gives a number, which means nothing.",
             name, found->rows.size(), examples.size()));
       }
+      if (found->array && std::ssize(spans) == found->values.cols())
+        found->spans = as_vector(spans);
       all.set(name, std::move(*found));
     }
   }

@@ -4,6 +4,7 @@
 
 #include "analysis/surrogates/matrices.hpp"
 #include "analysis/surrogates/tuning.hpp"
+#include "numerics/rounding.hpp"
 
 namespace chronofleet::detail {
 namespace {
@@ -27,17 +28,59 @@ Matrix principal_components(const Matrix& centred, Index most) {
   return components;
 }
 
+// 0 unless the values keep one sign, and span enough for their logarithm to differ.
+double sign_for_logarithm(const Matrix& values) {
+  if (values.size() == 0 || !(values.minCoeff() > 0 || values.maxCoeff() < 0)) return 0;
+  const Matrix sizes = values.cwiseAbs();
+  const double ratio =
+      sizes.colwise().maxCoeff().cwiseQuotient(sizes.colwise().minCoeff()).maxCoeff();
+  return ratio > surrogate_tuning.log_ratio ? std::copysign(1.0, values(0, 0)) : 0;
+}
+
 }  // namespace
+
+Vector Observations::mean_squares(const Matrix& errors) const {
+  const Vector weights = spans.size() == errors.cols() ? spans : Vector::Ones(errors.cols());
+  return errors.cwiseAbs2() * weights / static_cast<double>(std::max<Index>(1, errors.cols()));
+}
 
 Response::Response(const Domain& domain, const Matrix& points, const Observations& observed,
                    const FitOptions& options)
     : array_(observed.array) {
-  const Matrix& values = observed.values;
+  if (const double sign = options.validate ? sign_for_logarithm(observed.values) : 0; sign != 0) {
+    FitOptions quick = options;
+    quick.quick = true;
+    Response plain = *this;
+    Response logged = *this;
+    logged.sign_ = sign;
+    // Box and Cox's (1964) comparison, of held-out errors.
+    const bool likelier =
+        logged.fit(domain, points, observed, quick) > plain.fit(domain, points, observed, quick);
+    const double loss = std::sqrt(logged.squared_errors_.sum() / plain.squared_errors_.sum());
+    Response& better = likelier && loss <= surrogate_tuning.log_loss ? logged : plain;
+    sign_ = better.sign_;
+    if (options.quick) {
+      *this = std::move(better);
+      return;
+    }
+  }
+  fit(domain, points, observed, options);
+}
+
+double Response::unscaled(double fitted) const {
+  return logarithmic() ? sign_ * std::exp(std::min(fitted, 700.0)) : fitted;
+}
+
+double Response::fit(const Domain& domain, const Matrix& points, const Observations& observed,
+                     const FitOptions& options) {
+  const Matrix values =
+      logarithmic() ? Matrix(observed.values.array().abs().log()) : observed.values;
   // Through the first row, so that a constant comes out exactly.
   mean_ = values.row(0) + (values.rowwise() - values.row(0)).colwise().mean();
   Matrix errors = values.rowwise() - mean_.transpose();
-  if (values.size() == 0 || errors.cwiseAbs().maxCoeff() <= 1e-14 * mean_.cwiseAbs().maxCoeff())
-    errors.setZero();
+  for (Index j = 0; j < errors.cols(); ++j) {
+    if (equal_but_for_rounding(observed.values.col(j))) errors.col(j).setZero();
+  }
   const Matrix components =
       errors.isZero(0)
           ? Matrix(0, values.cols())
@@ -54,28 +97,31 @@ Response::Response(const Domain& domain, const Matrix& points, const Observation
     FitOptions own = options;
     own.quick = options.quick || scores.col(k).squaredNorm() <
                                      surrogate_tuning.minor_component * scores.squaredNorm();
-    const Fit fit = fit_regression(domain, points, scores.col(k), own);
+    const Fit found = fit_regression(domain, points, scores.col(k), own);
     // A component whose score cannot be predicted only adds noise.
     if (k > 0 && options.validate &&
-        (fit.held_out - scores.col(k)).norm() >= scores.col(k).norm()) {
+        (found.held_out - scores.col(k)).norm() >= scores.col(k).norm()) {
       ++rejected;
       continue;
     }
     kept.push_back(k);
-    scores_.push_back(fit.model);
+    scores_.push_back(found.model);
     rest -= scores.col(k) * components.row(k);
     if (!options.validate) continue;
-    errors -= fit.held_out * components.row(k);
-    held_out_scores_.col(std::ssize(kept) - 1) = fit.held_out;
+    errors -= found.held_out * components.row(k);
+    held_out_scores_.col(std::ssize(kept) - 1) = found.held_out;
   }
   components_ = pick(components, kept);
   rest_ = rest.array().square().colwise().mean().sqrt();
-  squared_errors_ =
-      errors.rowwise().squaredNorm() / static_cast<double>(std::max<Index>(1, errors.cols()));
+  const double misfit = std::log(observed.mean_squares(errors).mean()) / 2;
+  if (logarithmic()) errors = observed.values.array() * (-errors.array()).min(300).expm1();
+  squared_errors_ = observed.mean_squares(errors);
+  return -misfit - (logarithmic() ? values.mean() : 0);
 }
 
 Response::Response(const Domain& domain, const Table& table)
     : array_(table.at("array").boolean()),
+      sign_(table.contains("log_sign") ? table.at("log_sign").number() : 0),
       mean_(read_vector(table.at("mean"), array_ ? -1 : 1)),
       components_(read_matrix(table.at("shapes"), mean_.size())),
       rest_(read_vector(table.at("rest"), mean_.size())) {
@@ -89,6 +135,7 @@ Table Response::to_table() const {
   List scores;
   for (const auto& size : scores_) scores.emplace_back(size->to_table());
   return {{"array", array_},
+          {"log_sign", sign_},
           {"mean", write_vector(mean_)},
           {"shapes", write_matrix(components_)},
           {"sizes", std::move(scores)},
@@ -99,12 +146,12 @@ Matrix Response::predict(const Matrix& points) const {
   Matrix values = mean_.transpose().replicate(points.rows(), 1);
   for (Index k = 0; const auto& size : scores_)
     values += size->predict(points) * components_.row(k++);
-  return values;
+  return values.unaryExpr([this](double fitted) { return unscaled(fitted); });
 }
 
 double Response::held_out(Index row, Index entry) const {
-  return mean_[entry] +
-         held_out_scores_.row(row).head(components_.rows()).dot(components_.col(entry));
+  return unscaled(mean_[entry] +
+                  held_out_scores_.row(row).head(components_.rows()).dot(components_.col(entry)));
 }
 
 Matrix Response::deviation(const Matrix& points) const {
@@ -114,6 +161,7 @@ Matrix Response::deviation(const Matrix& points) const {
     if (deviation.size() > 0) variances += deviation.cwiseAbs2() * components_.row(k).cwiseAbs2();
     ++k;
   }
+  if (logarithmic()) return variances.cwiseSqrt().cwiseProduct(predict(points).cwiseAbs());
   return variances.cwiseSqrt();
 }
 

@@ -11,10 +11,16 @@ struct Observations {
   std::vector<Index> rows{};
   /// A row for each, with one column unless it is an array.
   Matrix values{};
+  /// The span that each column stands for, over the average. Empty: all alike.
+  Vector spans{};
+
+  /// Of each row of a matrix like `values`.
+  [[nodiscard]] Vector mean_squares(const Matrix& errors) const;
 };
 
 /// One output as a function of the coordinates: its mean, plus a few principal components that each
-/// have a regression for their score. A single number has one component.
+/// have a regression for their score. A single number has one component. It fits the logarithm of
+/// an output that keeps its sign, if that validates better.
 class Response {
  public:
   Response() = default;
@@ -27,6 +33,7 @@ class Response {
 
   [[nodiscard]] bool array() const { return array_; }
   [[nodiscard]] bool constant() const { return scores_.empty() && rest_.isZero(0); }
+  [[nodiscard]] bool logarithmic() const { return sign_ != 0; }
   /// A row for each point.
   [[nodiscard]] Matrix predict(const Matrix& points) const;
   [[nodiscard]] Matrix deviation(const Matrix& points) const;
@@ -36,7 +43,13 @@ class Response {
   [[nodiscard]] double held_out(Index row, Index entry) const;
 
  private:
+  /// Returns the log-likelihood of a held-out value, up to a constant.
+  double fit(const Domain& domain, const Matrix& points, const Observations& observed,
+             const FitOptions& options);
+  [[nodiscard]] double unscaled(double fitted) const;
+
   bool array_ = false;
+  double sign_ = 0;  // Of an output whose logarithm is fitted.
   Vector mean_;
   Matrix components_;  // A row each.
   std::vector<std::shared_ptr<const Regression>> scores_;

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "core/json.hpp"
+#include "core/marginal.hpp"
 #include "core/names.hpp"
 
 namespace chronofleet::detail {
@@ -16,6 +17,8 @@ void read_option(const Value& value, std::optional<double>& field) { field = val
 void read_option(const Value& value, std::optional<std::int64_t>& field) {
   field = value.integer();
 }
+
+void read_option(const Value& value, std::optional<List>& field) { field = value.list(); }
 
 // A profile's axes are its knots' values, which mean something else at other times.
 bool has_other_times(const Domain& domain, const Point& point, const Config& config) {
@@ -42,8 +45,7 @@ std::optional<Point> point_of(const Domain& domain, const Config& config) {
     Point point = domain.point(config);
     for (std::size_t j = 0; const Axis& axis : domain.axes()) {
       const double x = point.at(j++);
-      const bool listed = axis.kind() == Kind::choice || axis.kind() == Kind::grid;
-      if (!std::isfinite(x) || (listed && x > 1)) return std::nullopt;
+      if (!std::isfinite(x) || (axis.listed() && x > 1)) return std::nullopt;
     }
     if (has_other_times(domain, point, config)) return std::nullopt;
     return point;
@@ -70,7 +72,8 @@ bool holds_all(const std::string& name, const Distribution& distribution, const 
   if (distribution.kind == Kind::fixed)
     return std::ranges::count(values, distribution.arguments.at(0)) == std::ssize(values);
   const auto coordinates = coordinates_of(name, distribution, values);
-  const bool bounded = distribution.kind != Kind::normal && distribution.kind != Kind::lognormal;
+  const bool bounded = distribution.kind != Kind::normal && distribution.kind != Kind::lognormal &&
+                       !Marginal::describes(distribution);
   return coordinates && std::ranges::all_of(*coordinates, [bounded](double x) {
            return !bounded || std::abs(x - 0.5) <= 0.5 + 1e-9;
          });

@@ -9,7 +9,7 @@ namespace {
 
 constexpr const char* format_name = "chronofleet surrogate";
 // docs/guide/surrogate.md describes it. Users keep these files, so every version stays readable.
-constexpr std::int64_t format_version = 1;
+constexpr std::int64_t format_version = 2;
 
 Surrogate from_table(const Table& table) {
   Surrogate surrogate{SurrogateInputs(table)};

@@ -40,12 +40,15 @@ void in_parallel(std::size_t count, std::size_t threads,
 }
 
 // An array's figures are over all of its entries, and about its mean history.
-Table score(const Response& response, const Matrix& values, const Vector& shares) {
+Table score(const Response& response, const Observations& observed, const Vector& shares) {
+  const Matrix& values = observed.values;
   if (response.constant()) return {{"r2", 1.0}, {"rmse", 0.0}};
   const Matrix centred = values.rowwise() - shares.transpose() * values;
-  const double variance = shares.dot(centred.array().square().rowwise().mean().matrix());
+  const double variance = shares.dot(observed.mean_squares(centred));
   const double error = shares.dot(response.squared_errors());
-  return {{"r2", 1 - error / variance}, {"rmse", std::sqrt(error)}};
+  Table figures{{"r2", 1 - error / variance}, {"rmse", std::sqrt(error)}};
+  if (response.logarithmic()) figures.set("scale", "log");
+  return figures;
 }
 
 // Up to `most` of the values that `score` compares. An array's are about its mean history too,
@@ -141,7 +144,7 @@ Training train_surrogate(SurrogateInputs inputs, const std::vector<Example>& exa
     Vector weights = shares(own.rows);
     weights /= weights.sum();
     if (name != clock_of(examples.front().outputs, options.along) || !response.constant())
-      surrogate.validation.set(name, score(response, own.values, weights));
+      surrogate.validation.set(name, score(response, own, weights));
     if (!response.constant()) {
       const Index most = std::min(surrogate_tuning.max_pairs_of_output,
                                   surrogate_tuning.max_pairs / std::ssize(names));

@@ -18,6 +18,11 @@ struct SurrogateTuning {
   double minor_component = 0.01;    // Of the variance; a quick fit does for these.
   double range_tolerance = 1e-9;    // A stored coordinate comes back a little changed.
   int range_gaps = 5;               // A sample stops a few gaps short of its bounds.
+  Index support_points = 500;       // Kept in the file, to tell a query that is far from all:
+  double support_gaps = 2.5;        // so many times as far as
+  double wide_gap = 0.95;           // this share of them are from their neighbours.
+  double log_ratio = 3;             // Within it, a logarithm is nearly a line.
+  double log_loss = 2;              // It may raise the plain RMS error by no more than this factor.
   double duplicate_spacing = 0.05;  // Nearer points give each other away in validation.
   int effect_pairs = 48;            // A rough measure of each axis's effect will do.
   double max_offset = 0.3;          // Of candidates about a badly predicted point:

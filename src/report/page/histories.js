@@ -23,15 +23,13 @@ function historiesSection() {
   const all = [...profiles, ...arrays];
   if (!all.length) return;
 
-  const coarser = ({ output, length }) => entry(summary.bands, output)?.mean.length < length / 2;
   const best = Boolean(own.winner) && !summary.pareto;
-  const whose = !own.winner ? "complete trials" : summary.pareto ? "trials on the front" : "runs of the best design";
+  const whose = !own.winner ? "complete trials" : summary.pareto ? "trials on the front" : summary.check?.trials ? "fresh runs of the best design" : "runs of the best design";
   const parent = section(!best ? "Histories" : grouped ? "The best design" : "The best trial");
   parent.append(note(
     numbers.length > 1 && (numbers.length < data.histories.trials ? `A random ${numbers.length} of the ${count(data.histories.trials)} ${whose}.` : `The ${whose}.`),
     !own.winner && levelNote,
     thinnedNote(runs),
-    runs.some(coarser) && "The bands above are worked out at fewer times, so they may miss a short peak or a fast vibration that shows here.",
     data.histories.more_outputs && "The JSON export has further outputs.",
   ));
   const panel = ({ name, traces, timed }) => ({ traces, x: timeAxis(timed), y: axis(name) });

@@ -68,7 +68,7 @@ async function main() {
   const drawn = (...parts) => (obstacle ? [] : parts);
   const parts = [
     ...drawn(frontSection, posteriorSection, predictiveSection, fitSection, noiseSection, progressSection),
-    ...drawn(sobolSection, surrogateSection, histogramSection, bandSection, historiesSection, scatterSection, parallelSection),
+    ...drawn(reliabilitySection, sobolSection, surrogateSection, histogramSection, bandSection, historiesSection, scatterSection, parallelSection),
     pictureSection,
     () => failureSection(!obstacle),
     ...drawn(timelineSection),

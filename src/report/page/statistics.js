@@ -1,4 +1,4 @@
-// Histograms and bands, Sobol indices, and a surrogate's predictions.
+// Histograms and bands, Sobol indices, what a failure is due to, and a surrogate's predictions.
 
 function histogramSection() {
   const shown = outputs.filter((column) => resultRows.some(column.has));
@@ -61,6 +61,29 @@ function sobolSection() {
   const parent = section("Sobol indices");
   parent.append(note("The lines are 95% intervals.", parameterCount > most && `Each output's ${most} largest are shown.`));
   pagedFigure(parent, names, (name) => name, panel, 6, { across: 2, height: 50 + 30 * Math.min(parameterCount, most), gap: [150, 76] });
+}
+
+function reliabilitySection() {
+  const points = (summary.design_points ?? []).slice(0, 6);
+  if (!points.length) return;
+  const most = 15;
+  const panel = ({ limit, share, reliability_index: index, importance }) => {
+    const ranked = Object.keys(importance).sort((a, b) => importance[b] - importance[a]).slice(0, most);
+    const bars = { type: "bar", orientation: "h", marker: { color: BLUE }, hoverinfo: "x", x: ranked.map((name) => importance[name]), y: range(ranked.length) };
+    return {
+      title: `${clipped(limit ?? "a crash", 26)}: index ${index.toFixed(2)}, ${Math.round(100 * share)}% of the chance`,
+      traces: [bars],
+      x: axis("importance", { range: [0, 1] }),
+      y: axis("", { tickvals: range(ranked.length), ticktext: distinctLabels(ranked, 18), autorange: "reversed", showgrid: false }),
+    };
+  };
+  const parent = section("Ways to fail");
+  parent.append(note(
+    "Each parameter's share in the scatter of the limit, at the most likely point of each region of failure.",
+    "The runs below were aimed at those regions, so far more of them fail than would by chance.",
+  ));
+  const rows = Math.min(Object.keys(summary.importance).length, most);
+  figure(parent, points.map(panel), { across: 2, height: 50 + 26 * rows, gap: [150, 76] });
 }
 
 function surrogateSection() {

@@ -70,14 +70,17 @@ class GpSearch final : public AdaptiveSearcher {
     // A long study can afford to follow a valley that it only crawls along.
     const double haste = std::min(
         bo_tuning.usual_trials * static_cast<double>(n) / static_cast<double>(budget_), 1.0);
+    const double patience = 1 - haste * haste;
     const bool settled = has_settled(history, usable, bo_tuning.settled_distance * haste * haste);
-    const auto take = [&](const std::optional<GpStep>& step, std::size_t from) {
+    const auto take = [&](std::optional<GpStep> step, std::size_t from) {
+      if (step)
+        step->frame_memory = std::lerp(bo_tuning.frame_memory, bo_tuning.patient_memory, patience);
       auto proposal = step ? take_step(history, *step, random) : std::nullopt;
       if (proposal) proposal->note.set("from", from);
       return proposal;
     };
     const std::size_t best = usable.front();
-    if (auto proposal = take(step_near_best(history, finished, settled, random), best))
+    if (auto proposal = take(step_near_best(history, finished, settled, patience, random), best))
       return proposal;
     if (const auto rival = settled && random.uniform() < bo_tuning.basin_share
                                ? find_other_basin(history, usable)
@@ -103,7 +106,7 @@ class GpSearch final : public AdaptiveSearcher {
   // Empty if this step is to look elsewhere.
   [[nodiscard]] std::optional<GpStep> step_near_best(const History& history,
                                                      const Numbers& finished, bool settled,
-                                                     Random& random) const {
+                                                     double patience, Random& random) const {
     const double spent =
         static_cast<double>(history.samples().size()) / static_cast<double>(budget_);
     const double closes_at = settled ? bo_tuning.settled_closing : bo_tuning.closing;
@@ -111,9 +114,10 @@ class GpSearch final : public AdaptiveSearcher {
       const double share = std::pow(bo_tuning.closing_radius, random.uniform());
       return local_step(history, finished, finished.front(), "local", share);
     }
-    const double odds = settled                     ? bo_tuning.settled_local_share
-                        : spent < bo_tuning.opening ? bo_tuning.opening_local_share
-                                                    : bo_tuning.local_share;
+    const double odds =
+        settled ? std::lerp(bo_tuning.settled_local_share, bo_tuning.patient_local_share, patience)
+        : spent < bo_tuning.opening ? bo_tuning.opening_local_share
+                                    : bo_tuning.local_share;
     return random.uniform() < odds ? local_step(history, finished, finished.front(), "local", 1)
                                    : std::nullopt;
   }

@@ -2,21 +2,13 @@
 
 #include <algorithm>
 
+#include "numerics/gaussian_process.hpp"
 #include "search/bayes_opt/tuning.hpp"
 #include "search/notes.hpp"
 #include "search/points.hpp"
 
 namespace chronofleet::detail {
 namespace {
-
-std::vector<Index> ordered_axes(const Domain& domain) {
-  std::vector<Index> ordered;
-  for (Index i = 0; const Axis& axis : domain.axes()) {
-    if (axis.ordered()) ordered.push_back(i);
-    ++i;
-  }
-  return ordered;
-}
 
 Matrix with_values(const Spectrum& spectrum, const Vector& values) {
   return spectrum.vectors * values.asDiagonal() * spectrum.vectors.transpose();
@@ -95,11 +87,11 @@ Matrix stored_map(const Domain& domain, const Table& fits) {
   return map;
 }
 
-void store_map(const Domain& domain, const Matrix& map, Table& fits) {
+void store_map(const Domain& domain, const Matrix& map, double memory, Table& fits) {
   const std::vector<Index> ordered = ordered_axes(domain);
   const Spectrum spectrum = singular_spectrum(map(ordered, ordered));
   Eigen::ArrayXd stretches = spectrum.values.array().max(1e-300).log();
-  stretches = (bo_tuning.frame_memory * (stretches - stretches.mean()))
+  stretches = (memory * (stretches - stretches.mean()))
                   .min(bo_tuning.max_stretch)
                   .max(-bo_tuning.max_stretch);
   const Matrix logarithm = with_values(spectrum, stretches);

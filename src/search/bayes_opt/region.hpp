@@ -37,6 +37,6 @@ class TrustRegion {
 
 /// The map of the frame that `fits` holds, or the identity. It keeps volumes, and categories.
 [[nodiscard]] Matrix stored_map(const Domain& domain, const Table& fits);
-void store_map(const Domain& domain, const Matrix& map, Table& fits);
+void store_map(const Domain& domain, const Matrix& map, double memory, Table& fits);
 
 }  // namespace chronofleet::detail

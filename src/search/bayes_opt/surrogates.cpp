@@ -93,8 +93,9 @@ std::function<bool(const Point&)> near_successes(const Domain& domain, TrainingS
 // One at least of the `chosen` samples must be usable. The value to improve on is the best in the
 // region.
 Acquisition fit_surrogates(const History& history, std::span<const std::size_t> chosen,
-                           const TrustRegion& region, double exploration, Table& fits,
-                           Random& random) {
+                           const GpStep& step, Table& fits, Random& random) {
+  const TrustRegion& region = step.region;
+  const double exploration = step.exploration;
   const Domain& domain = history.domain();
   std::vector<const Sample*> finished;
   for (const std::size_t number : history.usable(chosen)) finished.push_back(&history[number]);
@@ -129,7 +130,7 @@ Acquisition fit_surrogates(const History& history, std::span<const std::size_t> 
     GaussianProcess::Data data = objective.data(domain);
     data.frame = region.frame();
     GaussianProcess model = fit_objective(data, fits, random).model;
-    if (data.frame.turns()) store_map(domain, model.frame().map, fits);
+    if (data.frame.turns()) store_map(domain, model.frame().map, step.frame_memory, fits);
     const auto outside = [&region](const Point& point) { return !region.contains(point); };
     if (!std::ranges::all_of(within_limits, outside)) std::erase_if(within_limits, outside);
     // The model's value rather than the observed one, which may be luck.
@@ -189,7 +190,7 @@ std::optional<Proposal> take_step(const History& history, const GpStep& step, Ra
                     std::back_inserter(chosen));
 
   Table fits = last_fits(history, step.kind);
-  auto point = fit_surrogates(history, chosen, step.region, step.exploration, fits, random)
+  auto point = fit_surrogates(history, chosen, step, fits, random)
                    .maximise(history, step.region, step.incumbents, random);
   if (!point) return std::nullopt;
   return Proposal{std::move(*point), {{step.kind, std::move(fits)}}};

@@ -3,6 +3,7 @@
 #include <string>
 
 #include "search/bayes_opt/acquisition.hpp"
+#include "search/bayes_opt/tuning.hpp"
 #include "search/searcher.hpp"
 
 namespace chronofleet::detail {
@@ -19,6 +20,8 @@ struct GpStep {
   double exploration;
   /// The finished samples that the models see. One at least must be usable.
   Numbers modelled;
+  /// The share of the frame's stretch that the note keeps.
+  double frame_memory = bo_tuning.frame_memory;
 };
 
 /// Fits Gaussian processes to the objectives, the limits and the failures, allows for the pending

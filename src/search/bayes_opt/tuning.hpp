@@ -15,13 +15,15 @@ struct BayesOptTuning {
   double model_reach = 6;            // In radii. Half of a local model may be dropped beyond it.
   std::size_t max_turned_axes = 30;  // A frame has n² numbers to learn, and to store.
   double frame_memory = 0.98;        // Of its logarithm, each step: a chance stretch fades.
+  double patient_memory = 0.995;     // In a long study, which can learn a narrower valley.
   double max_stretch = 9;            // A logarithm. Beyond it, rounding spoils the frame.
   double settled_distance = 0.02;    // A best point that moves less has found its valley,
   double usual_trials = 20;          // with up to so many trials for each parameter.
   double opening = 0.25;             // Of the budget. Until then,
   double opening_local_share = 0.5;  // only so many steps are local;
   double local_share = 0.9;          // and then so many,
-  double settled_local_share = 0.1;  // or so many once the best has settled.
+  double settled_local_share = 0.1;  // or so many once the best has settled,
+  double patient_local_share = 0.5;  // and in a long study, so many.
   double closing = 0.75;  // From here on all are, since a discovery could not be followed up,
   double settled_closing = 0.85;     // or from here.
   double closing_radius = 0.1;       // They take a share of the radius, down to this.

@@ -156,7 +156,7 @@ void CmaDistribution::widen_discrete_axes() {
     const Axis& axis = domain_->axes()[ordered_[static_cast<std::size_t>(j)]];
     if (!axis.discrete()) continue;
     const double x = axis.snap(mean_(j));
-    const double gap = std::max(axis.neighbour(x, 1) - x, x - axis.neighbour(x, -1));
+    const double gap = axis.cell(x);
     widening_(j) = std::max(1.0, gap / 2 / deviations / (step_ * root_.row(j).norm()));
   }
 }

@@ -111,8 +111,7 @@ std::optional<Cluster> PeakSearch::laplace_at(std::size_t number) const {
     const double x = peak.point[static_cast<std::size_t>(i)];
     // An unbounded axis has its prior among the residuals.
     stacked(stacked.rows() - size + i, i) = axis.bounded() ? std::sqrt(precisions[i]) : 1e-3;
-    if (axis.discrete()) cells[i] = std::max(axis.neighbour(x, 1) - x, x - axis.neighbour(x, -1));
-    ++i;
+    cells[i++] = axis.cell(x);
   }
   const Spectrum spectrum = singular_spectrum(stacked);
   const Matrix root = spectrum.vectors * spectrum.values.cwiseInverse().asDiagonal();

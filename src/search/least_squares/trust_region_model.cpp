@@ -87,8 +87,7 @@ Vector TrustRegionModel::sampling_radii(double distance) const {
   for (Index k = 0; const std::size_t i : axes_) {
     const Axis& axis = history_.domain().axes()[i];
     if (axis.discrete()) {
-      const double cell = std::max(axis.neighbour(centre_[i], 1) - centre_[i],
-                                   centre_[i] - axis.neighbour(centre_[i], -1));
+      const double cell = axis.cell(centre_[i]);
       sampling_radii[k] = std::max(sampling_radii[k], cell > 0 ? cell * scales_[k] : 1e9);
     }
     ++k;

@@ -55,7 +55,7 @@ Keys differences(const Plan& a, const Plan& b) {
   const std::string workflow = workflow_name(a.study);
   Keys exempt{"run", workflow + ".trials"};
   // A file is known by its contents.
-  for (const std::string& key : {workflow + ".data", workflow + ".cases"}) {
+  for (const std::string& key : {workflow + ".data", workflow + ".cases", workflow + ".draws"}) {
     const auto path_in = [&](const Value& study) {
       const Table& options = study.table().at(workflow).table();
       return options.at(key.substr(workflow.size() + 1)).is_text();

@@ -114,6 +114,9 @@ Named<DataFile> data_files(const Study& study) {
           const Value& cases = options.cases;
           if (cases.is_text() || (cases.is_table() && cases.table().contains("file")))
             add_data_files(key + ".cases", cases, files);
+        } else if constexpr (requires { options.draws; }) {
+          if (!options.draws.is_null())
+            files.set(key + ".draws", parse_data_file(key + ".draws", options.draws));
         } else if constexpr (requires { options.experiments; }) {
           add_data_files(key + ".data", options.data, files);
           for (std::size_t i = 0; const Experiment& experiment : options.experiments)
@@ -122,6 +125,15 @@ Named<DataFile> data_files(const Study& study) {
       },
       study.workflow);
   return files;
+}
+
+std::vector<std::string> reused_folders(const Study& study) {
+  return std::visit(
+      [](const auto& options) -> std::vector<std::string> {
+        if constexpr (requires { options.reuse; }) return options.reuse;
+        return {};
+      },
+      study.workflow);
 }
 
 namespace {
@@ -159,8 +171,9 @@ Plan read_plan(const Study& study, Registry registry) {
   if (!plan.code_source) (void)parse_model(plan.study.model);
   (void)parameter_units(plan);
   (void)output_units(plan);
-  for (const auto& [key, file] : data_files(plan.study))
-    plan.sheets.set(key, read_named_sheet(plan.study, key, file));
+  for (const auto& [key, file] : data_files(plan.study)) {
+    if (!plan.sheets.contains(key)) plan.sheets.set(key, read_named_sheet(plan.study, key, file));
+  }
   plan.study.frames = {};
   return plan;
 }

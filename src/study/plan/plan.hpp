@@ -46,6 +46,10 @@ struct Plan {
   /// Set while the model is that of its `data`, and its code has not been taken from there.
   std::optional<CodeSource> code_source{};
   Versions versions{};
+  /// So many of its first trials are runs of the studies in `reuse`. They add to its budget.
+  std::int64_t reused = 0;
+  /// Warnings about what it took from other studies.
+  List cautions{};
 
   [[nodiscard]] const WorkflowKind& kind() const { return *registry[study.workflow.index()]; }
 };
@@ -59,6 +63,9 @@ class ModelChangedError : public InputError {
 /// The files that the study names, by key: "doe.cases", "estimate.data.1" and so on. Throws
 /// InputError.
 [[nodiscard]] Named<DataFile> data_files(const Study& study);
+/// The study's `reuse`, if its workflow has that.
+[[nodiscard]] std::vector<std::string> reused_folders(const Study& study);
+
 /// Those that the model declares, and those of the study's `units`. Throws InputError.
 [[nodiscard]] Table parameter_units(const Plan& plan);
 [[nodiscard]] Table output_units(const Plan& plan);

@@ -4,6 +4,7 @@
 
 #include "core/axis.hpp"
 #include "core/json.hpp"
+#include "core/marginal.hpp"
 #include "core/names.hpp"
 #include "input/text_file.hpp"
 #include "input/toml_file.hpp"
@@ -195,11 +196,11 @@ Distribution read_distribution(const std::string& key, const Value& value) {
   if (!value.is_table()) return fixed(value);
   std::optional<Distribution> found;
   for (const auto& [name, arguments] : value.table()) {
-    if (name == "step" || name == "knots" || name == "duration") continue;
+    if (name == "step" || name == "knots" || name == "duration" || name == "bounds") continue;
     const auto kind = std::ranges::find(distribution_names, name);
     if (kind == distribution_names.end()) {
       std::vector<std::string> valid(distribution_names.begin(), distribution_names.end());
-      valid.emplace_back("step");
+      valid.insert(valid.end(), {"step", "bounds"});
       throw InputError(key + "." + name,
                        fmt::format("unknown distribution. {}", suggest(name, valid)));
     }
@@ -211,7 +212,9 @@ Distribution read_distribution(const std::string& key, const Value& value) {
   }
   if (!found) throw InputError(key, "it has no distribution. Write, say, { uniform = [0, 1] }.");
   for_each_option(*found, FieldReader(key, value));
-  return *found;
+  if (!found->bounds) return *found;
+  const auto [low, high] = bounds_of(key, *found);
+  return truncated(*found, low, high);
 }
 
 bool holds_comparison(const Value& value) {

@@ -86,11 +86,13 @@ bool at_highest_level(const Table& summary, const TrialRecord& trial) {
   return level == nullptr || *level == fidelity->table().at("levels").list().back();
 }
 
-// The best is a point, which several trials may share. A front's members have one each.
+// A winner is a point, which several trials may share.
 std::set<std::int64_t> points_of(const std::vector<std::int64_t>& winners,
                                  const StoreReader& store) {
-  if (winners.size() != 1) return {winners.begin(), winners.end()};
-  return {store.row(winners[0]).value_or(Row()).trial.point};
+  std::set<std::int64_t> points;
+  for (const std::int64_t winner : winners)
+    points.insert(store.row(winner).value_or(Row()).trial.point);
+  return points;
 }
 
 // All that takes a pass over the trials.

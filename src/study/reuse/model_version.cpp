@@ -101,9 +101,10 @@ ModelVersion::ModelVersion(const StoreReader& store, const Table* loaded, const 
   }
   if (!changes_.empty()) {
     // The new model may read other files.
-    versions_.files = {};
+    files_read_ = std::exchange(versions_.files, {});
     versions_.held = {};
   }
+  if (changes_.empty()) files_read_ = versions_.files;
   Table all = parts_;
   if (!versions_.revision.empty()) all.set("", versions_.revision);
   fingerprint_ = digest(all);

@@ -51,6 +51,9 @@ class ModelVersion {
   [[nodiscard]] const std::string& fingerprint() const { return fingerprint_; }
   [[nodiscard]] Versions& versions() { return versions_; }
 
+  /// Those that the stored trials read, even if the model has changed since.
+  [[nodiscard]] const Table& files_read() const { return files_read_; }
+
   /// Takes in a worker's TrialObservations, and returns the parts that are not this version's.
   [[nodiscard]] std::vector<std::string> hear(const Table& seen);
   /// True if the model has been seen to write it.
@@ -67,6 +70,7 @@ class ModelVersion {
   Versions versions_;
   std::vector<std::string> changes_;
   std::string fingerprint_;
+  Table files_read_;
   Table news_;
 };
 

@@ -15,6 +15,7 @@
 #include "workflows/calibrate/predictive.hpp"
 #include "workflows/calibrate/text.hpp"
 #include "workflows/common/fit_answer.hpp"
+#include "workflows/common/step_effects.hpp"
 #include "workflows/common/text.hpp"
 
 namespace chronofleet::detail {
@@ -32,7 +33,8 @@ std::int64_t points_for(const CalibrateOptions& options, const Domain& domain, s
 class Calibrate final : public Workflow {
  public:
   Calibrate(const Plan& plan, const CalibrateOptions& options)
-      : domain_(plan.study.parameters, plan.study.constraints),
+      : parameters_(plan.study.parameters),
+        domain_(plan.study.parameters, plan.study.constraints),
         groups_(plan.study.parameters, std::max<std::int64_t>(std::ssize(options.experiments), 1)),
         points_(points_for(options, domain_, groups_.size())),
         seed_(static_cast<std::uint64_t>(plan.study.seed)),
@@ -184,6 +186,34 @@ class Calibrate final : public Workflow {
            "\n";
   }
 
+  [[nodiscard]] std::vector<Config> posterior() const override {
+    // More than are effective, so that resampling adds next to no error.
+    constexpr Index count = 4096;
+    std::vector<Config> rows;
+    if (!likeliest()) return rows;
+    Random random(seed_, -3);
+    for (const Index point : resample(importance_weights().weights, count, random)) {
+      Config& row =
+          rows.emplace_back(domain_.config(sampler_.points()[static_cast<std::size_t>(point)]));
+      for (const auto& [name, distribution] : parameters_) {
+        if (distribution.kind == Distribution::Kind::fixed) row.erase(name);
+      }
+    }
+    return rows;
+  }
+
+  [[nodiscard]] std::vector<std::int64_t> telling_trials() const override {
+    return likeliest() ? groups_.trials_of(first() + static_cast<std::int64_t>(*likeliest()))
+                       : std::vector<std::int64_t>();
+  }
+
+  [[nodiscard]] std::vector<StepEffect> step_effects(const StoreReader& store,
+                                                     const RefinedTrials& trials) const override {
+    const Experiments* experiments = likelihood_.experiments();
+    if (experiments == nullptr) return {};
+    return {fit_effect(*experiments->scoring(), store, trials)};
+  }
+
   [[nodiscard]] std::vector<Curves> autocorrelations() const {
     const auto& pilot = likelihood_.pilot();
     return pilot ? autocorrelation_curves(*pilot->misfit, pilot->quality) : std::vector<Curves>();
@@ -316,6 +346,7 @@ class Calibrate final : public Workflow {
       warnings.emplace_back(warning);
   }
 
+  const Space& parameters_;
   Domain domain_;
   Groups groups_;
   std::int64_t points_;

@@ -6,7 +6,8 @@
 
 namespace chronofleet::detail {
 
-void check_conditions(const Plan& plan, const std::string& key, const Space& conditions) {
+void check_conditions(const Plan& plan, const std::string& key, const Space& conditions,
+                      const std::vector<std::string>& drawn) {
   Study together = plan.study;
   for (const auto& [name, distribution] : conditions) {
     const Distribution* also = plan.study.parameters.find(name);
@@ -18,7 +19,7 @@ void check_conditions(const Plan& plan, const std::string& key, const Space& con
   }
   try {
     (void)Domain(conditions);
-    check_parameters(together, plan.model);
+    check_parameters(together, plan.model, drawn);
   } catch (const InputError& error) {
     const std::string_view prefix = "parameters.";
     if (!error.key().starts_with(prefix)) throw;

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "core/json.hpp"
 #include "core/knots.hpp"
 #include "core/names.hpp"
 #include "study/plan/study_table.hpp"
@@ -23,6 +24,9 @@ std::vector<std::string> parameter_names(const Plan& plan) {
   add(plan.study.parameters);
   for (const ParameterInfo& parameter : plan.model.parameters) names.push_back(parameter.name);
   add(added_parameters(plan.study));
+  if (const Sheet* draws = plan.sheets.find(workflow_name(plan.study) + ".draws")) {
+    for (const Column& column : draws->columns) names.push_back(column.name);
+  }
   return names;
 }
 
@@ -40,6 +44,26 @@ std::vector<std::string> number_names(const Outputs& outputs) {
     if (std::holds_alternative<double>(output)) names.push_back(name);
   }
   return names;
+}
+
+void check_objectives(const std::string& key, const std::string& objective, Mode mode,
+                      const Table& objectives) {
+  if (!objective.empty())
+    throw InputError(key + ".objective", "'objectives' is given too. Keep one of the two.");
+  if (mode != Mode::min)
+    throw InputError(key + ".mode", "each of 'objectives' has its own. Remove it.");
+  for (const auto& [formula, own] : objectives) {
+    if (own != "min" && own != "max") {
+      throw InputError(fmt::format("{}.objectives.{}", key, formula),
+                       fmt::format(R"(it is {:.80}, but must be "min" or "max".)", to_json(own)));
+    }
+  }
+  if (objectives.size() == 1) {
+    throw InputError(
+        key + ".objectives",
+        fmt::format("a front needs two or more. For one, write objective = {} and mode = {}.",
+                    to_json(objectives.begin()->name), to_json(objectives.begin()->value)));
+  }
 }
 
 Goal::Goal(const Plan& plan, const std::string& objective_key, const std::string& objective,

@@ -50,6 +50,10 @@ class Goal {
   std::vector<Expression> limits_;
 };
 
+/// For a workflow's table, under `key`, that has `objectives`. Throws InputError.
+void check_objectives(const std::string& key, const std::string& objective, Mode mode,
+                      const Table& objectives);
+
 /// The names of the outputs that are single numbers.
 [[nodiscard]] std::vector<std::string> number_names(const Outputs& outputs);
 

@@ -2,7 +2,15 @@
 
 #include <fmt/format.h>
 
+#include <numeric>
+
 namespace chronofleet::detail {
+
+std::vector<std::int64_t> Groups::trials_of(std::int64_t point) const {
+  std::vector<std::int64_t> numbers(static_cast<std::size_t>(size_));
+  std::iota(numbers.begin(), numbers.end(), point * size_);
+  return numbers;
+}
 
 std::size_t Groups::in_trials(std::size_t points) const {
   constexpr std::size_t largest = std::numeric_limits<std::size_t>::max();

@@ -18,6 +18,7 @@ class Groups {
   [[nodiscard]] std::size_t member(std::int64_t number) const {
     return static_cast<std::size_t>(number % size_);
   }
+  [[nodiscard]] std::vector<std::int64_t> trials_of(std::int64_t point) const;
   /// A count of points as one of trials. The largest count stays the largest.
   [[nodiscard]] std::size_t in_trials(std::size_t points) const;
 

@@ -37,6 +37,18 @@ void Objective::assess(TrialRecord& trial) {
     fail_trial(trial, "the objective is NaN or infinite, although the outputs are finite");
 }
 
+void Objective::assess_several(TrialRecord& trial) {
+  if (!check_outputs(trial)) return;
+  Table own;
+  Table values;
+  goal_.derive(trial, own, values);
+  for (const auto& [formula, value] : values) {
+    if (!std::isfinite(value.number()))
+      return fail_trial(trial, "the objective \"" + formula +
+                                   "\" is NaN or infinite, although the outputs are finite");
+  }
+}
+
 void Objective::explain_failures() const {
   if (suspicion_) throw InputError(*suspicion_);
 }

@@ -17,6 +17,8 @@ class Objective {
   [[nodiscard]] bool check_outputs(TrialRecord& trial);
   /// That, and sets its one objective.
   void assess(TrialRecord& trial);
+  /// That, and fails it unless each of several objectives is finite.
+  void assess_several(TrialRecord& trial);
   /// Once for each trial.
   void ended(const TrialRecord& trial) {
     any_complete_ = any_complete_ || trial.status == Status::complete;

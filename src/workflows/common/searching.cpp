@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <cmath>
+#include <span>
 
 #include "core/declared.hpp"
 #include "core/json.hpp"
@@ -11,6 +12,7 @@
 #include "search/registry.hpp"
 #include "study/plan/outside_searcher.hpp"
 #include "study/plan/study_table.hpp"
+#include "study/reuse/earlier_runs.hpp"
 
 namespace chronofleet::detail {
 namespace {
@@ -19,9 +21,7 @@ constexpr const char* state_key = "searcher";
 
 // As the axis spells it. Empty if it is none of the axis's values.
 std::optional<Value> value_on(const Axis& axis, const Value& given) {
-  const bool listed =
-      axis.kind() == Distribution::Kind::choice || axis.kind() == Distribution::Kind::grid;
-  if (!listed && !given.is_number()) return std::nullopt;
+  if (!axis.listed() && !given.is_number()) return std::nullopt;
   const double x = axis.coordinate(given);
   if (!std::isfinite(x) || (axis.bounded() && std::abs(x - 0.5) > 0.5 + 1e-12)) return std::nullopt;
   return axis.discrete() ? axis.value(x) : Value(given.number());
@@ -35,7 +35,9 @@ SearchingWorkflow::SearchingWorkflow(const Plan& plan, std::optional<std::int64_
       key_(workflow_name(plan.study)),
       domain_(plan.study.parameters, plan.study.constraints),
       history_(domain_),
-      budget_(checked_budget(key_ + ".trials", trials.value_or(std::max<std::int64_t>(
+      trials_a_point_(trials_a_point),
+      budget_(reused_points() +
+              checked_budget(key_ + ".trials", trials.value_or(std::max<std::int64_t>(
                                                    50, 20 * std::ssize(domain_.axes()))))),
       search_budget_(std::max<std::int64_t>(budget_ - superseded_points(plan, trials_a_point), 1)) {
   if (domain_.axes().empty()) throw nothing_varies("search");
@@ -70,6 +72,40 @@ Config SearchingWorkflow::starting_point(const std::string& key, const Value& gi
         key, fmt::format("this point breaks the constraint \"{}\". Move it.", constraint->text()));
   }
   return config;
+}
+
+std::optional<Config> SearchingWorkflow::within_domain(const Config& params) const {
+  Config config = domain_.config(Point(domain_.dimensions(), 0.5));
+  for (const Axis& axis : domain_.axes()) {
+    const Value* given = find_value(params, axis.name());
+    if (given == nullptr || value_on(axis, *given) != *given) return std::nullopt;
+    set_value(config, axis.name(), *given);
+  }
+  return domain_.violated(config) == nullptr ? std::optional(config) : std::nullopt;
+}
+
+void SearchingWorkflow::reuse(const Plan& /*source*/, std::vector<Row> rows,
+                              std::vector<Row>& chosen) {
+  const auto size = static_cast<std::size_t>(trials_a_point_);
+  Visited taken;
+  for (std::size_t i = 0; i < chosen.size(); i += size)
+    taken.insert(domain_.point(chosen[i].trial.params));
+  for (std::size_t first = 0; first + size <= rows.size(); ++first) {
+    const std::optional<Config> config = within_domain(rows[first].trial.params);
+    if (!config || taken.contains(domain_.point(*config))) continue;
+    std::vector<Row> members;
+    for (const Row& row : std::span(rows).subspan(first, size)) {
+      const Candidate wanted = as_member(*config, members.size());
+      if (row.trial.status != Status::complete || row.trial.params != wanted.config ||
+          (wanted.stream && row.trial.seed != trial_seed(seed(), *wanted.stream)))
+        break;
+      members.push_back(row);
+      for (const auto& [name, value] : wanted.note) members.back().note.set(name, value);
+    }
+    if (members.size() < size) continue;
+    taken.insert(domain_.point(*config));
+    for (Row& member : members) adopt(std::move(member), chosen, trials_a_point_);
+  }
 }
 
 void SearchingWorkflow::use_search(const std::string& name, std::vector<std::string> also_valid) {
@@ -111,7 +147,10 @@ void SearchingWorkflow::check_can_ask() const {
 }
 
 std::optional<Candidate> SearchingWorkflow::propose(std::int64_t number) {
-  if (const auto own = static_cast<std::size_t>(number) - superseded_; own < starts_.size())
+  const auto reused = static_cast<std::size_t>(reused_points());
+  if (const auto own = static_cast<std::size_t>(number) - std::max(superseded_, reused);
+      own < starts_.size() &&
+      !(reused > superseded_ && history_.has_tried(domain_.point(starts_[own]))))
     return Candidate{starts_[own]};
   if (searcher_) {
     Random random(seed(), number);

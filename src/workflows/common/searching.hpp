@@ -17,6 +17,7 @@ class SearchingWorkflow : public Workflow {
   [[nodiscard]] std::size_t batch() const override;
   void check_can_ask() const override;
 
+  void reuse(const Plan& source, std::vector<Row> rows, std::vector<Row>& chosen) final;
   std::optional<Candidate> ask(std::int64_t number) override;
   void started(const Config& config, const Table& note) override;
   void explain_failures() const override;
@@ -27,6 +28,11 @@ class SearchingWorkflow : public Workflow {
   SearchingWorkflow(const Plan& plan, std::optional<std::int64_t> trials, const List& start,
                     std::int64_t trials_a_point = 1);
 
+  /// One of the trials of a point with these parameters.
+  [[nodiscard]] virtual Candidate as_member(Config config, std::size_t /*member*/) const {
+    return {std::move(config)};
+  }
+  [[nodiscard]] std::int64_t reused_points() const { return plan_.reused / trials_a_point_; }
   /// The points that the searcher has, which leaves out those that are superseded.
   [[nodiscard]] std::int64_t search_budget() const { return search_budget_; }
 
@@ -53,12 +59,15 @@ class SearchingWorkflow : public Workflow {
   [[nodiscard]] Config starting_point(const std::string& key, const Value& given) const;
   [[nodiscard]] std::optional<Candidate> propose(std::int64_t number);
   [[nodiscard]] std::optional<Candidate> ask_outside(std::int64_t number);
+  /// The parameters of [parameters], if they are a point of the domain.
+  [[nodiscard]] std::optional<Config> within_domain(const Config& params) const;
   [[nodiscard]] Config checked(const Config& proposed) const;
 
   const Plan& plan_;
   std::string key_;
   Domain domain_;
   History history_;
+  std::int64_t trials_a_point_;
   std::int64_t budget_;
   std::int64_t search_budget_;
   std::size_t superseded_ = 0;

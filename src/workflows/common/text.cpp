@@ -24,7 +24,83 @@ std::string objective_of(const std::string& formula, const Table& summary) {
   return "the model's output";
 }
 
+Table params_of(const Value& member) { return by_knot(member.table().at("params").table()); }
+
+// Those that tell the members apart, as many as a line has room for.
+std::vector<std::string> parameters_shown(const List& front) {
+  constexpr std::size_t most = 6;
+  const Table first = params_of(front.front());
+  std::vector<std::string> names;
+  for (const auto& [name, value] : first) {
+    const auto differs = [&](const Value& member) {
+      const Table own = params_of(member);
+      const Value* other = own.find(name);
+      return other == nullptr || *other != value;
+    };
+    if (front.size() == 1 || std::ranges::any_of(front, differs)) names.push_back(name);
+  }
+  names.resize(std::min(names.size(), most));
+  return names;
+}
+
+// Those of a winner's outputs that the limits read.
+std::vector<std::string> limited_outputs(const Table& winner,
+                                         const std::vector<std::string>& limits) {
+  std::vector<std::string> names;
+  for (const std::string& text : limits) {
+    for (const Expression limit("", text); const std::string& name : limit.names()) {
+      if (winner.at("outputs").table().contains(name) && std::ranges::count(names, name) == 0)
+        names.push_back(name);
+    }
+  }
+  return names;
+}
+
 }  // namespace
+
+std::string describe_front(const Table& summary, const std::vector<std::string>& limits) {
+  const List& front = summary.at("pareto").list();
+  const Table& objectives = summary.at("objectives").table();
+  constexpr std::size_t most_rows = 10;
+  if (front.empty()) return "";
+  const std::vector<std::string> parameters = parameters_shown(front);
+  std::vector<std::vector<std::string>> rows{{"trial"}};
+  for (const auto& [formula, mode] : objectives)
+    rows[0].push_back(fmt::format("{} ({})", formula, mode.text()));
+  std::vector<std::string> limited = limited_outputs(front.front().table(), limits);
+  std::erase_if(limited,
+                [&objectives](const std::string& name) { return objectives.contains(name); });
+  rows[0].insert(rows[0].end(), limited.begin(), limited.end());
+  rows[0].insert(rows[0].end(), parameters.begin(), parameters.end());
+  const std::size_t shown = std::min(front.size(), most_rows);
+  for (std::size_t i = 0; i < shown; ++i) {
+    const Value& picked = front[shown > 1 ? i * (front.size() - 1) / (shown - 1) : 0];
+    const Table& member = picked.table();
+    const Table params = params_of(picked);
+    auto& row = rows.emplace_back(1, brief(member.at("trial")));
+    for (const auto& entry : member.at("objectives").table()) row.push_back(brief(entry.value));
+    for (const std::string& name : limited)
+      row.push_back(brief(member.at("outputs").table().at(name)));
+    for (const std::string& name : parameters) {
+      const Value* value = params.find(name);
+      row.push_back(value != nullptr ? brief(*value) : "");
+    }
+  }
+  return fmt::format("\nPareto front: {}{}\n{}",
+                     counted(std::ssize(front), summary.contains("designs") ? "design" : "trial"),
+                     shown < front.size() ? fmt::format(", of which {} are shown", shown) : "",
+                     aligned(rows));
+}
+
+std::string describe_limited(const Table& summary, const std::vector<std::string>& limits,
+                             std::string_view heading) {
+  if (!summary.at("best").is_table()) return {};
+  const Table& best = summary.at("best").table();
+  std::vector<std::string> values;
+  for (const std::string& name : limited_outputs(best, limits))
+    values.push_back(fmt::format("{} = {}", name, brief(best.at("outputs").table().at(name))));
+  return values.empty() ? "" : fmt::format("{}: {}.\n", heading, join_words(values));
+}
 
 Answer answer_under(const Table& summary, const char* key, std::string text) {
   const Value* found = summary.find(key);
@@ -44,7 +120,7 @@ Answer answer_under(const Table& summary, const char* key, std::string text) {
 std::string describe_goal(const Table& summary, const std::string& objective,
                           const std::vector<std::string>& limits, std::string_view scope) {
   if (summary.contains("pareto"))
-    return limits.empty() ? "" : fmt::format("\nLimits: {}.\n", join_words(limits));
+    return limits.empty() ? "" : fmt::format("\nLimits: {}{}.\n", join_words(limits), scope);
   return fmt::format("\nGoal: {} {}{}.\n", summary.at("mode") == "max" ? "maximise" : "minimise",
                      objective_of(objective, summary),
                      limits.empty() ? "" : fmt::format(", with {}{}", join_words(limits), scope));

@@ -17,6 +17,15 @@ namespace chronofleet::detail {
 /// The summary's "best", with any standard errors.
 [[nodiscard]] std::string describe_best(const Table& summary,
                                         const std::vector<std::vector<std::string>>& more = {});
+/// A line with the outputs of the summary's "best" that the limits read, if there are any.
+[[nodiscard]] std::string describe_limited(const Table& summary,
+                                           const std::vector<std::string>& limits,
+                                           std::string_view heading);
+
+/// The summary's "pareto", with the outputs that the limits read.
+[[nodiscard]] std::string describe_front(const Table& summary,
+                                         const std::vector<std::string>& limits);
+
 /// A line for the strong ones among the summary's "correlation", if there are any.
 [[nodiscard]] std::string describe_correlations(const Table& summary);
 

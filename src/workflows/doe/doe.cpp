@@ -8,8 +8,8 @@
 #include "search/history.hpp"
 #include "study/plan/study_table.hpp"
 #include "study/workflow_kind.hpp"
+#include "workflows/common/cases.hpp"
 #include "workflows/common/extensions.hpp"
-#include "workflows/doe/cases.hpp"
 
 namespace chronofleet::detail {
 namespace {
@@ -33,18 +33,19 @@ std::vector<std::int64_t> level_counts(const Domain& domain, const Value& levels
   std::vector<std::int64_t> counts;
   double size = 1;
   for (const Axis& axis : domain.axes()) {
-    const bool listed =
-        axis.kind() == Distribution::Kind::choice || axis.kind() == Distribution::Kind::grid;
+    const bool measured = axis.kind() == Distribution::Kind::empirical;
+    const bool listed = axis.listed() && !measured;
     // A count under a profile's name is for each of its knots.
     const std::string profile(profile_name(axis.name()));
     const bool whole =
         !profile.empty() && levels.is_table() && !levels.table().contains(axis.name());
     const std::string& name = whole ? profile : axis.name();
     const Value* own = levels.is_table() ? levels.table().find(name) : nullptr;
-    std::int64_t count = axis.count() > 0 ? axis.count() : default_levels;
+    std::int64_t count = axis.count() > 0 && !measured ? axis.count() : default_levels;
     if (own != nullptr) count = level_count("doe.levels." + name, *own);
     if (!levels.is_null() && !levels.is_table() &&
-        (axis.count() == 0 || axis.kind() == Distribution::Kind::uniform || axis.logarithmic())) {
+        (axis.count() == 0 || measured || axis.kind() == Distribution::Kind::uniform ||
+         axis.logarithmic())) {
       count = level_count("doe.levels", levels);
     }
     if (axis.count() > 0) count = listed ? axis.count() : std::min(count, axis.count());
@@ -106,6 +107,8 @@ class Doe final : public Workflow {
   [[nodiscard]] std::vector<std::string> listed_parameters() const override { return cases_.names; }
   [[nodiscard]] bool has_listed_points() const override { return !design_; }
   [[nodiscard]] std::string method() const override { return name_; }
+
+  [[nodiscard]] bool reuses_equal_runs() const override { return true; }
 
   std::optional<Candidate> ask(std::int64_t number) override {
     if (!points_) return Candidate{cases_.configs.at(static_cast<std::size_t>(number))};
@@ -193,6 +196,19 @@ class DoeKind final : public WorkflowKind {
   [[nodiscard]] Answer answer(const Table& summary, const Study* /*study*/) const override {
     return {.usable = summary.at("counts").table().at("complete") != 0};
   }
+  // On a lattice it avoids repeats, which a sample would have.
+  [[nodiscard]] bool samples_inputs(const Study& study) const override {
+    const auto design = std::get<DoeOptions>(study.workflow).design;
+    return design && *design != Design::factorial && !Domain(study.parameters).discrete();
+  }
+
+  [[nodiscard]] bool accepts(Study& study, const Table& /*question*/) const override {
+    if (!samples_inputs(study)) return false;
+    const DoeOptions options = std::get<DoeOptions>(study.workflow);
+    study.workflow = UqOptions{.design = Sampling::random, .trials = options.trials};
+    return true;
+  }
+
   void keep_choices(Study& asked, const Study& stored) const override {
     auto& now = std::get<DoeOptions>(asked.workflow);
     const auto& before = std::get<DoeOptions>(stored.workflow);

@@ -5,6 +5,7 @@
 #include "workflows/common/experiments.hpp"
 #include "workflows/common/fit_answer.hpp"
 #include "workflows/common/grouped_search.hpp"
+#include "workflows/common/step_effects.hpp"
 #include "workflows/common/text.hpp"
 #include "workflows/estimate/figures.hpp"
 
@@ -20,11 +21,12 @@ class Estimate final : public GroupedSearch {
                           : std::nullopt,
                       options.start, tests),
         rule_(options.rule),
-        starts_(std::ssize(options.start)),
+        starts_(std::ssize(options.start) + reused_points()),
         experiments_(plan, as_experiment(options), options.experiments, options.rule, domain()) {
     if (options.search == "auto" || options.search == "gauss-newton") {
       use_search("gauss-newton",
-                 gauss_newton(domain(), layout_, seed(), search_budget(), options.start.size()));
+                 gauss_newton(domain(), layout_, seed(), search_budget(),
+                              options.start.size() + static_cast<std::size_t>(reused_points())));
     } else {
       use_search(options.search, {"gauss-newton"});
     }
@@ -47,9 +49,7 @@ class Estimate final : public GroupedSearch {
     return experiments_.outputs_used();
   }
   [[nodiscard]] Config as_first_trial(Config config) const override {
-    Candidate candidate{std::move(config)};
-    experiments_.prepare(0, candidate);
-    return candidate.config;
+    return as_member(std::move(config), 0).config;
   }
 
   void catch_up(const ReadOutputs& read, bool asking) override {
@@ -134,7 +134,24 @@ class Estimate final : public GroupedSearch {
     return fit_figures(misfit(), quality, *point * groups().size(), outputs_in(store));
   }
 
+  [[nodiscard]] std::vector<std::int64_t> telling_trials() const override {
+    const auto best = history().best();
+    return best ? groups().trials_of(static_cast<std::int64_t>(*best))
+                : std::vector<std::int64_t>();
+  }
+
+  [[nodiscard]] std::vector<StepEffect> step_effects(const StoreReader& store,
+                                                     const RefinedTrials& trials) const override {
+    return {fit_effect(*experiments_.scoring(), store, trials)};
+  }
+
  private:
+  [[nodiscard]] Candidate as_member(Config config, std::size_t member) const override {
+    Candidate candidate{std::move(config)};
+    experiments_.prepare(member, candidate);
+    return candidate;
+  }
+
   [[nodiscard]] const Misfit& misfit() const { return experiments_.scoring()->misfit(); }
 
   void enter(std::int64_t point, Misfit::Residuals residuals) {

@@ -95,6 +95,9 @@ class OptimizeKind final : public WorkflowKind {
                                                const std::vector<Run>& /*runs*/) const override {
     const auto& options = std::get<OptimizeOptions>(plan.study.workflow);
     if (!options.objectives.empty()) return pareto_workflow(plan, options);
+    if (options.fidelity && !options.reuse.empty())
+      throw InputError("optimize.reuse",
+                       "runs cannot be reused with 'fidelity'. Remove one of the two.");
     if (options.fidelity) return multi_fidelity_workflow(plan, options);
     return std::make_unique<Optimize>(plan, options);
   }
@@ -102,9 +105,15 @@ class OptimizeKind final : public WorkflowKind {
     const auto* options = study != nullptr ? &std::get<OptimizeOptions>(study->workflow) : nullptr;
     const std::string goal =
         options != nullptr ? describe_goal(summary, options->objective, options->limits) : "";
-    return answer_under(summary, summary.contains("pareto") ? "pareto" : "best",
-                        goal + describe_optimum(summary));
+    return answer_under(
+        summary, summary.contains("pareto") ? "pareto" : "best",
+        goal + describe_optimum(summary,
+                                options != nullptr ? options->limits : std::vector<std::string>()));
   }
+  [[nodiscard]] bool accepts(Study& /*study*/, const Table& question) const override {
+    return question.size() == 1 && question.contains("limits");
+  }
+
   void keep_choices(Study& asked, const Study& stored) const override {
     auto& now = std::get<OptimizeOptions>(asked.workflow);
     const auto& before = std::get<OptimizeOptions>(stored.workflow);

@@ -7,6 +7,7 @@
 
 #include "analysis/fit/active_constraints.hpp"
 #include "core/names.hpp"
+#include "workflows/common/step_effects.hpp"
 
 namespace chronofleet::detail {
 namespace {
@@ -56,6 +57,13 @@ void Optimizing::check_search(const OptimizeOptions& options, std::string_view w
 void Optimizing::explain_failures() const {
   objective_.explain_failures();
   SearchingWorkflow::explain_failures();
+}
+
+std::vector<StepEffect> Optimizing::step_effects(const StoreReader& store,
+                                                 const RefinedTrials& trials) const {
+  std::vector<StepEffect> effects = limit_effects(goal(), trials);
+  std::ranges::move(objective_effects(goal(), store, trials), std::back_inserter(effects));
+  return effects;
 }
 
 void Optimizing::record(const TrialRecord& trial, std::vector<double> objectives) {

@@ -17,6 +17,8 @@ class Optimizing : public SearchingWorkflow {
   /// For one objective.
   void assess(TrialRecord& trial) override { objective_.assess(trial); }
   void explain_failures() const final;
+  [[nodiscard]] std::vector<StepEffect> step_effects(const StoreReader& store,
+                                                     const RefinedTrials& trials) const final;
 
  protected:
   /// Throws InputError.
@@ -31,8 +33,7 @@ class Optimizing : public SearchingWorkflow {
   /// the option of this name.
   static void check_search(const OptimizeOptions& options, std::string_view with,
                            std::span<const std::string_view> allowed);
-  /// Fails the trial unless it has the outputs that the formulas read.
-  [[nodiscard]] bool check_outputs(TrialRecord& trial) { return objective_.check_outputs(trial); }
+  [[nodiscard]] Objective& objective() { return objective_; }
   /// Tells the history how a trial ended. `objectives` are for a complete one that has several.
   void record(const TrialRecord& trial, std::vector<double> objectives = {});
 

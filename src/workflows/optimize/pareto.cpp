@@ -1,39 +1,10 @@
 #include <fmt/format.h>
 
-#include <cmath>
-
-#include "core/json.hpp"
 #include "search/registry.hpp"
-#include "workflows/common/failing.hpp"
 #include "workflows/optimize/optimizing.hpp"
 
 namespace chronofleet::detail {
 namespace {
-
-void check_objectives(const OptimizeOptions& options) {
-  if (!options.objective.empty())
-    throw InputError("optimize.objective", "'objectives' is given too. Keep one of the two.");
-  if (options.mode != Mode::min)
-    throw InputError("optimize.mode", "each of 'objectives' has its own. Remove it.");
-  if (options.fidelity) {
-    throw InputError("optimize.fidelity",
-                     "it works with one 'objective', not with 'objectives'. Find the front at one "
-                     "level, or optimise one objective with 'limits' on the others.");
-  }
-  for (const auto& [formula, mode] : options.objectives) {
-    if (mode != "min" && mode != "max") {
-      throw InputError("optimize.objectives." + formula,
-                       fmt::format(R"(it is {:.80}, but must be "min" or "max".)", to_json(mode)));
-    }
-  }
-  if (options.objectives.size() == 1) {
-    const auto& [formula, mode] = *options.objectives.begin();
-    throw InputError(
-        "optimize.objectives",
-        fmt::format("a front needs two or more. For one, write objective = {} and mode = {}.",
-                    to_json(formula), to_json(mode)));
-  }
-}
 
 class Pareto final : public Optimizing {
  public:
@@ -53,17 +24,7 @@ class Pareto final : public Optimizing {
     return fmt::format("{} search, {} objectives", search_name(), objectives_.size());
   }
 
-  void assess(TrialRecord& trial) override {
-    if (!check_outputs(trial)) return;
-    for (const auto& [formula, value] : values_of(trial)) {
-      if (!std::isfinite(value.number())) {
-        return fail_trial(
-            trial,
-            fmt::format("the objective \"{}\" is NaN or infinite, although the outputs are finite",
-                        formula));
-      }
-    }
-  }
+  void assess(TrialRecord& trial) override { objective().assess_several(trial); }
 
   void ended(const TrialRecord& trial) override {
     const Table values = trial.status == Status::complete ? values_of(trial) : Table();
@@ -119,7 +80,12 @@ class Pareto final : public Optimizing {
 }  // namespace
 
 std::unique_ptr<Workflow> pareto_workflow(const Plan& plan, const OptimizeOptions& options) {
-  check_objectives(options);
+  check_objectives("optimize", options.objective, options.mode, options.objectives);
+  if (options.fidelity) {
+    throw InputError("optimize.fidelity",
+                     "it works with one 'objective', not with 'objectives'. Find the front at one "
+                     "level, or optimise one objective with 'limits' on the others.");
+  }
   return std::make_unique<Pareto>(plan, options);
 }
 

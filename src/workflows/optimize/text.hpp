@@ -5,6 +5,7 @@
 namespace chronofleet::detail {
 
 /// The text of the Answer.
-[[nodiscard]] std::string describe_optimum(const Table& summary);
+[[nodiscard]] std::string describe_optimum(const Table& summary,
+                                           const std::vector<std::string>& limits);
 
 }  // namespace chronofleet::detail

@@ -8,10 +8,10 @@
 
 namespace chronofleet::detail {
 
-std::vector<double> Ensemble::objectives() const {
+std::vector<double> Ensemble::objectives(std::size_t which) const {
   std::vector<double> values;
   for (const Member& member : members) {
-    if (member.objective) values.push_back(*member.objective);
+    if (!member.objectives.empty()) values.push_back(member.objectives[which]);
   }
   return values;
 }
@@ -20,7 +20,7 @@ std::int64_t Ensemble::failed() const { return std::ssize(members) - std::ssize(
 
 std::int64_t Ensemble::within_limits() const {
   return std::ranges::count_if(members, [](const Member& member) {
-    return member.objective &&
+    return !member.objectives.empty() &&
            std::ranges::all_of(member.margins, [](double margin) { return margin <= 0; });
   });
 }
@@ -37,12 +37,18 @@ std::vector<double> Ensemble::margins() const {
 
 EnsembleMetric::EnsembleMetric(const Study& study, const RobustOptions& options)
     : function_(study.outside_metric) {
-  if (options.metric != "function")
-    formula_.emplace("robust.metric", options.metric, options.mode == Mode::min ? 1 : -1);
+  for (const auto& objective : options.objectives)
+    signs_.push_back(objective.value == "min" ? 1 : -1);
+  if (signs_.empty()) signs_.push_back(options.mode == Mode::min ? 1 : -1);
+  if (options.metric != "function") {
+    for (const double sign : signs_) formulas_.emplace_back("robust.metric", options.metric, sign);
+  } else if (signs_.size() > 1) {
+    throw InputError("robust.metric", R"(with 'objectives' it must be a formula, such as "p95".)");
+  }
 }
 
 void EnsembleMetric::check_can_measure() const {
-  if (formula_ || function_) return;
+  if (!formulas_.empty() || function_) return;
   throw InputError("robust.metric",
                    "it is a Python function, so continue the study from Python: cf.resume(dir), or "
                    "for ChRDispersionOpt its script with FLAG_restore_from_previous_session=True.");
@@ -51,22 +57,25 @@ void EnsembleMetric::check_can_measure() const {
 void EnsembleMetric::measure(Ensemble& ensemble) {
   const std::vector<double> values = ensemble.objectives();
   const std::pair key(ensemble.members.front().trial, std::ssize(values));
-  ensemble.metric.reset();
+  std::vector<double>& metrics = ensemble.metrics;
+  metrics.clear();
   if (values.empty()) return;
-  if (formula_) {
-    ensemble.metric = formula_->measure(values);
+  if (!formulas_.empty()) {
+    for (const RiskMetric& own : formulas_)
+      metrics.push_back(own.measure(ensemble.objectives(metrics.size())));
   } else if (function_) {
     std::vector<std::int64_t> trials;
     for (const Ensemble::Member& member : ensemble.members) {
-      if (member.objective) trials.push_back(member.trial);
+      if (!member.objectives.empty()) trials.push_back(member.trial);
     }
-    ensemble.metric = function_->measure(values, trials);
+    metrics = {function_->measure(values, trials).value_or(NAN)};
   } else if (const auto found = recalled_.find(key); found != recalled_.end()) {
-    ensemble.metric = found->second;
+    metrics = {found->second};
   }
-  if (ensemble.metric && !std::isfinite(*ensemble.metric)) ensemble.metric.reset();
-  if (function_ && ensemble.metric && recalled_.insert_or_assign(key, *ensemble.metric).second)
-    unnoted_.emplace_back(List{key.first, key.second, *ensemble.metric});
+  if (!std::ranges::all_of(metrics, [](double metric) { return std::isfinite(metric); }))
+    metrics.clear();
+  if (function_ && !metrics.empty() && recalled_.insert_or_assign(key, metrics[0]).second)
+    unnoted_.emplace_back(List{key.first, key.second, metrics[0]});
 }
 
 void EnsembleMetric::annotate(Table& note) {

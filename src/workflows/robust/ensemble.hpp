@@ -11,17 +11,17 @@ namespace chronofleet::detail {
 struct Ensemble {
   struct Member {
     std::int64_t trial = 0;
-    /// Unset if the run is not complete.
-    std::optional<double> objective{};
+    /// Empty if the run is not complete.
+    std::vector<double> objectives{};
     std::vector<double> margins{};
   };
 
   /// In the order of their trials.
   std::vector<Member> members{};
-  /// Of the complete runs. Unset if there are none, or it is not finite.
-  std::optional<double> metric{};
+  /// Of the complete runs, for each objective. Empty if there are none, or one is not finite.
+  std::vector<double> metrics{};
 
-  [[nodiscard]] std::vector<double> objectives() const;
+  [[nodiscard]] std::vector<double> objectives(std::size_t which = 0) const;
   [[nodiscard]] std::int64_t failed() const;
   /// The runs that are complete and meet every limit.
   [[nodiscard]] std::int64_t within_limits() const;
@@ -36,19 +36,24 @@ class EnsembleMetric {
   /// Throws InputError.
   EnsembleMetric(const Study& study, const RobustOptions& options);
 
+  /// For each objective, 1 if less is better, and otherwise -1.
+  [[nodiscard]] const std::vector<double>& signs() const { return signs_; }
   /// Null for a function.
-  [[nodiscard]] const RiskMetric* formula() const { return formula_ ? &*formula_ : nullptr; }
+  [[nodiscard]] const RiskMetric* formula(std::size_t which = 0) const {
+    return formulas_.empty() ? nullptr : &formulas_[which];
+  }
   /// Throws InputError if it is a function that was not given.
   void check_can_measure() const;
 
-  /// Sets the ensemble's metric.
+  /// Sets the ensemble's metrics.
   void measure(Ensemble& ensemble);
   /// Adds what a function has given since the last call.
   void annotate(Table& note);
   void recall(const Table& note);
 
  private:
-  std::optional<RiskMetric> formula_;
+  std::vector<double> signs_;
+  std::vector<RiskMetric> formulas_;
   std::shared_ptr<OutsideMetric> function_;
   // By an ensemble's first trial and its number of complete runs, which a retry may raise.
   std::map<std::pair<std::int64_t, std::int64_t>, double> recalled_;

@@ -9,9 +9,12 @@
 #include "core/names.hpp"
 #include "core/random.hpp"
 #include "study/plan/study_table.hpp"
+#include "study/reuse/earlier_runs.hpp"
 #include "study/workflow.hpp"
+#include "workflows/common/abscissa.hpp"
 #include "workflows/common/failing.hpp"
 #include "workflows/common/text.hpp"
+#include "workflows/sensitivity/independence.hpp"
 #include "workflows/sensitivity/run_values.hpp"
 #include "workflows/sensitivity/summary.hpp"
 #include "workflows/sensitivity/text.hpp"
@@ -30,24 +33,6 @@ std::optional<SurrogateKind> read_kind(const Value& surrogate) {
   throw InputError("sensitivity.surrogate",
                    fmt::format(R"(it is {:.80}, but must be true, false, "gp", "pce" or "nn".)",
                                to_json(surrogate)));
-}
-
-// A constraint that all but never applies does no harm.
-void check_independent(const Domain& domain) {
-  constexpr std::int64_t probes = 1000;
-  for (std::int64_t i = 0; i < probes && !domain.constraints().empty(); ++i) {
-    Random random(0, i);
-    Point point(domain.dimensions());
-    for (double& x : point) x = random.uniform();
-    if (const Expression* constraint = domain.violated(domain.config(domain.quantiles(point)))) {
-      throw InputError(
-          fmt::format("constraints.{}", constraint - domain.constraints().data()),
-          fmt::format("\"{}\" rules out part of the ranges, but Sobol's indices need independent "
-                      "parameters. Narrow the ranges until it always holds, or vary a ratio or a "
-                      "difference instead.",
-                      constraint->text()));
-    }
-  }
 }
 
 // Takes the repeat out. True if it differs from trial 0 by enough to show in an index.
@@ -72,20 +57,32 @@ class Sensitivity final : public Workflow {
  public:
   Sensitivity(const Plan& plan, const SensitivityOptions& options)
       : along_(options.along),
-        domain_(plan.study.parameters, plan.study.constraints),
+        inputs_(plan, plan.study.parameters, plan.study.constraints, options.correlation),
+        domain_(group_domain(plan.study.parameters, inputs_)),
         seed_(static_cast<std::uint64_t>(plan.study.seed)),
         kind_(read_kind(options.surrogate)),
         by_surrogate_(kind_ || options.surrogate == true),
         radial_(domain_.dimensions(), seed_),
         sobol_(domain_.dimensions(), seed_) {
     if (domain_.dimensions() == 0) throw nothing_varies("analyse");
-    check_independent(domain_);
+    check_unconstrained(inputs_);
+    if (by_surrogate_ && !inputs_.joint().independent()) {
+      throw InputError("sensitivity.surrogate",
+                       "its indices are for independent parameters, and 'correlation' or 'draws' "
+                       "ties some. Remove it: those then get an index as a group.");
+    }
     const std::int64_t usual =
         by_surrogate_ ? 10 * fewest_runs(domain_.dimensions()) : 256 * radial_.group_size();
-    budget_ = checked_budget("sensitivity.trials", options.trials.value_or(usual));
+    budget_ = plan.reused + checked_budget("sensitivity.trials", options.trials.value_or(usual));
   }
 
-  [[nodiscard]] const Domain& domain() const override { return domain_; }
+  [[nodiscard]] const Domain& domain() const override { return inputs_.domain(); }
+  [[nodiscard]] std::vector<std::string> listed_parameters() const override {
+    return inputs_.drawn();
+  }
+  [[nodiscard]] Config as_first_trial(Config config) const override {
+    return inputs_.with_draw(std::move(config));
+  }
   [[nodiscard]] std::int64_t budget() const override { return budget_; }
 
   void pin_defaults(Study& study) const override {
@@ -97,6 +94,17 @@ class Sensitivity final : public Workflow {
   [[nodiscard]] std::string method() const override {
     if (!by_surrogate_) return fmt::format("groups of {} runs", radial_.group_size());
     return kind_ ? fmt::format("through a {} surrogate", name_of(*kind_)) : "through a surrogate";
+  }
+
+  // Only the beginning of this very design.
+  void reuse(const Plan& /*source*/, std::vector<Row> rows, std::vector<Row>& chosen) override {
+    for (std::int64_t number = 0; Row& row : rows) {
+      const Candidate wanted = ask(number).value();
+      if (row.trial.params != wanted.config ||
+          row.trial.seed != trial_seed(seed_, wanted.stream.value_or(number)))
+        break;
+      if (number++ == std::ssize(chosen)) adopt(std::move(row), chosen);
+    }
   }
 
   std::optional<Candidate> ask(std::int64_t number) override {
@@ -119,7 +127,7 @@ class Sensitivity final : public Workflow {
   }
 
   void summarise(const StoreReader& store, Table& summary, List& warnings) const override {
-    StoredOutputs outputs = read_run_values(store, reached_, along_);
+    StoredOutputs outputs = read_run_values(store, reached_, find_abscissa(store, along_));
     SensitivitySummary answer(domain_, by_surrogate_);
     std::vector<std::string> noisy;
     for (const std::string& name : outputs.values.names()) {
@@ -128,6 +136,13 @@ class Sensitivity final : public Workflow {
       analyse(name, values, answer);
     }
     answer.write(complete_ + lost_, summary, warnings);
+    Table groups;
+    for (std::size_t i = 0; const auto& [names, coordinates, factor] : inputs_.joint().groups()) {
+      if (names.size() > 1) groups.set(domain_.axes()[i].name(), List(names.begin(), names.end()));
+      ++i;
+    }
+    if (!groups.empty()) summary.set("groups", std::move(groups));
+    inputs_.warn(warnings);
     if (!noisy.empty()) {
       warnings.emplace_back(fmt::format(
           "Trials 0 and 1 have the same parameters and seed, but differ in {}. Such noise adds to "
@@ -154,8 +169,8 @@ class Sensitivity final : public Workflow {
   }
 
  private:
-  [[nodiscard]] Config config_at(Point probabilities) const {
-    return domain_.config(domain_.snap(domain_.quantiles(std::move(probabilities))));
+  [[nodiscard]] Config config_at(const Point& probabilities) const {
+    return inputs_.joint().at_groups(probabilities);
   }
 
   void analyse(const std::string& name, const RunValues& values, SensitivitySummary& answer) const {
@@ -171,6 +186,8 @@ class Sensitivity final : public Workflow {
   }
 
   std::string along_;
+  UncertainInputs inputs_;
+  // An axis for each index.
   Domain domain_;
   std::uint64_t seed_;
   std::optional<SurrogateKind> kind_;
@@ -193,6 +210,11 @@ class SensitivityKind final : public WorkflowKind {
   [[nodiscard]] Answer answer(const Table& summary, const Study* /*study*/) const override {
     return answer_under(summary, "first", describe_sensitivity(summary));
   }
+  void prepare(Plan& plan) const override {
+    read_posterior(plan);
+    bound_by_constraints(plan.study);
+  }
+
   [[nodiscard]] PageStyle style(const Plan& /*plan*/) const override {
     return {.histograms = true};
   }

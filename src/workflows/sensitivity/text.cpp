@@ -56,6 +56,7 @@ std::string describe_sensitivity(const Table& summary) {
   if (outputs.empty()) return {};
   std::string text =
       "\nShares of the variance, with 95% intervals: alone (first), and with others (total).\n";
+  if (summary.contains("groups")) text += "Parameters that depend on each other share one index.\n";
   for (const std::string& output : outputs.names()) text += describe_output(summary, output);
   std::vector<std::string> constant;
   for (const Value& name : summary.at("constant").list()) constant.push_back(name.text());

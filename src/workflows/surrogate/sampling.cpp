@@ -27,7 +27,7 @@ SurrogateSampling::SurrogateSampling(const Plan& plan, const Domain& domain, std
   if (budget == 0) return;
   const bool sobol = options_.adaptive && domain.dimensions() > 0;
   design_ = sobol ? sobol_design(domain, seed_)
-                  : latin_hypercube(domain, seed_, ends_of_runs(runs, budget));
+                  : latin_hypercube(domain, seed_, ends_of_runs(runs, budget, plan.reused));
   for (std::size_t i = 0; plan.examples && i < plan.examples->examples.size(); ++i) {
     const Example& example = plan.examples->examples[i];
     const bool fits = std::ranges::all_of(plan.study.parameters, [&](const auto& parameter) {
@@ -45,9 +45,7 @@ SurrogateSampling::SurrogateSampling(const Plan& plan, const Domain& domain, std
 }
 
 std::optional<Point> SurrogateSampling::next(std::int64_t number, const Examples& own) {
-  const auto usable = [this](const Point& point) {
-    return !visited_.contains(point) && domain_.feasible(point);
-  };
+  const auto usable = [this](const Point& point) { return admits(point); };
   std::int64_t index = number;
   if (options_.adaptive && number >= opening_) {
     // Some trials go on filling the space, for a feature that no trial has touched yet.

@@ -18,6 +18,9 @@ class SurrogateSampling {
   /// A new point that meets the constraints, if there is one. `own` are the study's complete
   /// trials.
   [[nodiscard]] std::optional<Point> next(std::int64_t number, const Examples& own);
+  [[nodiscard]] bool admits(const Point& point) const {
+    return !visited_.contains(point) && domain_.feasible(point);
+  }
   void started(Point point);
   void ended(const TrialRecord& trial);
 

@@ -1,11 +1,13 @@
 #include <fmt/format.h>
 
+#include "analysis/surrogates/spaces.hpp"
 #include "analysis/surrogates/training.hpp"
 #include "core/declared.hpp"
 #include "core/json.hpp"
 #include "core/names.hpp"
 #include "exec/cores.hpp"
 #include "study/plan/study_table.hpp"
+#include "study/reuse/earlier_runs.hpp"
 #include "study/reuse/examples.hpp"
 #include "study/workflow.hpp"
 #include "workflows/common/failing.hpp"
@@ -34,7 +36,7 @@ class SurrogateStudy final : public Workflow {
       : plan_(plan),
         options_(options),
         domain_(plan.study.parameters, plan.study.constraints),
-        budget_(budget_for(plan, options, domain_)),
+        budget_(plan.reused + budget_for(plan, options, domain_)),
         examples_(options.outputs, options.along),
         sampling_(plan, domain_, budget_, runs) {
     if (!plan.examples && !plan.model.outputs.empty())
@@ -59,6 +61,17 @@ class SurrogateStudy final : public Workflow {
   [[nodiscard]] std::vector<std::string> outputs_used() const override { return options_.outputs; }
   [[nodiscard]] std::string method() const override {
     return name_of(options_.kind) + (options_.adaptive ? ", adaptive" : "");
+  }
+
+  void reuse(const Plan& /*source*/, std::vector<Row> rows, std::vector<Row>& chosen) override {
+    for (Row& row : rows) {
+      const std::optional<Point> point = point_of(domain_, row.trial.params);
+      if (row.trial.status != Status::complete || !point || !sampling_.admits(*point) ||
+          (as_vector(domain_.snap(*point)) - as_vector(*point)).norm() > 1e-9)
+        continue;
+      sampling_.started(*point);
+      adopt(std::move(row), chosen);
+    }
   }
 
   std::optional<Candidate> ask(std::int64_t number) override {
@@ -162,8 +175,9 @@ class SurrogateStudy final : public Workflow {
                 .seed = static_cast<std::uint64_t>(study.seed),
                 .quick = quick},
         .outputs = options_.outputs,
-        .crowded = options_.adaptive || (plan_.examples && plan_.examples->crowded),
-        .near_copies = plan_.examples != nullptr,
+        .crowded =
+            options_.adaptive || plan_.reused > 0 || (plan_.examples && plan_.examples->crowded),
+        .near_copies = plan_.examples != nullptr || plan_.reused > 0,
         .threads = static_cast<std::size_t>(std::clamp(usable_cores(), 1.0, 8.0)),
         .along = options_.along};
     auto [surrogate, held_out] = train_surrogate(
@@ -207,7 +221,8 @@ class SurrogateKind final : public WorkflowKind {
     if (options.brings_model()) adopt_study(plan, options);
   }
   [[nodiscard]] bool crowds(const Study& study) const override {
-    return std::get<SurrogateOptions>(study.workflow).adaptive;
+    const auto& options = std::get<SurrogateOptions>(study.workflow);
+    return options.adaptive || !options.reuse.empty();
   }
   [[nodiscard]] std::string answer_file() const override { return "surrogate.json"; }
   // A summary of format 1 may lack the held-out pairs.

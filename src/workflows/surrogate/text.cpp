@@ -15,7 +15,8 @@ std::string describe_surrogate(const Table& summary) {
     const Value& r2 = figures.table().at("r2");
     const Value& rmse = figures.table().at("rmse");
     rows.push_back({name, r2.is_number() ? fmt::format("{:.4f}", r2.number()) : "?",
-                    rmse.is_number() ? fmt::format("{:.3g}", rmse.number()) : "?"});
+                    rmse.is_number() ? fmt::format("{:.3g}", rmse.number()) : "?",
+                    figures.table().contains("scale") ? "(fitted as a logarithm)" : ""});
   }
   return fmt::format("\nA {} surrogate of {}. On trials that it was not shown:\n{}",
                      summary.at("kind").text(),

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "core/status.hpp"
+#include "numerics/rounding.hpp"
 
 namespace chronofleet::detail {
 namespace {
@@ -56,7 +57,13 @@ std::vector<LevelValues> UqSample::by_level(const Series& series, double failed,
 
 ControlVariateEstimator UqSample::scatter(const std::string& output) const {
   const Column* column = columns_.find(output);
-  return {by_level(column != nullptr ? column->values : Series(), none, all), replicated_};
+  Series values = column != nullptr ? column->values : Series();
+  if (equal_but_for_rounding(as_vector(values))) {
+    const auto known = [](double value) { return !std::isnan(value); };
+    if (const auto first = std::ranges::find_if(values, known); first != values.end())
+      std::ranges::replace_if(values, known, double{*first});
+  }
+  return {by_level(values, none, all), replicated_};
 }
 
 // Each limit's margins are in units of their own spread, so that the levels can be compared.
@@ -77,19 +84,19 @@ UqSample::Series UqSample::worst_margins() const {
   return worst;
 }
 
-std::optional<Chance> UqSample::chance(std::size_t limit) const {
+std::optional<Chance> UqSample::chance(std::size_t limit, double shift) const {
   const Series margins = limit == all ? worst_margins() : margins_.at(limit);
   const auto counting_failures_as = [&](double margin) {
     return ControlVariateEstimator(by_level(margins, margin, all), replicated_);
   };
   const ControlVariateEstimator complete = counting_failures_as(none);
   if (complete.count() == 0) return std::nullopt;
-  const ConfidenceInterval plain = complete.probability_at_most(0);
+  const ConfidenceInterval plain = complete.probability_at_most(-shift);
   const ControlVariateEstimator missing = counting_failures_as(HUGE_VAL);
   const bool failures = missing.count() > complete.count();
-  const ConfidenceInterval least = failures ? missing.probability_at_most(0) : plain;
+  const ConfidenceInterval least = failures ? missing.probability_at_most(-shift) : plain;
   const ConfidenceInterval most =
-      failures ? counting_failures_as(-HUGE_VAL).probability_at_most(0) : plain;
+      failures ? counting_failures_as(-HUGE_VAL).probability_at_most(-shift) : plain;
   // With several levels, the three need not come out in order.
   return Chance{plain.value, std::min(least.value, plain.value), std::max(most.value, plain.value),
                 std::min(least.low, plain.low), std::max(most.high, plain.high)};

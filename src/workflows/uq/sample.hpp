@@ -51,8 +51,12 @@ class UqSample {
 
   [[nodiscard]] ControlVariateEstimator scatter(const std::string& output) const;
   /// Of meeting one limit, or with `all` every one. Empty without a complete run at the highest
-  /// level.
-  [[nodiscard]] std::optional<Chance> chance(std::size_t limit) const;
+  /// level. `shift` is added to every margin.
+  [[nodiscard]] std::optional<Chance> chance(std::size_t limit, double shift = 0) const;
+  /// By trial number. NaN, or too short, where a trial gave none.
+  [[nodiscard]] const std::vector<double>& margins(std::size_t limit) const {
+    return margins_.at(limit);
+  }
   /// For each level but the highest, the share of the sampling variance that it leaves: the
   /// average over these outputs.
   [[nodiscard]] std::vector<double> unexplained(const std::vector<std::string>& outputs,

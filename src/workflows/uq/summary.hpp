@@ -16,6 +16,7 @@ void summarise_sample(const UqSample& sample, const std::vector<double>& quantil
 
 /// "bands": the scatter of each array among the outputs, place by place.
 [[nodiscard]] Table summarise_bands(const StoreReader& store, const UqSample& sample,
-                                    const std::vector<double>& quantiles, const std::string& along);
+                                    const std::vector<double>& quantiles, const std::string& along,
+                                    List& warnings);
 
 }  // namespace chronofleet::detail

@@ -51,11 +51,15 @@ std::string chances(const Table& summary) {
   Rows rows{{"limit", "chance", "95% interval"}};
   for (const auto& [text, entry] : limits) {
     const List& ends = entry.table().at("chance_ci").list();
-    const auto percent = [](const Value& chance) {
-      return fmt::format("{:.4g}%", 100 * chance.number());
-    };
-    rows.push_back({text, percent(entry.table().at("chance")),
-                    fmt::format("{} to {}", percent(ends[0]), percent(ends[1]))});
+    const double chance = entry.table().at("chance").number();
+    const std::string low = percent(ends[0].number());
+    const std::string high = percent(ends[1].number());
+    // That every run went one way does not make the other impossible.
+    rows.push_back({text,
+                    chance == 1   ? "over " + low
+                    : chance == 0 ? "under " + high
+                                  : percent(chance),
+                    fmt::format("{} to {}", low, high)});
   }
   return "\n" + aligned(rows);
 }

@@ -2,18 +2,23 @@
 
 #include <algorithm>
 #include <bit>
+#include <map>
 
 #include "core/json.hpp"
 #include "core/names.hpp"
 #include "study/plan/study_table.hpp"
+#include "study/reuse/earlier_runs.hpp"
 #include "study/workflow.hpp"
+#include "workflows/common/abscissa.hpp"
 #include "workflows/common/extensions.hpp"
 #include "workflows/common/failing.hpp"
 #include "workflows/common/fidelity.hpp"
 #include "workflows/common/objective.hpp"
 #include "workflows/common/text.hpp"
+#include "workflows/common/uncertain_inputs.hpp"
 #include "workflows/uq/design.hpp"
 #include "workflows/uq/precision.hpp"
+#include "workflows/uq/step_effects.hpp"
 #include "workflows/uq/summary.hpp"
 #include "workflows/uq/text.hpp"
 
@@ -53,30 +58,36 @@ std::optional<Fidelity> fidelity_of(const Plan& plan, const UqOptions& options) 
 class Uq final : public Workflow {
  public:
   Uq(const Plan& plan, const UqOptions& options, const std::vector<Run>& runs)
-      : options_(options),
+      : plan_(plan),
+        options_(options),
         fidelity_(fidelity_of(plan, options)),
-        domain_(plan.study.parameters, plan.study.constraints,
-                added_parameters(plan.study).names()),
+        inputs_(plan, plan.study.parameters, plan.study.constraints, options.correlation),
         objective_(plan, Goal(plan, "uq", "0", options.limits)),
         precision_(options),
         quantiles_(checked_quantiles(options.quantiles)),
-        budget_(checked_budget(
-            "uq.trials", options.trials.value_or(precision_.wanted() ? default_trials_for_precision
-                                                                     : default_trials))),
+        budget_(plan.reused +
+                checked_budget("uq.trials", options.trials.value_or(
+                                                precision_.wanted() ? default_trials_for_precision
+                                                                    : default_trials))),
         started_(fidelity_ ? fidelity_->levels().size() : 1),
         shares_(started_.size(), 1),
         sample_(started_.size(), options.limits.size(), options.design != Sampling::random) {
     if (!plan.model.outputs.empty()) precision_.check_names(declared_outputs(plan.model));
+    if (fidelity_ && !options.reuse.empty())
+      throw InputError("uq.reuse", "runs cannot be reused with 'fidelity'. Remove one of the two.");
     if (fidelity_) {
       first_round_ = pilot(runs.empty() ? budget_ : runs.front().budget);
     } else if (precision_.wanted()) {
       first_round_ = first_stop;
     }
-    points_ = replicated_design(domain_, options.design,
+    points_ = replicated_design(inputs_.joint().cube(), options.design,
                                 static_cast<std::uint64_t>(plan.study.seed), block_ends(runs));
   }
 
-  [[nodiscard]] const Domain& domain() const override { return domain_; }
+  [[nodiscard]] const Domain& domain() const override { return inputs_.domain(); }
+  [[nodiscard]] std::vector<std::string> listed_parameters() const override {
+    return inputs_.drawn();
+  }
   [[nodiscard]] std::int64_t budget() const override { return budget_; }
   void pin_defaults(Study& study) const override {
     std::get<UqOptions>(study.workflow).trials = budget_;
@@ -87,7 +98,23 @@ class Uq final : public Workflow {
                       : "");
   }
   [[nodiscard]] Config as_first_trial(Config config) const override {
+    config = inputs_.with_draw(std::move(config));
     return fidelity_ ? fidelity_->at_level(std::move(config), fidelity_->highest()) : config;
+  }
+
+  // Only a whole sample of this very distribution. Its slow or failed runs are part of that.
+  void reuse(const Plan& source, std::vector<Row> rows, std::vector<Row>& chosen) override {
+    if (!source.kind().samples_inputs(source.study) || !inputs_.is_that_of(plan_, source)) return;
+    std::multimap<std::uint32_t, std::size_t> by_seed;
+    for (const Row& row : chosen) by_seed.emplace(row.trial.seed, by_seed.size());
+    for (std::int64_t number = 0; Row& row : rows) {
+      if (row.trial.number != number++) break;
+      const auto [first, last] = by_seed.equal_range(row.trial.seed);
+      const auto is_it = [&](const auto& entry) {
+        return chosen[entry.second].trial.params == row.trial.params;
+      };
+      if (std::none_of(first, last, is_it)) adopt(std::move(row), chosen);
+    }
   }
 
   std::optional<Candidate> ask(std::int64_t number) override {
@@ -96,11 +123,11 @@ class Uq final : public Workflow {
     if (number == round && number >= first_stop && precision_.wanted() &&
         precision_.applies(sample_) && precision_.unmet(sample_, true).empty())
       return std::nullopt;
-    if (!fidelity_) return Candidate{domain_.config(points_(number))};
+    if (!fidelity_) return Candidate{inputs_.joint().at(points_(number))};
     if (round != planned_round_) shares_ = shares_after(planned_round_ = round);
     const std::size_t level = next_level(shares_, started_);
     const std::int64_t point = started_[level];
-    Config config = fidelity_->at_level(domain_.config(points_(point)), level);
+    Config config = fidelity_->at_level(inputs_.joint().at(points_(point)), level);
     return Candidate{.config = std::move(config), .point = point, .stream = point};
   }
   [[nodiscard]] std::string why_done() const override { return "precision"; }
@@ -121,7 +148,7 @@ class Uq final : public Workflow {
     const bool complete = trial.status == Status::complete;
     objective_.ended(trial);
     const Goal& goal = objective_.goal();
-    any_feasible_ = any_feasible_ || domain_.violated(trial.params) == nullptr;
+    any_feasible_ = any_feasible_ || domain().violated(trial.params) == nullptr;
     sample_.add(trial, level_of(trial.params),
                 complete && !options_.limits.empty()
                     ? goal.margins(goal.scope(trial.params, trial.outputs))
@@ -137,7 +164,9 @@ class Uq final : public Workflow {
     summary.set("design", name_of(options_.design));
     summarise_sample(sample_, quantiles_, options_.limits, summary, warnings);
     if (fidelity_) summarise_levels(summary, warnings);
-    summary.set("bands", summarise_bands(store, sample_, quantiles_, options_.along));
+    summary.set("bands", summarise_bands(store, sample_, quantiles_,
+                                         find_abscissa(store, options_.along), warnings));
+    inputs_.warn(warnings);
     if (!precision_.wanted() || !objective_.any_complete()) return;
     if (!precision_.applies(sample_)) {
       warnings.emplace_back(
@@ -152,6 +181,15 @@ class Uq final : public Workflow {
           "The trials ran out before the precision was reached for {:.300}. Resume with more.",
           join_words(wide)));
     }
+  }
+
+  [[nodiscard]] std::vector<std::int64_t> telling_trials() const override {
+    return telling_runs(sample_);
+  }
+
+  [[nodiscard]] std::vector<StepEffect> step_effects(const StoreReader& /*store*/,
+                                                     const RefinedTrials& trials) const override {
+    return sample_effects(sample_, objective_.goal(), trials);
   }
 
  private:
@@ -181,7 +219,7 @@ class Uq final : public Workflow {
 
   // A hypercube is even only when whole, so if its end is not known, each doubles the points.
   [[nodiscard]] std::vector<std::int64_t> block_ends(const std::vector<Run>& runs) const {
-    if (first_round_ == 0) return ends_of_runs(runs, budget_);
+    if (first_round_ == 0) return ends_of_runs(runs, budget_, plan_.reused);
     std::vector<std::int64_t> ends{first_round_ / std::ssize(started_)};
     while (ends.back() < budget_) ends.push_back(2 * ends.back());
     return ends;
@@ -218,9 +256,10 @@ class Uq final : public Workflow {
     }
   }
 
+  const Plan& plan_;
   UqOptions options_;
   std::optional<Fidelity> fidelity_;
-  Domain domain_;
+  UncertainInputs inputs_;
   Objective objective_;
   UqPrecision precision_;
   std::vector<double> quantiles_;
@@ -246,8 +285,21 @@ class UqKind final : public WorkflowKind {
   [[nodiscard]] Answer answer(const Table& summary, const Study* /*study*/) const override {
     return answer_under(summary, "stats", describe_uq(summary));
   }
-  [[nodiscard]] PageStyle style(const Plan& /*plan*/) const override {
-    return {.histograms = true};
+  void prepare(Plan& plan) const override { read_posterior(plan); }
+
+  [[nodiscard]] bool samples_inputs(const Study& study) const override {
+    return !std::get<UqOptions>(study.workflow).fidelity;
+  }
+
+  [[nodiscard]] bool accepts(Study& study, const Table& /*question*/) const override {
+    std::get<UqOptions>(study.workflow).precision = {};
+    return true;
+  }
+
+  [[nodiscard]] PageStyle style(const Plan& plan) const override {
+    const auto goal =
+        std::make_shared<Goal>(plan, "uq", "0", std::get<UqOptions>(plan.study.workflow).limits);
+    return {.histograms = true, .derive = std::bind_front(&Goal::derive, goal)};
   }
 };
 

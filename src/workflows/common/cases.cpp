@@ -1,4 +1,4 @@
-#include "workflows/doe/cases.hpp"
+#include "workflows/common/cases.hpp"
 
 #include <fmt/format.h>
 
@@ -93,7 +93,7 @@ class CaseReader {
     }
   }
 
-  Cases from_sheet(const Sheet& whole, const DataFile& options) {
+  Cases from_sheet(const Sheet& whole, const DataFile& options, bool drawn = false) {
     SheetView sheet = view_of(whole, options, [this](const std::string& name) {
       return match_heading(name, known_).has_value();
     });
@@ -157,8 +157,10 @@ class CaseReader {
           fmt::format("{}: the model has no parameter {}, so that only passes through as a label.",
                       sheet.file, join_words(numeric_labels)));
     }
-    for (std::size_t row = 0; row < sheet.lines.size(); ++row)
-      complete(cases_.configs[row], fmt::format("{}:{}", sheet.file, sheet.lines[row]));
+    for (std::size_t row = 0; row < sheet.lines.size(); ++row) {
+      const std::string place = fmt::format("{}:{}", sheet.file, sheet.lines[row]);
+      drawn ? require_whole(cases_.configs[row], place) : complete(cases_.configs[row], place);
+    }
     return std::move(cases_);
   }
 
@@ -275,6 +277,21 @@ class CaseReader {
     }
   }
 
+  // A label, such as a remark, may have gaps.
+  void require_whole(const Config& config, const std::string& place) const {
+    for (const std::string& name : cases_.names) {
+      const auto has_number = [&name](const Config& other) {
+        return other.contains(name) && other.at(name).is_number();
+      };
+      if (config.contains(name) ||
+          (find_declared(name) == nullptr && std::ranges::none_of(cases_.configs, has_number)))
+        continue;
+      throw error_at(
+          place,
+          fmt::format("this draw has no value for '{}'. Give it one, or remove the row.", name));
+    }
+  }
+
   void complete(Config& config, const std::string& place) const {
     join_knots(config, place);
     for (const auto& [name, distribution] : plan_.study.parameters) {
@@ -296,6 +313,12 @@ class CaseReader {
 };
 
 }  // namespace
+
+Cases read_draws(const Plan& plan) {
+  if (plan.sheets.empty()) return {};
+  return CaseReader(plan).from_sheet(plan.sheets.begin()->value,
+                                     data_files(plan.study).begin()->value, true);
+}
 
 Cases read_cases(const Plan& plan, const Value& listed) {
   if (plan.sheets.empty()) return CaseReader(plan).from_list(listed);

@@ -18,5 +18,7 @@ struct Cases {
 
 /// From the plan's sheet, or from the list `listed`. Throws InputError.
 [[nodiscard]] Cases read_cases(const Plan& plan, const Value& listed);
+/// The rows of the plan's `draws`, if it has any, with nothing filled in. Throws InputError.
+[[nodiscard]] Cases read_draws(const Plan& plan);
 
 }  // namespace chronofleet::detail

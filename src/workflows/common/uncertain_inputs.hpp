@@ -1,0 +1,37 @@
+#pragma once
+
+#include "numerics/joint_distribution.hpp"
+#include "workflows/common/cases.hpp"
+
+namespace chronofleet::detail {
+
+/// A study's uncertain parameters: their distributions, its `correlation`, and its `draws`.
+class UncertainInputs {
+ public:
+  /// Throws InputError.
+  UncertainInputs(const Plan& plan, const Space& space, const std::vector<std::string>& constraints,
+                  const List& correlation);
+  UncertainInputs(const UncertainInputs&) = delete;
+  UncertainInputs& operator=(const UncertainInputs&) = delete;
+
+  /// Without the drawn parameters, which its constraints may read.
+  [[nodiscard]] const Domain& domain() const { return domain_; }
+  [[nodiscard]] const JointDistribution& joint() const { return joint_; }
+  [[nodiscard]] const std::vector<std::string>& drawn() const { return draws_.names; }
+  /// `config`, with a typical row of the draws.
+  [[nodiscard]] Config with_draw(Config config) const;
+  /// True if an earlier study's parameters have the distribution of this plan's.
+  [[nodiscard]] bool is_that_of(const Plan& plan, const Plan& earlier) const;
+  void warn(List& warnings) const;
+
+ private:
+  Cases draws_;
+  Domain domain_;
+  JointDistribution joint_;
+};
+
+/// For `WorkflowKind::prepare`. If `draws` names a calibration, makes its posterior the plan's
+/// sheet. Throws InputError.
+void read_posterior(Plan& plan);
+
+}  // namespace chronofleet::detail

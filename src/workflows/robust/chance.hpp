@@ -1,0 +1,47 @@
+#pragma once
+
+#include <map>
+
+#include "analysis/reliability/analysis.hpp"
+#include "core/domain.hpp"
+#include "workflows/robust/ensemble.hpp"
+
+namespace chronofleet::detail {
+
+/// Lets a search steer by a small chance that an ensemble is too small to count. A design's index
+/// is guessed from the mean and deviation of its margins (Cornell, 1969), and the index that it
+/// needs is corrected by each reliability analysis so far. The correction is our own.
+class ChanceConstraint {
+ public:
+  /// `chance` is that with which the limits must hold.
+  explicit ChanceConstraint(double chance) : allowed_(1 - chance) {}
+
+  /// The chance of failure.
+  [[nodiscard]] double allowed() const { return allowed_; }
+  /// The one verdict on a design whose analysis has ended.
+  [[nodiscard]] bool confirms(const ReliabilityAnalysis& analysis) const;
+
+  /// Takes in the analysis of a design. With `last_try`, it then aims well inside the constraint.
+  void learn(std::size_t design, const Point& point, const Ensemble& searched,
+             const ReliabilityAnalysis& analysis, bool last_try);
+  /// For the search: one for each limit, and one for all together.
+  [[nodiscard]] std::vector<double> margins(std::size_t design, const Point& point,
+                                            const Ensemble& searched) const;
+
+ private:
+  struct Lesson {
+    Point point;
+    double guessed = 0;
+    /// NaN if the analysis gave no index, or the guess none.
+    double found = 0;
+    bool confirmed = false;
+  };
+  [[nodiscard]] double required_index(const Point& point) const;
+
+  double allowed_;
+  // The search aims at a chance so many times lower, so that an interval can clear it.
+  double safety_ = 1.18;
+  std::map<std::size_t, Lesson> lessons_;
+};
+
+}  // namespace chronofleet::detail
