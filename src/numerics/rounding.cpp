@@ -31,7 +31,7 @@ bool equal_but_for_rounding(const Vector& values) {
   if (!(high - low <= 1e-5 * std::max(size, 1.0))) return false;
   double digit = HUGE_VAL;
   for (const double value : values) {
-    if (std::abs(value) > 0) digit = std::min(digit, last_digit(value));
+    if (value > low) digit = std::min(digit, last_digit(value - low));
   }
   // Millions of steps in doubles add up to so many last digits; a few steps in floats, to so many.
   constexpr double in_doubles = 4096;

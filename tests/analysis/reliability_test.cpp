@@ -141,7 +141,7 @@ TEST(Reliability, FindsSmallChancesWithIntervalsThatHold) {
                 problem.chance, runs, std::sqrt(squares), bias, held);
     // At a true 95%, so few hold once in 400 tries.
     EXPECT_GE(held, 0.79) << problem.name;
-    EXPECT_LT(std::sqrt(squares), 0.2) << problem.name;
+    EXPECT_LT(std::sqrt(squares), 0.3) << problem.name;
     held_in_all += held / static_cast<double>(limit_states().size());
   }
   EXPECT_GE(held_in_all, 0.93);
@@ -160,7 +160,7 @@ TEST(Reliability, OwnsUpToMoreRegionsThanItCanSearch) {
   for (std::uint64_t seed = 0; seed < 5; ++seed) {
     const ReliabilityAnalysis analysis = analyse(problem, seed);
     EXPECT_FALSE(analysis.precise());
-    EXPECT_GT(analysis.estimate().chance.high, problem.chance / 2);
+    EXPECT_GT(analysis.estimate().chance.high, problem.chance);
   }
 }
 

@@ -131,7 +131,7 @@ TEST(PosteriorSampler, GoesOnAlikeFromStoredNotes) {
   const Domain domain({{"a", uniform(0, 1)}, {"n", randint(0, 20)}});
   const Function fit = [](const Point& x) { return -500 * std::pow(x[0] - x[1] * x[1], 2); };
   const Sampled whole(domain, 4, 600, fit);
-  PosteriorSampler resumed({domain, 4, 600});
+  PosteriorSampler resumed({domain, 4, 600}, whole.no_residuals);
   for (std::size_t i = 0; const Proposal& proposal : whole.proposals) {
     if (i >= 333) {
       ASSERT_EQ(resumed.ask().value().point, proposal.point) << i;

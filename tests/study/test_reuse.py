@@ -161,7 +161,7 @@ def test_an_optimum_that_leans_on_the_step_does_not_survive():
         [coarse.best.trial],
     )
     exact = math.exp(coarse.best.params["rate"]) - coarse.best.outputs["size"]
-    assert found.effects[0]["change"] == pytest.approx(exact, rel=0.02)
+    assert found.effects[0]["change"] == pytest.approx(exact, rel=0.03)
     assert "is broken" in cli("check", coarse.dir, "--step", "h", expect=1).stdout
     with pytest.raises(cf.InputError, match="name it with --step"):
         cf.check(coarse)

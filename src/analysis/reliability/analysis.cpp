@@ -197,11 +197,14 @@ std::vector<Vector> ReliabilityAnalysis::points_of(const Round& round) const {
     // Some stay closer in, for a narrow region that is nearer than the one that was found.
     const TailDensity wide({{0.25, Vector::Zero(dimensions()), std::max(spread / 2, 1.5)},
                             {0.75, Vector::Zero(dimensions()), spread}});
+    // Folded back, since points that were all put on the bound would tie.
+    const auto folded = [bound](double z) {
+      return std::abs(z) <= bound ? z : std::copysign(bound - std::fmod(std::abs(z), 1.0), z);
+    };
     while (points.size() < round.size) {
       const std::vector<double> unit = sobol.point(std::ssize(points));
-      points.push_back(round.density
-                           ? round.density->draw(unit, random)
-                           : Vector(wide.draw(unit, random).cwiseMax(-bound).cwiseMin(bound)));
+      points.push_back(round.density ? round.density->draw(unit, random)
+                                     : Vector(wide.draw(unit, random).unaryExpr(folded)));
     }
     return points;
   }
@@ -240,18 +243,17 @@ const FailureEstimate& ReliabilityAnalysis::estimate() const {
 double ReliabilityAnalysis::unsearched() const {
   const auto scouting =
       std::ranges::find_if(rounds_, [](const Round& round) { return round.scouts > 0; });
-  if (scouting == rounds_.end() || searches_repeat(rounds_.back().searches)) return 0;
+  if (scouting == rounds_.end() || !searches_discover(rounds_.back().searches)) return 0;
   const DesignPointSearches& searches = rounds_.back().searches;
   const std::size_t end = std::min(scouting->first + scouting->size, runs_.all.size());
   const ScoredRuns scouts{runs_.limits,
                           {runs_.all.begin() + static_cast<std::ptrdiff_t>(scouting->first),
                            runs_.all.begin() + static_cast<std::ptrdiff_t>(end)}};
-  if (DesignPointSearches more = searches;
-      searches.size() < runs_.limits + reliability_tuning.most_searches &&
-      !start_searches(more, scouts))
-    return 0;
   const auto failed = static_cast<double>(std::ranges::count_if(scouts.all, &ScoredRun::fails));
-  return static_cast<double>(unexplained_failures(searches, scouts).size()) / (failed + 0.5);
+  const double share =
+      static_cast<double>(unexplained_failures(searches, scouts).size()) / (failed + 0.5);
+  // A curved boundary leaves a few outside every tangent.
+  return share > reliability_tuning.stray_share ? share : 0;
 }
 
 bool ReliabilityAnalysis::out_of_reach() const {

@@ -67,11 +67,20 @@ std::optional<TailDensity::Fitted> fit_mixture(const TailGaussians& gaussians,
   if (effective_sample_size(weights) < 1.5 * static_cast<double>(basis.cols()) + 3)
     return std::nullopt;
   const Matrix inside = basis.transpose() * scores;
+  std::vector<Cluster> clusters = find_clusters(inside, weights);
+  // The heaviest failures are the rarest, on the side of the origin, so a wider one covers those.
+  Cluster& wide = clusters.emplace_back(one_cluster(inside, weights));
+  wide.factor = ridged_factor(
+      wide.factor * wide.factor.transpose() +
+          reliability_tuning.added_variance * Matrix::Identity(inside.rows(), inside.rows()),
+      1e-12, 0);
+  wide.mean -= reliability_tuning.inward_shift * wide.mean.normalized();
+  wide.share = reliability_tuning.wide_share * weights.sum();
   const double across = (scores - basis * inside).colwise().squaredNorm().dot(weights);
   const double rest =
       std::sqrt(across / static_cast<double>(std::max<Index>(basis.rows() - basis.cols(), 1)));
   return TailDensity::Fitted{
-      1, basis, Mixture(find_clusters(inside, weights)),
+      1, basis, Mixture(std::move(clusters)),
       basis.rows() > basis.cols() ? std::max(rest, reliability_tuning.least_rest) : 1};
 }
 

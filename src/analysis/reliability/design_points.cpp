@@ -39,7 +39,8 @@ void take_step(DesignPointSearch& search, const Vector& step) {
 
 void advance(DesignPointSearch& search, const ScoredRuns& runs, double nearest) {
   const auto& tuning = reliability_tuning;
-  const std::optional<Tangent> tangent = fit_tangent(runs, search.limit, search.centre);
+  const std::optional<Tangent> tangent =
+      fit_tangent(runs, search.limit, search.centre, search.signs_only);
   const SearchState given_up = search.centre.isZero(0) ? SearchState::lost : SearchState::stuck;
   const bool last = ++search.iterations >= tuning.most_iterations;
   if (!tangent || tangent->turn > tuning.no_gradient) {
@@ -75,6 +76,35 @@ bool is_alike(const Vector& a, const Vector& b) {
   return a.dot(b) > reliability_tuning.same_direction * a.norm() * b.norm();
 }
 
+bool is_explained(const DesignPointSearches& searches, const Vector& scores) {
+  return std::ranges::any_of(searches, [&scores](const DesignPointSearch& search) {
+    return search.found() && search.depth(scores) > -reliability_tuning.plane_slack;
+  });
+}
+
+// Beyond a jump, a margin's slope says nothing of where the jump is. Such a search is dear, so one
+// that finds nothing new is the last.
+bool retry_by_signs(DesignPointSearches& searches) {
+  const auto wasted = [](const DesignPointSearch& own) { return own.signs_only && !own.found(); };
+  if (std::ranges::any_of(searches, wasted)) return false;
+  for (const DesignPointSearch& search : searches) {
+    const auto retries = [&search](const DesignPointSearch& own) {
+      return own.signs_only && own.start == search.start;
+    };
+    if (search.found() || search.start.isZero(0) ||
+        search.start.size() > reliability_tuning.most_for_signs ||
+        is_explained(searches, search.start) || std::ranges::any_of(searches, retries))
+      continue;
+    DesignPointSearch again = DesignPointSearch::from(search.limit, search.start);
+    again.signs_only = true;
+    again.spread = 1;
+    again.size *= 2;
+    searches.push_back(std::move(again));
+    return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 DesignPointSearch DesignPointSearch::from(std::size_t limit, const Vector& start) {
@@ -95,7 +125,8 @@ DesignPointSearch DesignPointSearch::read(const Table& table) {
           static_cast<int>(table.at("iterations").integer()),
           read_vector(table.at("step")),
           table.at("damping").number(),
-          table.at("sign").number()};
+          table.at("sign").number(),
+          table.at("signs_only").boolean()};
 }
 
 Table DesignPointSearch::to_table() const {
@@ -108,7 +139,8 @@ Table DesignPointSearch::to_table() const {
           {"iterations", iterations},
           {"step", write_vector(step)},
           {"damping", damping},
-          {"sign", sign}};
+          {"sign", sign},
+          {"signs_only", signs_only}};
 }
 
 double nearest_index(const DesignPointSearches& searches) {
@@ -138,10 +170,7 @@ std::vector<std::size_t> unexplained_failures(const DesignPointSearches& searche
                                               const ScoredRuns& runs) {
   std::vector<std::size_t> numbers;
   for (std::size_t i = 0; const ScoredRun& run : runs.all) {
-    const auto explains = [&run](const DesignPointSearch& search) {
-      return search.found() && search.depth(run.scores) > -reliability_tuning.plane_slack;
-    };
-    if (run.fails() && std::ranges::none_of(searches, explains)) numbers.push_back(i);
+    if (run.fails() && !is_explained(searches, run.scores)) numbers.push_back(i);
     ++i;
   }
   std::ranges::stable_sort(numbers, {}, [&runs](std::size_t i) {
@@ -150,20 +179,23 @@ std::vector<std::size_t> unexplained_failures(const DesignPointSearches& searche
   return numbers;
 }
 
-bool searches_repeat(const DesignPointSearches& searches) {
+bool searches_discover(const DesignPointSearches& searches) {
+  int balance = 0;
+  for (const DesignPointSearch& search : searches)
+    balance += search.start.isZero(0) ? 0 : search.found() ? 1 : -1;
+  return balance > 0;
+}
+
+bool start_searches(DesignPointSearches& searches, const ScoredRuns& runs) {
+  if (searches.empty() || searches.size() >= runs.limits + reliability_tuning.most_searches)
+    return false;
+  if (retry_by_signs(searches)) return true;
   const auto fruitless = std::ranges::count_if(searches, [](const DesignPointSearch& search) {
     return !search.start.isZero(0) && search.state != SearchState::converged;
   });
   const auto fruitful =
       std::ranges::count(searches, SearchState::converged, &DesignPointSearch::state);
-  return !searches.empty() &&
-         fruitless >= std::max(searches_at_once(searches[0].start.size()), fruitful);
-}
-
-bool start_searches(DesignPointSearches& searches, const ScoredRuns& runs) {
-  if (searches_repeat(searches) ||
-      searches.size() >= runs.limits + reliability_tuning.most_searches)
-    return false;
+  if (fruitless >= std::max(searches_at_once(searches[0].start.size()), fruitful)) return false;
   const std::ptrdiff_t before = std::ssize(searches);
   for (const std::size_t number : unexplained_failures(searches, runs)) {
     const ScoredRun& run = runs.all[number];

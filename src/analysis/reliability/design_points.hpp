@@ -25,6 +25,8 @@ struct DesignPointSearch {
   double damping = 1;
   /// Negative if the origin fails.
   double sign = 1;
+  /// It goes by which runs fail, since the margin's slope led away from the region of its start.
+  bool signs_only = false;
 
   [[nodiscard]] static DesignPointSearch from(std::size_t limit, const Vector& start);
   [[nodiscard]] static DesignPointSearch read(const Table& table);
@@ -50,8 +52,8 @@ void advance_searches(DesignPointSearches& searches, const ScoredRuns& runs);
 [[nodiscard]] std::vector<std::size_t> unexplained_failures(const DesignPointSearches& searches,
                                                             const ScoredRuns& runs);
 
-/// True once searches from such runs keep ending in regions that are known, or in none.
-[[nodiscard]] bool searches_repeat(const DesignPointSearches& searches);
+/// True if searches from such runs have mostly led to regions that were not known.
+[[nodiscard]] bool searches_discover(const DesignPointSearches& searches);
 
 /// Starts searches from a few such runs, in different directions. False if there are none to try.
 bool start_searches(DesignPointSearches& searches, const ScoredRuns& runs);

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <span>
 
+#include "analysis/reliability/tuning.hpp"
 #include "analysis/statistics/tuning.hpp"
 #include "numerics/resampling.hpp"
 
@@ -147,6 +148,9 @@ FailureEstimate estimate_failure(const ScoredRuns& runs, const SampledRounds& ro
     estimate.chance.high = interval_tuning.unseen_events / plain;
   } else {
     weigh_events(events, rounds, counts, estimate);
+    // So few may not be the failures that matter, and only the plain draws bound the others.
+    if (estimate.effective < reliability_tuning.least_to_bound)
+      estimate.chance.high += interval_tuning.unseen_events / plain;
   }
   allow_for_rejections(runs, rounds, counts, estimate);
   auto& [value, low, high] = estimate.chance;

@@ -34,8 +34,8 @@ std::optional<Tangent> plane_through(const Matrix& terms, const Vector& margins,
 
 }  // namespace
 
-std::optional<Tangent> fit_tangent(const ScoredRuns& runs, std::size_t limit,
-                                   const Vector& centre) {
+std::optional<Tangent> fit_tangent(const ScoredRuns& runs, std::size_t limit, const Vector& centre,
+                                   bool signs_only) {
   constexpr std::size_t most = 4096;
   std::vector<std::tuple<double, std::size_t, double>> nearest;
   for (std::size_t i = 0; const ScoredRun& run : runs.all) {
@@ -49,7 +49,7 @@ std::optional<Tangent> fit_tangent(const ScoredRuns& runs, std::size_t limit,
   Vector margins(terms.cols());
   for (Index i = 0; const auto& [distance, number, margin] : nearest) {
     terms.col(i).tail(centre.size()) = runs.all[number].scores - centre;
-    margins[i++] = margin;
+    margins[i++] = !signs_only ? margin : margin > 0 ? 1 : -1;
   }
   std::optional<Tangent> best;
   for (auto count = static_cast<Index>(runs_for_tangent(centre.size())); count <= terms.cols();

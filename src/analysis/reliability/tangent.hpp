@@ -23,8 +23,8 @@ struct Tangent {
 
 /// A linear response surface through the runs nearest to `centre`. It takes as many as give the
 /// surest direction: few where the limit is smooth, and many where it is noisy or only passed and
-/// failed. Empty if all have the same margin.
+/// failed. Empty if all have the same margin. With `signs_only`, each margin counts as 1 or -1.
 [[nodiscard]] std::optional<Tangent> fit_tangent(const ScoredRuns& runs, std::size_t limit,
-                                                 const Vector& centre);
+                                                 const Vector& centre, bool signs_only = false);
 
 }  // namespace chronofleet::detail

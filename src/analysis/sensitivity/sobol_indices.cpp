@@ -37,6 +37,16 @@ Estimate tighter(const Estimate& plain, const Estimate& controlled) {
                                                                                 : plain;
 }
 
+// Our own allowance for a variance that a few groups carry: the rare runs that no group has met yet
+// may owe their size to any parameter that has an effect at all.
+Estimate for_support(Estimate estimate, double total, double support) {
+  if (!(support > 0)) return estimate;
+  const double scale = std::sqrt(std::clamp(total, 0.0, 1.0));
+  estimate.margin = estimate.margin * (1 + sensitivity_tuning.thin_support / support) +
+                    sensitivity_tuning.unseen_share * scale / (support * support);
+  return estimate;
+}
+
 SobolIndex share_of(double value, const Estimate& estimate) {
   // An exact fit leaves only rounding, which the groups do not show.
   const double margin = estimate.margin > 0 || estimate.value != 0 ? estimate.margin + 1e-9 : 0;
@@ -82,8 +92,10 @@ std::optional<SobolIndices> sobol_indices(const Domain& domain, std::uint64_t se
     controlled = plain;
   }
   for (Index i = 0; std::cmp_less(i, axes); ++i) {
-    add_axis(tighter(plain.first(i), controlled.first(i)),
-             tighter(plain.total(i), controlled.total(i)), indices);
+    const Estimate total = tighter(plain.total(i), controlled.total(i));
+    add_axis(
+        for_support(tighter(plain.first(i), controlled.first(i)), total.value, indices.support),
+        for_support(total, total.value, indices.support), indices);
   }
   return indices;
 }

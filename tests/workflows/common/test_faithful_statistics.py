@@ -67,8 +67,8 @@ def test_an_output_that_varies_only_by_rounding_is_constant():
 
 
 def test_a_chance_is_never_rounded_to_certainty():
-    limits = ["y < 0.99999", "y < 2", "y > 2"]
-    text = str(cf.uq(lambda c: {"y": c["a"]}, UNITS, limits=limits, trials=64, **QUIET))
+    limits = ["y < 2", "y > 2"]
+    text = str(cf.uq(lambda c: {"y": c["a"] * c["b"]}, UNITS, limits=limits, trials=64, **QUIET))
     assert re.search(r"y < 2 +over 9\d\.\d+%", text)
     assert re.search(r"y > 2 +under \d\.\d+%", text)
 

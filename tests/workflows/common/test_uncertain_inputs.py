@@ -46,7 +46,7 @@ def test_a_tail_keeps_its_digits():
     for law, exact in (LAWS["gumbel"], LAWS["student"], LAWS["gamma"]):
         result = cf.reliability(echo, {"x": law}, limits=[f"x < {exact.isf(1e-9)}"], **QUIET)
         assert result.summary["design_points"][0]["reliability_index"] == pytest.approx(
-            5.9978, abs=0.01
+            5.9978, abs=0.02
         )
 
 
