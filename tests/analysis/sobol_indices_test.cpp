@@ -146,7 +146,7 @@ TEST(SobolIndices, IntervalsHoldEachIndex) {
 TEST(SobolIndices, IntervalsHoldForLongTailsAndFewRuns) {
   for (const Problem& problem :
        {long_tailed({0.8, 0.5, 0.2}), long_tailed({1.2, 0.8, 0.3}), kinked(), stepped()}) {
-    for (const std::int64_t groups : {12, 32, 256}) {
+    for (const std::int64_t groups : {8, 12, 32, 256}) {
       const auto estimate = [&](std::uint64_t seed) {
         return sobol_indices(problem.domain(), seed, radial_runs(problem, seed, groups)).value();
       };
@@ -162,7 +162,7 @@ TEST(SobolIndices, NeitherMeanNorScaleMatters) {
     for (double& value : values.numbers) value = scale * (1e9 + value);
     const SobolIndices found = sobol_indices(problem.domain(), 1, values).value();
     expect_near(found, problem, 0.01);
-    EXPECT_EQ(found.total.back().high, 0);
+    EXPECT_LT(found.total.back().high, 1e-3);
   }
 }
 

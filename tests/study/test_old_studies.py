@@ -29,7 +29,7 @@ def test_every_workflow_has_one():
         json.loads(store.with_name("summary.json").read_text())["workflow"] for store in STORED
     }
     names = ("doe", "estimate", "optimize", "uq", "sensitivity", "surrogate", "calibrate", "robust")
-    assert kinds == set(names)
+    assert kinds == {*names, "reliability"}
 
 
 @pytest.mark.quick

@@ -46,7 +46,10 @@ TEST(Optimize, FindsTheLeastOfAParabola) {
 
 TEST(Optimize, ItsAnswerHasTheWinnerAndIsUsableOnlyWithOne) {
   const Plan plan = plan_of("optimize", {{"objective", "y"}, {"limits", "y < 2"}});
-  const Table best{{"trial", 4}, {"objective", 0.5}, {"params", Table{{"x", 0.25}}}};
+  const Table best{{"trial", 4},
+                   {"objective", 0.5},
+                   {"params", Table{{"x", 0.25}}},
+                   {"outputs", Table{{"y", 0.5}}}};
   const WorkflowKind& kind = kind_for<OptimizeOptions>();
   const Answer found = kind.answer({{"mode", "min"}, {"best", best}}, &plan.study);
   EXPECT_TRUE(found.usable);

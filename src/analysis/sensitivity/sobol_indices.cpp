@@ -38,10 +38,10 @@ Estimate tighter(const Estimate& plain, const Estimate& controlled) {
 }
 
 // Our own allowance for a variance that a few groups carry: the rare runs that no group has met yet
-// may owe their size to any parameter that has an effect at all.
+// may owe their size to any parameter, even one that few groups have shown no effect of.
 Estimate for_support(Estimate estimate, double total, double support) {
   if (!(support > 0)) return estimate;
-  const double scale = std::sqrt(std::clamp(total, 0.0, 1.0));
+  const double scale = std::sqrt(std::min(std::max(total, 1 / support), 1.0));
   estimate.margin = estimate.margin * (1 + sensitivity_tuning.thin_support / support) +
                     sensitivity_tuning.unseen_share * scale / (support * support);
   return estimate;

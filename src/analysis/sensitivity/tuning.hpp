@@ -13,7 +13,7 @@ struct SensitivityTuning {
   double min_controlled_share = 0.01;   // Of the variance; smaller components gain little.
   int plain_advantage = 3;              // The plain margin is also small if it missed a tail.
   double thin_support = 8;              // On so few groups, a margin is doubled,
-  double unseen_share = 4;              // and gains this over their square.
+  double unseen_share = 20;             // and gains this over their square.
   double cluster_significance = 0.002;  // Over all axes: one false alarm in 500 studies.
   double try_gp_above = 1e-4;           // Unexplained variance that repays a slower kind.
   double try_network_above = 0.05;      // The network is slower still.

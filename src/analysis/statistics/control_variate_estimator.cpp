@@ -42,7 +42,11 @@ ControlVariateEstimator::ControlVariateEstimator(std::vector<LevelValues> levels
   if (controls_used_ == 0) return;
   std::ranges::stable_sort(atoms_, {}, &Atom::value);
   // Cheap runs do harm if they blow up, or mostly fail, at points that the highest has not seen.
-  const double without = alone.half_widths(itself, Integrand::smooth).half();
+  const HalfWidths own = alone.half_widths(itself, Integrand::smooth);
+  const double without = own.half();
+  const double share = as_double(count_) / as_double(groups_.size());
+  const double gain = replicated_ ? share : std::sqrt(share);
+  if (std::isfinite(without)) least_error_ = {gain * own.below, gain * own.above};
   if (std::min(total(Integrand::smooth), total(Integrand::indicator)) <
           alone.total(Integrand::smooth) / 2 ||
       (without > 0 && 2 * without < half_widths(itself, Integrand::smooth).half())) {
@@ -141,7 +145,8 @@ double ControlVariateEstimator::mean_value() const { return average(itself, Inte
 ConfidenceInterval ControlVariateEstimator::mean() const {
   const double value = mean_value();
   const HalfWidths error = half_widths(itself, Integrand::smooth);
-  return {value, value - error.below, value + error.above};
+  return {value, value - std::max(error.below, least_error_.below),
+          value + std::max(error.above, least_error_.above)};
 }
 
 ConfidenceInterval ControlVariateEstimator::deviation() const {

@@ -76,6 +76,9 @@ class ControlVariateEstimator {
   // By level. Unused ones have no runs.
   std::vector<Control> controls_;
   std::size_t controls_used_ = 0;
+  /// Of the mean, if the highest level had run at every point. A cheap level's scatter can hide a
+  /// long tail, but cannot do better than that.
+  HalfWidths least_error_{};
 };
 
 }  // namespace chronofleet::detail

@@ -45,9 +45,9 @@ def test_each_distribution_has_scipys_quantiles():
 def test_a_tail_keeps_its_digits():
     for law, exact in (LAWS["gumbel"], LAWS["student"], LAWS["gamma"]):
         result = cf.reliability(echo, {"x": law}, limits=[f"x < {exact.isf(1e-9)}"], **QUIET)
-        assert result.summary["design_points"][0]["reliability_index"] == pytest.approx(
-            5.9978, abs=0.02
-        )
+        assert result.summary["failure_probability"] == pytest.approx(1e-9, rel=0.15)
+        point = result.summary["design_points"][0]
+        assert point["reliability_index"] == pytest.approx(5.9978, rel=0.01)
 
 
 def test_measurements_come_up_as_often_as_they_were_made():

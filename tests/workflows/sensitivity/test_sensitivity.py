@@ -25,7 +25,7 @@ def test_a_history_has_one_index_weighted_by_variance(options):
     printed = cli("run", write_study(CURVE, LINE, sensitivity=options), "--out", "out").stdout
     found = summary()
     # y = a + b t, so b has the mean of t² for each part that a has.
-    squares = sum((4 * i / 39) ** 2 for i in range(40)) / 40
+    squares = (sum((4 * i / 39) ** 2 for i in range(40)) - 4**2 / 2) / 39  # By trapezia.
     exact = {"a": 1 / (1 + squares), "b": squares / (1 + squares), "c": 0}
     for key in ("first", "total"):
         assert list(found[key]) == ["y", "z", "first", "last"]
