@@ -61,7 +61,7 @@ add_layer(store USES core LIBRARIES SQLite3::SQLite3 Threads::Threads)
 add_layer(report USES store LIBRARIES simdutf::simdutf)
 target_compile_definitions(chronofleet_report PRIVATE CHRONOFLEET_VERSION="${PROJECT_VERSION}")
 include(${PROJECT_SOURCE_DIR}/cmake/report.cmake)
-add_layer(study USES analysis data exec report LIBRARIES Eigen3::Eigen)
+add_layer(study USES analysis data exec report LIBRARIES Eigen3::Eigen Threads::Threads)
 add_layer(workflows USES search study LIBRARIES Eigen3::Eigen)
 add_layer(api USES workflows LIBRARIES Eigen3::Eigen)
 
@@ -98,6 +98,12 @@ target_link_libraries(chronofleet_surrogates PRIVATE chronofleet_analysis Eigen3
 target_link_options(chronofleet_surrogates PRIVATE ${no_undefined_symbols}
                     LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map)
 place_helper(chronofleet_surrogates surrogate_opener)
+
+add_library(chronofleet_tables MODULE data/plugin_main.cpp)
+target_link_libraries(chronofleet_tables PRIVATE chronofleet_data fmt::fmt)
+target_link_options(chronofleet_tables PRIVATE ${no_undefined_symbols}
+                    LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map)
+place_helper(chronofleet_tables table_reader)
 
 if(CHRONOFLEET_CHRONO)
   find_package(Chrono CONFIG QUIET GLOBAL)

@@ -20,7 +20,8 @@ endforeach()
 
 if(TARGET Chrono::Chrono_core)
   # Never built here, but this gives clang-tidy its flags.
-  file(GLOB example ../examples/plugin/*.cpp ../examples/task_plugin/*.cpp ../examples/soil/*.cpp)
+  file(GLOB example ../examples/plugin/*.cpp ../examples/task_plugin/*.cpp ../examples/soil/*.cpp
+       ../examples/program/*.cpp)
   add_library(plugin_example OBJECT EXCLUDE_FROM_ALL ${example})
   target_link_libraries(plugin_example PRIVATE chronofleet_model Chrono::Chrono_core)
 

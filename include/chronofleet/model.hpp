@@ -30,6 +30,8 @@ class Trial {
   [[nodiscard]] virtual std::uint32_t seed() const = 0;
   /// An absolute path for this trial's files. The first call creates the folder.
   virtual const std::filesystem::path& dir() = 0;
+  /// A folder that outlives this attempt: empty at first, and as it was left in any later one.
+  virtual const std::filesystem::path& checkpoint_dir() = 0;
   /// Records progress, such as the simulated time so far and the metrics at that time.
   /// If a scheduler stops the trial, this throws something that the model should let pass.
   virtual void report(double step, const Named<double>& metrics) = 0;
@@ -84,7 +86,7 @@ template <class Base>
 }
 
 // The suffix changes with the layout of any type above, so a stale plugin is refused by name.
-extern "C" [[gnu::visibility("default"), gnu::used]] inline const void* chronofleet_models_v1() {
+extern "C" [[gnu::visibility("default"), gnu::used]] inline const void* chronofleet_models_v2() {
   return &registry_of<Model>();
 }
 

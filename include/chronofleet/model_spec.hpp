@@ -16,12 +16,19 @@ struct ModelSpec {
 
   std::string name;
   /// In place of a name: a program and its arguments, which may hold {input}, {output}, {seed},
-  /// {trial} and {dir}. No shell reads them.
+  /// {trial}, {dir}, {checkpoint} and a parameter's {NAME}. No shell reads them.
   std::vector<std::string> command;
-  /// "trial" runs the command in the trial's folder; "study", in the study's directory.
-  std::string cwd = "study";
+  /// "trial" runs the command in the trial's folder; "study", in the study's directory. Empty
+  /// means "trial" if there are `templates` or `outputs`, and "study" otherwise.
+  std::string cwd;
+  /// Files that are copied into the trial's folder, with each parameter's {{NAME}} filled in.
+  std::vector<std::string> templates;
+  /// A table that the command writes in the trial's folder, whose columns are the outputs.
+  std::string outputs;
   /// Set by the Python package, for a callable that no file names. Only workers unpickle it.
   std::string pickle;
+  /// Set with it: the callable's "file" and "source".
+  Table origin;
 };
 
 /// The model `name` that this very program defines with CHRONOFLEET_MODEL.

@@ -2,15 +2,17 @@
 
 #include <cstddef>
 #include <initializer_list>
+#include <memory>
 #include <stdexcept>
 #include <string>
 #include <string_view>
+#include <unordered_map>
 #include <utility>
 #include <vector>
 
 namespace chronofleet {
 
-/// A small map from names to values that keeps the order in which they were added.
+/// A map from names to values that keeps the order in which they were added.
 template <class T>
 class Named {
  public:
@@ -23,9 +25,21 @@ class Named {
   Named(std::initializer_list<Entry> entries) {
     for (const Entry& entry : entries) set(entry.name, entry.value);
   }
+  Named(const Named& other) : entries_(other.entries_) { update_index(); }
+  Named(Named&&) noexcept = default;
+  Named& operator=(const Named& other) {
+    if (this != &other) *this = Named(other);
+    return *this;
+  }
+  Named& operator=(Named&&) noexcept = default;
+  ~Named() = default;
 
   /// Null if there is no such name.
   [[nodiscard]] const T* find(std::string_view name) const {
+    if (index_) {
+      const auto found = index_->find(std::string(name));
+      return found == index_->end() ? nullptr : &entries_[found->second].value;
+    }
     for (const Entry& entry : entries_) {
       if (entry.name == name) return &entry.value;
     }
@@ -48,10 +62,14 @@ class Named {
       *existing = std::move(value);
     } else {
       entries_.push_back({std::string(name), std::move(value)});
+      update_index();
     }
   }
   void erase(std::string_view name) {
+    if (!contains(name)) return;
     std::erase_if(entries_, [name](const Entry& entry) { return entry.name == name; });
+    index_.reset();
+    update_index();
   }
 
   [[nodiscard]] std::vector<std::string> names() const {
@@ -75,7 +93,18 @@ class Named {
   }
 
  private:
+  using Index = std::unordered_map<std::string, std::size_t>;
+
+  // A few names are found sooner without one.
+  void update_index() {
+    if (entries_.size() <= 32) return;
+    if (!index_) index_ = std::make_unique<Index>();
+    for (std::size_t i = index_->size(); i < entries_.size(); ++i)
+      index_->emplace(entries_[i].name, i);
+  }
+
   std::vector<Entry> entries_;
+  std::unique_ptr<Index> index_;
 };
 
 }  // namespace chronofleet

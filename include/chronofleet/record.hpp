@@ -48,6 +48,8 @@ struct TrialRecord {
   double seconds = 0;
   /// Why its outputs may be wrong, such as a surrogate that was asked outside its range.
   std::vector<std::string> warnings{};
+  /// It went on from a checkpoint, so `seconds` is only a part of what it took.
+  bool continued = false;
 };
 
 }  // namespace chronofleet

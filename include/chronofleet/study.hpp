@@ -39,7 +39,8 @@ struct RunOptions {
   std::optional<double> max_time{};
   /// Files, folders or patterns that the model needs. They are part of its fingerprint.
   std::vector<std::string> inputs{};
-  /// GPUs for each trial: a whole number, or a fraction of one. It sets CUDA_VISIBLE_DEVICES.
+  /// GPUs for each trial: a whole number, or a fraction of one. It sets CUDA_VISIBLE_DEVICES
+  /// and HIP_VISIBLE_DEVICES.
   double gpus = 0;
   /// "local" for a private Ray, or "auto" or the address of a running one. Empty: no Ray.
   /// It holds for one run, and is not stored.
@@ -70,6 +71,8 @@ struct Study {
   RunOptions run{};
   /// By name, the units of outputs and parameters for which the model declares none.
   Table units{};
+  /// What the study is for, in the user's words.
+  std::string note{};
 
   /// Where relative paths start and workers run. Empty: the current directory.
   std::filesystem::path directory{};

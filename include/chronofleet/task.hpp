@@ -102,7 +102,7 @@ class Task {
 namespace detail {
 
 // The suffix changes with the layout of any type above, so a stale plugin is refused by name.
-extern "C" [[gnu::visibility("default"), gnu::used]] inline const void* chronofleet_tasks_v1() {
+extern "C" [[gnu::visibility("default"), gnu::used]] inline const void* chronofleet_tasks_v2() {
   return &registry_of<Task>();
 }
 

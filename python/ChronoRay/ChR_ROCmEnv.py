@@ -5,7 +5,5 @@ from ._messages import notice
 
 
 def prepare_rocm_ray_env() -> None:
-    """HIP obeys CUDA_VISIBLE_DEVICES too, so there is nothing to prepare."""
-    notice(
-        "prepare_rocm_ray_env sets nothing. List AMD GPUs in CUDA_VISIBLE_DEVICES to share them."
-    )
+    """There is nothing to prepare."""
+    notice("prepare_rocm_ray_env sets nothing: chronofleet counts and assigns AMD GPUs itself.")

@@ -20,6 +20,7 @@ from ._api.options import File, Model, RunOptions
 from ._result import Result, folder_named
 from ._searchers.outside import adapt
 from ._shared import paths
+from ._shared.origin import origin_of
 from ._shared.plain import as_stored, plain, plain_cases, plain_parameters
 from ._shared.signature import refuse_parameters_as_arguments
 from ._space import Derived
@@ -68,6 +69,7 @@ def resume(
         "dir": dir,
         "model": model_name(stored["model"] if model is None and pieces else model),
         "pickle": pack(pieces, pickle) if pieces else pickle,
+        "origin": origin_of(model),
         "searcher": None if search is None else adapt(search, stored),
         "metric": measuring(metric),
         "stored_metric": metric is None and has_piece(pickle, "metric"),
@@ -134,7 +136,8 @@ def start(
     study = {"model": model_name(model), "parameters": table}
     if model is None and options.get("data") is None:
         del study["model"]
-    study |= {key: options.pop(key) for key in ("seed", "constraints", "units") if key in options}
+    top = ("seed", "constraints", "units", "note")
+    study |= {key: options.pop(key) for key in top if key in options}
     study["run"] = {key: options.pop(key) for key in RunOptions.__annotations__ if key in options}
     study["run"] = on_joined_ray(study["run"])
     study[workflow] = options
@@ -142,6 +145,7 @@ def start(
     study |= {key: paths.in_options(study[key]) for key in ("run", workflow)}
     request |= {
         "study": study,
+        "origin": origin_of(model),
         "searcher": None if outside is None else adapt(outside, study),
     }
     return run_engine(_native.run, request, stand_ins)

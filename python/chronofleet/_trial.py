@@ -40,6 +40,11 @@ class Trial:
         """An absolute path for this trial's files. Reading it creates the folder."""
         return self._native.dir()
 
+    @property
+    def checkpoint_dir(self) -> Path:
+        """A folder that outlives this attempt: empty at first, and then as it was left."""
+        return self._native.checkpoint_dir()
+
     def report(self, step: float, **metrics: float) -> None:
         """Records progress, such as the simulated time so far and the metrics at that time.
 

@@ -230,6 +230,7 @@ void bind_studies(nb::module_& module) {
   module.def("run", [](const nb::dict& request) {
     Study study = parse_study(to_value(request["study"]).table());
     study.model.pickle = to_string(nb::cast<nb::bytes>(request["pickle"]));
+    study.model.origin = to_value(request["origin"]).table();
     for (const auto [name, columns] : nb::cast<nb::dict>(request["frames"]))
       study.frames.set(nb::cast<std::string>(name), to_value(columns).table());
     const StartOptions options{
@@ -248,8 +249,10 @@ void bind_studies(nb::module_& module) {
                           .accept_model_change = nb::cast<bool>(request["accept_model_change"]),
                           .run = to_value(request["run"]).table()};
 
-    if (!request["model"].is_none())
+    if (!request["model"].is_none()) {
       options.model = model_of(request["model"], nb::cast<nb::bytes>(request["pickle"]));
+      options.model->origin = to_value(request["origin"]).table();
+    }
     Watcher watcher(request);
     options.outside_searcher = watcher.searcher();
     options.outside_metric =

@@ -9,6 +9,7 @@
 #include "convert.hpp"
 #include "core/names.hpp"
 #include "core/secrets.hpp"
+#include "exec/models/chrono_version.hpp"
 #include "exec/models/model_name.hpp"
 #include "exec/models/native_model.hpp"
 
@@ -78,8 +79,8 @@ class ScoredModel final : public Model {
   nb::handle score_;
 };
 
-// `load(file, name, pickle, file_use)` returns what to call, its source files, and hashes of other
-// parts.
+// `load(file, name, pickle, file_use)` returns what to call, its source files, hashes of other
+// parts, and its origin.
 int serve(const nb::callable& load) {
   using Kind = detail::ModelName::Kind;
   nb::object call;
@@ -91,8 +92,8 @@ int serve(const nb::callable& load) {
     loaded.file_use = std::make_shared<detail::FileUse>();
     const nb::gil_scoped_acquire gil;
     try {
-      const auto [function, files, parts] =
-          nb::cast<std::tuple<nb::object, std::vector<std::filesystem::path>, nb::dict>>(
+      const auto [function, files, parts, origin] =
+          nb::cast<std::tuple<nb::object, std::vector<std::filesystem::path>, nb::dict, nb::dict>>(
               load(native ? "" : name.file, name.member,
                    nb::bytes(spec.pickle.data(), spec.pickle.size()), loaded.file_use));
       call = function;
@@ -104,6 +105,8 @@ int serve(const nb::callable& load) {
       for (const auto& file : files) loaded.fingerprint.add_file(file);
       for (const auto [part, hash] : parts)
         loaded.fingerprint.add_text(nb::cast<std::string>(part), nb::cast<std::string>(hash));
+      for (const Value known = to_value(origin); const auto& [key, fact] : known.table())
+        loaded.origin.set(key, fact);
       return loaded;
     } catch (const nb::python_error& error) {
       throw InputError(nb::str(error.value()).c_str());
@@ -118,6 +121,8 @@ void bind_worker(nb::module_& module) {
       .def("number", [](const TrialHandle& handle) { return handle.get().number(); })
       .def("seed", [](const TrialHandle& handle) { return handle.get().seed(); })
       .def("dir", [](const TrialHandle& handle) { return handle.get().dir(); })
+      .def("checkpoint_dir",
+           [](const TrialHandle& handle) { return handle.get().checkpoint_dir(); })
       .def("derive", [](const TrialHandle& handle,
                         const nb::dict& params) { handle.get().derive(to_value(params).table()); })
       .def("note_surrogate",
@@ -142,6 +147,7 @@ void bind_worker(nb::module_& module) {
         use.note(to_string(path), reads, writes);
       });
   module.def("serve", &serve);
+  module.def("chrono_version_of", &detail::chrono_version_of);
   module.def("is_secret_name",
              [](const std::string& name) { return detail::is_secret_name(name); });
   module.def("secrets", [] {

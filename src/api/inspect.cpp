@@ -160,7 +160,8 @@ Replay replay(const std::filesystem::path& dir, std::int64_t number) {
   const Plan plan = stored_plan(folder);
   const auto workflow = make_workflow(plan, {});
   if (workflow->domain().violated(recorded.params) != nullptr) return {recorded, recorded};
-  const bool pruned = recorded.status == Status::pruned;
+  Job job = Job::repeating(recorded);
+  job.judged = recorded.status == Status::pruned;
 
   const auto executor =
       start_lone_worker(plan.study, {.trials_folder = folder / replays_folder, .foreground = true});
@@ -173,7 +174,7 @@ Replay replay(const std::filesystem::path& dir, std::int64_t number) {
   const Table parts = parts_of(*executor->card(), plan);
   const ModelVersion version(StoreReader(folder), &parts, plan.study.directory);
   Replay result{.recorded = recorded,
-                .repeated = run_once(*executor, {number, recorded.seed, recorded.params, pruned}),
+                .repeated = run_once(*executor, job),
                 .model_changed = version.fingerprint() != recorded.fingerprint};
   TrialRecord& repeated = result.repeated;
   if (repeated.status == Status::complete) {

@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include <chronofleet/report.hpp>
 #include <chronofleet/run.hpp>
 
 #include "api/registry.hpp"
@@ -74,6 +75,10 @@ void note_run_options(const Study& given, const Study& stored, const Monitor& mo
   }
 }
 
+std::function<void()> reporter(const Folder& folder) {
+  return [&folder] { write_report(folder.pinned()); };
+}
+
 Result continue_same(const Study& given, Plan plan, const Folder& own, const StartOptions& options,
                      const Monitor& monitor) {
   const fs::path folder = own.path();
@@ -82,6 +87,8 @@ Result continue_same(const Study& given, Plan plan, const Folder& own, const Sta
   plan.converts_cells = stored.converts_cells;
   plan.reused = stored.reused;
   plan.cautions = stored.cautions;
+  plan.provenance = stored.provenance;
+  if (plan.study.note.empty()) plan.study.note = stored.study.note;
   if (const std::vector<std::string> differing = differences(stored, plan); !differing.empty()) {
     throw InputError(
         fmt::format("{0} holds another study: it differs in {1:.300}. Choose another folder, or go "
@@ -106,7 +113,7 @@ Result continue_same(const Study& given, Plan plan, const Folder& own, const Sta
   note_run_options(plan.study, stored.study, monitor);
   return run_session(std::move(plan), own,
                      {.retry = options.retry, .accept_model_change = options.accept_model_change},
-                     true, monitor);
+                     true, monitor, reporter(own));
 }
 
 Result start(const Study& study, const StartOptions& options, const Monitor& monitor) {
@@ -118,7 +125,7 @@ Result start(const Study& study, const StartOptions& options, const Monitor& mon
   if (folder.holds_study()) return continue_same(given, std::move(plan), own, options, monitor);
   try {
     create_store(own.pinned(), to_meta(plan, own.path()));
-    return run_session(std::move(plan), own, {}, true, monitor);
+    return run_session(std::move(plan), own, {}, true, monitor, reporter(own));
   } catch (const InputError&) {
     clear_for_correction(folder, monitor);
     throw;
@@ -154,7 +161,7 @@ Result go_on(const fs::path& dir, const ResumeOptions& options, const Monitor& m
   check_run_options(plan.study.run);
 
   return run_session(std::move(plan), folder, options, options.model || options.accept_model_change,
-                     monitor);
+                     monitor, reporter(folder));
 }
 
 Result interruptibly(const Monitor& monitor, const std::function<Result()>& action) {

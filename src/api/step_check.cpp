@@ -106,8 +106,7 @@ class StepChecker {
   // Runs every trial at the next step. Returns the seconds that the slowest took.
   double refine() {
     for (std::size_t i = 0; i < trials_.size(); ++i) {
-      const TrialRecord& recorded = trials_[i].recorded;
-      Job job{recorded.number, recorded.seed, recorded.params};
+      Job job = Job::repeating(trials_[i].recorded);
       steps_[i].refine();
       job.config.set(steps_[i].name, steps_[i].value);
       std::filesystem::remove_all(scratch_.path() / job.folder());

@@ -6,8 +6,12 @@
 #include <chronofleet/chronofleet.hpp>
 #include <csignal>
 #include <iostream>
+#include <thread>
+#include <utility>
 
 #include "api/answer.hpp"
+#include "api/catalogue.hpp"
+#include "core/clock.hpp"
 
 namespace chronofleet::cli {
 namespace {
@@ -75,9 +79,41 @@ ExitStatus resume_command(const Arguments& arguments) {
 }
 
 ExitStatus status_command(const Arguments& arguments) {
-  const Result result = load(arguments.subject);
-  std::cout << (arguments.json ? json(result.summary) : describe(result) + "\n" + next_step(result))
-            << '\n';
+  if (arguments.source) {
+    std::cout << detail::stored_source(arguments.subject);
+    return done;
+  }
+  const bool redraws = arguments.watch && !arguments.json && isatty(STDOUT_FILENO) != 0;
+  for (Value shown;;) {
+    const double start = detail::steady_seconds();
+    const Result result = load(arguments.subject);
+    const bool goes_on = arguments.watch && result.summary.at("stop_reason") == "running";
+    if (const Value& counts = result.summary.at("counts");
+        std::exchange(shown, counts) != counts || !goes_on) {
+      const std::string about =
+          goes_on && !redraws ? "" : "\nThe study:\n" + detail::describe_study(result.dir);
+      std::cout << (redraws ? "\033[H\033[2J" : "")
+                << (arguments.json ? json(result.summary)
+                                   : describe(result) + about + "\n" + next_step(result))
+                << '\n'
+                << std::flush;
+    }
+    if (!goes_on) return done;
+    // A large study takes a while to read, and its workers need the cores.
+    std::this_thread::sleep_for(
+        std::chrono::duration<double>(std::max(1.0, 10 * (detail::steady_seconds() - start))));
+  }
+}
+
+ExitStatus list_command(const Arguments& arguments) {
+  std::cout << detail::list_studies(arguments.subject.empty() ? "." : arguments.subject);
+  return done;
+}
+
+ExitStatus compare_command(const Arguments& arguments) {
+  if (arguments.folders.size() < 2)
+    throw InputError("a comparison needs two studies or more. Name their folders.");
+  std::cout << detail::compare_studies({arguments.folders.begin(), arguments.folders.end()});
   return done;
 }
 

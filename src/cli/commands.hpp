@@ -13,13 +13,17 @@ enum ExitStatus : std::uint8_t { done = 0, no_result = 1, bad_input = 2, interru
 struct Arguments {
   /// A study file, a study's folder or a model.
   std::string subject;
-  /// Values for "seed", "trials" and the keys of [run].
+  /// Values for "seed", "note", "trials" and the keys of [run].
   Table overrides;
   std::string out;
   bool resume = false;
   std::vector<std::string> retry;
   bool accept_model_change = false;
   bool json = false;
+  bool watch = false;
+  bool source = false;
+  /// For `compare`.
+  std::vector<std::string> folders;
   std::string format = "csv";
   std::int64_t trial = 0;
   std::string step;
@@ -34,6 +38,8 @@ Table parse_assignments(const std::vector<std::string>& assignments);
 ExitStatus run_command(const Arguments& arguments);
 ExitStatus resume_command(const Arguments& arguments);
 ExitStatus status_command(const Arguments& arguments);
+ExitStatus list_command(const Arguments& arguments);
+ExitStatus compare_command(const Arguments& arguments);
 ExitStatus analyze_command(const Arguments& arguments);
 ExitStatus report_command(const Arguments& arguments);
 ExitStatus export_command(const Arguments& arguments);

@@ -23,6 +23,17 @@ class CommandLine {
     CLI::App& status = add("status", "Show a study's result so far, also while it runs.", "DIR",
                            "The study's folder", status_command);
     status.add_flag("--json", arguments_.json, "Print the summary as JSON");
+    status.add_flag("--watch", arguments_.watch,
+                    "Show it again as trials end, until the study stops");
+    status.add_flag("--source", arguments_.source, "Print the model's Python function, as it ran");
+    add("list", "List the studies in and below a folder.", "", "", list_command)
+        .add_option("DIR", arguments_.subject, "The folder (default: this one)")
+        ->type_name("");
+    add("compare", "Set studies side by side: what differed, and how their answers differ.", "", "",
+        compare_command)
+        .add_option("DIR", arguments_.folders,
+                    "Their folders. The others are compared with the first")
+        ->type_name("");
 
     add_analyze();
     add("report", "Write a study's report.html, also while it runs.", "DIR", "The study's folder",
@@ -104,6 +115,7 @@ class CommandLine {
   }
 
   void add_run_options(CLI::App& app) {
+    add_override<std::string>(app, "note", "TEXT", "What the study is for");
     add_override<std::int64_t>(app, "workers", "N", "Trials at once (default: as many as fit)");
     add_override<double>(app, "cpus", "N", "Cores and threads for each trial (default: 1)");
     add_override<double>(app, "gpus", "N",

@@ -7,7 +7,7 @@ namespace chronofleet::detail {
 namespace {
 
 using Json = nlohmann::ordered_json;
-constexpr int deepest = 64;
+constexpr std::size_t deepest = 64;
 
 Json convert(const Value& value) {
   if (value.is_boolean()) return value.boolean();
@@ -21,33 +21,74 @@ Json convert(const Value& value) {
   }
   if (value.is_table()) {
     Json object = Json::object();
-    for (const auto& [name, item] : value.table()) object[name] = convert(item);
+    // Appended, since the names are known to differ.
+    auto& entries = object.get_ref<Json::object_t&>();
+    entries.reserve(value.table().size());
+    for (const auto& [name, item] : value.table()) entries.emplace_back(name, convert(item));
     return object;
   }
   return nullptr;
 }
 
-Value convert(const Json& json, int depth) {
-  if (depth > deepest) throw std::invalid_argument("the JSON is nested too deeply");
-  if (json.is_boolean()) return json.get<bool>();
-  const bool too_large =
-      json.is_number_unsigned() && !std::in_range<std::int64_t>(json.get<std::uint64_t>());
-  if (json.is_number_integer() && !too_large) return json.get<std::int64_t>();
-  if (json.is_number()) return json.get<double>();
-  if (json.is_string()) return json.get<std::string>();
-  if (json.is_array()) {
+// Builds a Value as the text is parsed. The library's ordered objects look through all their names
+// for each new one.
+class Builder final : public Json::json_sax_t {
+ public:
+  [[nodiscard]] Value take() { return std::move(open_.front().list.front()); }
+
+  bool null() override { return add({}); }
+  bool boolean(bool value) override { return add(value); }
+  bool number_integer(number_integer_t value) override { return add(value); }
+  bool number_unsigned(number_unsigned_t value) override {
+    return add(std::in_range<std::int64_t>(value) ? Value(value) : static_cast<double>(value));
+  }
+  bool number_float(number_float_t value, const string_t& /*text*/) override { return add(value); }
+  bool string(string_t& value) override { return add(std::move(value)); }
+  bool binary(binary_t& /*value*/) override { return false; }
+  bool key(string_t& name) override {
+    open_.back().name = std::move(name);
+    return true;
+  }
+  bool start_object(std::size_t /*size*/) override { return open(); }
+  bool start_array(std::size_t /*size*/) override { return open(); }
+  bool end_object() override { return add(close().table); }
+  bool end_array() override { return add(close().list); }
+  bool parse_error(std::size_t /*at*/, const std::string& /*token*/,
+                   const Json::exception& error) override {
+    // Drops the library's "[json.exception...] " tag.
+    const std::string message = error.what();
+    throw std::invalid_argument(message.substr(message.find("] ") + 2));
+  }
+
+ private:
+  struct Container {
     List list;
-    list.reserve(json.size());
-    for (const Json& item : json) list.push_back(convert(item, depth + 1));
-    return list;
-  }
-  if (json.is_object()) {
     Table table;
-    for (const auto& [name, item] : json.items()) table.set(name, convert(item, depth + 1));
-    return table;
+    /// In a table, that of the next value.
+    std::optional<std::string> name;
+  };
+
+  bool open() {
+    if (open_.size() > deepest) throw std::invalid_argument("the JSON is nested too deeply");
+    open_.emplace_back();
+    return true;
   }
-  return {};
-}
+  Container close() {
+    Container closed = std::move(open_.back());
+    open_.pop_back();
+    return closed;
+  }
+  bool add(Value value) {
+    if (Container& inner = open_.back(); inner.name) {
+      inner.table.set(*inner.name, std::move(value));
+    } else {
+      inner.list.push_back(std::move(value));
+    }
+    return true;
+  }
+
+  std::vector<Container> open_{1};
+};
 
 std::optional<double> to_number(const Value& value) {
   if (value.is_number()) return value.number();
@@ -63,13 +104,9 @@ std::string to_json(const Value& value, int indent) {
 }
 
 Value parse_json(std::string_view text) {
-  try {
-    return convert(Json::parse(text), 0);
-  } catch (const Json::exception& error) {
-    // Drops the library's "[json.exception...] " tag.
-    const std::string message = error.what();
-    throw std::invalid_argument(message.substr(message.find("] ") + 2));
-  }
+  Builder builder;
+  Json::sax_parse(text, &builder);
+  return builder.take();
 }
 
 Value to_value(const Output& output) {

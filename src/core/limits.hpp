@@ -7,7 +7,7 @@
 
 namespace chronofleet::detail {
 
-/// In any one table: parameters, outputs, targets. Finding a name takes time in proportion.
+/// In any one table: parameters, outputs, targets.
 inline constexpr std::size_t most_names = 10'000;
 /// Of one choice or grid.
 inline constexpr std::size_t most_listed_values = 10'000;

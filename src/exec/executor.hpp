@@ -21,6 +21,19 @@ struct Job {
   bool fresh = false;
   /// The worker whose failure this job looks into. A cluster prefers another node.
   std::optional<std::int64_t> failed_on{};
+  /// Its checkpoint is the trial's own. Any other job starts with none, and leaves none.
+  bool resumable = false;
+  /// It does in one go what took several attempts, so it has no time limit.
+  bool unlimited = false;
+
+  /// One that runs this trial again from its start.
+  [[nodiscard]] static Job repeating(const TrialRecord& trial, bool control = false) {
+    return {.number = trial.number,
+            .seed = trial.seed,
+            .config = trial.params,
+            .control = control,
+            .unlimited = trial.continued};
+  }
 
   /// The name of its folder, among those of the trials.
   [[nodiscard]] std::string folder() const {
@@ -38,6 +51,7 @@ struct TrialObservations {
   /// that it asked for in vain, or null, and whether that is close.
   Table unread{};
   bool used_folder = false;
+  bool used_checkpoint = false;
 };
 
 /// How a job ended, with all that running it decides filled in.
@@ -53,6 +67,16 @@ struct ModelCard {
   ModelInfo info{};
   /// A hash for each thing that decides the results, by name: "sim.py", "meshes/pad.obj".
   Table fingerprint{};
+  /// Its "file", its "source" and its version of "chrono", as far as they are known.
+  Table origin{};
+};
+
+/// A job as it runs.
+struct Glimpse {
+  std::int64_t number = 0;
+  double seconds = 0;
+  /// The end of what it has printed.
+  std::string output{};
 };
 
 /// Runs trials somewhere. Used from one thread; destroying it ends whatever still runs.
@@ -80,6 +104,8 @@ class Executor {
   /// Waits until something happens, or for `seconds`, and returns the jobs that have ended. Throws
   /// InputError if the model has never loaded, and cannot be.
   virtual std::vector<Attempt> poll(double seconds) = 0;
+  /// The jobs that are running. On a cluster it is a few seconds old, and lacks younger ones.
+  [[nodiscard]] virtual std::vector<Glimpse> running() const = 0;
   /// Drops the jobs that are waiting for a machine, and returns their numbers.
   virtual std::vector<std::int64_t> take_back_waiting() { return {}; }
   /// When no more jobs will come: `poll` until this is true, so that the last files arrive.

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "core/clock.hpp"
+#include "exec/gpus.hpp"
 
 namespace chronofleet::detail {
 namespace {
@@ -41,9 +42,10 @@ void ProcessPool::start_worker() {
   while (std::ranges::any_of(workers_, has_id)) ++id;
   Launch launch = options_.launch;
   launch.landmark = options_.setup.landmark;
-  if (!options_.devices.empty())
-    launch.environment.set("CUDA_VISIBLE_DEVICES",
-                           options_.devices.at(static_cast<std::size_t>(id)));
+  if (!options_.devices.empty()) {
+    for (const char* variable : gpu_variables)
+      launch.environment.set(variable, options_.devices.at(static_cast<std::size_t>(id)));
+  }
   Worker& worker = workers_.emplace_back(launch);
   worker.id = id;
   // Loading gets far longer than a trial, but a user who set a limit never wants an endless wait.
@@ -92,7 +94,7 @@ void ProcessPool::begin_trial(Worker& worker, Job job) {
   worker.judged = job.judged;
   worker.spared = false;
   worker.trial_start = clock_.now();
-  if (options_.timeout) worker.deadline = worker.trial_start + *options_.timeout;
+  if (options_.timeout && !job.unlimited) worker.deadline = worker.trial_start + *options_.timeout;
   worker.process.channel().send(std::move(job));
 }
 
@@ -100,6 +102,16 @@ std::vector<Attempt> ProcessPool::poll(double seconds) {
   exchange(seconds);
   dispatch();
   return std::exchange(ended_, {});
+}
+
+std::vector<Glimpse> ProcessPool::running() const {
+  std::vector<Glimpse> jobs;
+  for (const Worker& worker : workers_) {
+    if (worker.state == State::busy)
+      jobs.push_back(
+          {worker.trial.number, clock_.now() - worker.trial_start, worker.process.output()});
+  }
+  return jobs;
 }
 
 void ProcessPool::exchange(double seconds) {
@@ -162,6 +174,7 @@ void ProcessPool::handle(Worker& worker, Message message) {
     worker.trial.outputs = std::move(outcome->outputs);
     worker.trial.error = std::move(outcome->error);
     worker.trial.warnings = std::move(outcome->warnings);
+    worker.trial.continued = outcome->continued;
     end_trial(worker, outcome->machine_fault);
     ended_.back().seen = std::move(outcome->seen);
     if (worn_out(worker, *outcome)) dismiss(worker);

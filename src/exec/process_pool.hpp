@@ -14,7 +14,7 @@ struct PoolOptions {
   Launch launch{};
   Setup setup{};
   std::size_t workers = 1;
-  /// CUDA_VISIBLE_DEVICES for each worker. Empty leaves it as it is.
+  /// The GPUs of each worker. Empty leaves them as they are.
   std::vector<std::string> devices{};
   /// Seconds a trial, not counting the time to load the model.
   std::optional<double> timeout{};
@@ -33,6 +33,7 @@ class ProcessPool final : public Executor {
   void judge_reports(Judge judge) override { judge_ = std::move(judge); }
   void submit(Job job) override;
   std::vector<Attempt> poll(double seconds) override;
+  [[nodiscard]] std::vector<Glimpse> running() const override;
   /// Answers the report that the judge left open.
   void give_verdict(std::int64_t number, bool stop);
 
@@ -76,7 +77,7 @@ class ProcessPool final : public Executor {
   std::deque<Job> waiting_;
   std::vector<Attempt> ended_;
   std::optional<ModelCard> card_;
-  WakingClock clock_;
+  mutable WakingClock clock_;
 };
 
 }  // namespace chronofleet::detail

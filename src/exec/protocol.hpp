@@ -15,7 +15,7 @@
 namespace chronofleet::detail {
 
 /// Changes with any message below. It leads Setup, so that another version can still refuse it.
-inline constexpr std::uint32_t protocol_version = 3;
+inline constexpr std::uint32_t protocol_version = 4;
 inline constexpr std::size_t largest_message = std::size_t{1} << 30U;
 
 /// Driver to worker, first: what to load. Jobs follow.
@@ -47,6 +47,8 @@ struct Outcome {
   bool spent = false;
   /// As in Attempt.
   bool machine_fault = false;
+  /// As in TrialRecord.
+  bool continued = false;
 };
 
 /// Driver to worker, in answer to each Report of a judged job.
@@ -60,8 +62,8 @@ struct Derived {
 };
 
 /// Driver to a host on a cluster, first. Jobs and Verdicts follow. A host replies with its
-/// ModelCard or LoadFailure, Reports, each trial's FilePieces and then its Attempt, and unstarted
-/// Jobs.
+/// ModelCard or LoadFailure, Reports, Glimpses, each trial's FilePieces and then its Attempt, and
+/// unstarted Jobs. Checkpoints go both ways.
 struct HostSetup {
   Setup setup{};
   /// On the driver.
@@ -79,15 +81,25 @@ inline constexpr double seconds_a_reply = 0.02;
 
 /// A folder, a link and its target, or the next bytes of a file.
 struct FilePiece {
-  /// From the trial's folder or, if it is `stray`, from the study's directory.
+  /// A stray file is one that the model wrote in its node's copy of the study's directory.
+  enum class Kind : std::uint8_t { trial, stray, checkpoint };
+
+  /// From the trial's folder, the study's directory or the trial's checkpoints.
   std::string path{};
   std::filesystem::file_type type{};
   std::filesystem::perms permissions{};
   std::string bytes{};
-  /// The model wrote it in its node's copy of the study's directory.
-  bool stray = false;
+  Kind kind = Kind::trial;
+  /// As the ticks of a std::filesystem::file_time_type.
+  std::int64_t modified = 0;
   /// False if more of this file follows.
   bool last = true;
+};
+
+/// Before the FilePieces of a trial's checkpoints, and again once they are `whole`.
+struct CheckpointMark {
+  std::int64_t number = 0;
+  bool whole = false;
 };
 
 /// All that passes between a driver and Ray. python/chronofleet/_ray/envelopes.py mirrors it.
@@ -111,8 +123,9 @@ struct Envelope {
   std::string body{};
 };
 
-using Message = std::variant<Setup, LoadFailure, ModelCard, Job, Report, Outcome, Verdict, Derived,
-                             Envelope, HostSetup, FilePiece, Attempt, Farewell>;
+using Message =
+    std::variant<Setup, LoadFailure, ModelCard, Job, Report, Outcome, Verdict, Derived, Envelope,
+                 HostSetup, FilePiece, Attempt, Farewell, CheckpointMark, Glimpse>;
 
 /// Throws InputError if it is from a driver with another protocol.
 void check_version(const Setup& setup);

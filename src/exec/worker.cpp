@@ -13,9 +13,13 @@
 #include <iostream>
 #include <mutex>
 
+#include "core/hash.hpp"
+#include "core/json.hpp"
 #include "core/limits.hpp"
 #include "core/spoiling.hpp"
+#include "exec/checkpoint.hpp"
 #include "exec/keeper.hpp"
+#include "exec/models/chrono_version.hpp"
 
 namespace chronofleet::detail {
 namespace {
@@ -44,8 +48,11 @@ fs::path behind_link(const fs::path& trials) {
 
 class RunningTrial final : public WorkerTrial {
  public:
-  RunningTrial(const Job& job, const Setup& setup, Channel& channel)
+  RunningTrial(const Job& job, const Setup& setup, Channel& channel, const LoadedModel& loaded,
+               const fs::path& directory)
       : job_(job),
+        loaded_(loaded),
+        directory_(directory),
         channel_(channel),
         landmark_(setup.landmark),
         trials_(setup.trials_folder),
@@ -55,6 +62,10 @@ class RunningTrial final : public WorkerTrial {
   ~RunningTrial() override {
     // Succeeds only if the trial wrote nothing.
     if (made_dir_) rmdir(dir_.c_str());
+    if (!checkpoint_) return;
+    if (loaded_.file_use) loaded_.file_use->tell_inputs(nullptr);
+    std::error_code ignored;
+    if (!job_.resumable) fs::remove_all(checkpoint_->dir(), ignored);
   }
 
   [[nodiscard]] std::int64_t number() const override { return job_.number; }
@@ -74,13 +85,30 @@ class RunningTrial final : public WorkerTrial {
     return dir_;
   }
 
+  const fs::path& checkpoint_dir() override {
+    const std::scoped_lock lock(mutex_);
+    if (checkpoint_) return checkpoint_->dir();
+    try {
+      if (!landmark_.in_place()) throw std::system_error(ENOENT, std::generic_category());
+      checkpoint_.emplace(shelf(), owner(), directory_);
+    } catch (const std::system_error& error) {
+      fault_ = fmt::format("cannot make a folder for its checkpoint: {}", error.what());
+      throw MachineFault(fault_);
+    }
+    if (loaded_.file_use)
+      loaded_.file_use->tell_inputs(std::bind_front(&Checkpoint::rests_on, &*checkpoint_));
+    return checkpoint_->dir();
+  }
+
   void note_unread(Table unread) override { unread_ = std::move(unread); }
   void warn(std::string warning) override { warnings_.push_back(std::move(warning)); }
 
   void add_observations(Outcome& outcome) {
     outcome.warnings = std::move(warnings_);
     outcome.seen.unread = std::move(unread_);
-    outcome.seen.used_folder = made_dir_;
+    outcome.seen.used_folder = made_dir_ || checkpoint_;
+    outcome.seen.used_checkpoint = checkpoint_.has_value();
+    outcome.continued = checkpoint_ && checkpoint_->continued();
   }
 
   /// Why its files cannot be trusted, whatever the model made of it. Empty if they can.
@@ -109,7 +137,23 @@ class RunningTrial final : public WorkerTrial {
   [[nodiscard]] std::optional<double> pruned_at() const { return pruned_at_; }
 
  private:
+  [[nodiscard]] fs::path shelf() const {
+    const char* scratch = std::getenv("CHRONOFLEET_SCRATCH");
+    if (!job_.resumable && scratch != nullptr && *scratch != '\0')
+      return checkpoint_shelf(scratch, job_.number);
+    fs::create_directories(behind_link(trials_));
+    return checkpoint_shelf(job_.resumable ? trials_ : dir_, job_.number);
+  }
+
+  [[nodiscard]] std::string owner() const {
+    return to_hex(
+        hash_bytes(to_json(job_.config) + digest(loaded_.fingerprint.in_effect()), job_.seed));
+  }
+
   const Job& job_;
+  const LoadedModel& loaded_;
+  const fs::path& directory_;
+  std::optional<Checkpoint> checkpoint_;
   Channel& channel_;
   const Landmark& landmark_;
   std::mutex mutex_;
@@ -221,7 +265,7 @@ void run_jobs(Channel& channel, const Setup& setup, LoadedModel& loaded, const M
     if (loaded.seed) loaded.seed(job.seed);
     Outcome outcome;
     {
-      RunningTrial trial(job, setup, channel);
+      RunningTrial trial(job, setup, channel, loaded, directory);
       outcome = info.parameters.empty()
                     ? run_model(*loaded.model, job.config, trial)
                     : run_model(*loaded.model, declared_config(info, job.config), trial);
@@ -301,7 +345,9 @@ int serve(const ModelLoader& load) {
     return 1;
   }
   flush_output();
-  channel.send(ModelCard{info, loaded.fingerprint.parts()});
+  if (const std::string chrono = loaded_chrono_version(); !chrono.empty())
+    loaded.origin.set("chrono", chrono);
+  channel.send(ModelCard{info, loaded.fingerprint.parts(), loaded.origin});
   run_jobs(channel, setup, loaded, info);
   return 0;
 }

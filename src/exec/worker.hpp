@@ -18,6 +18,8 @@ struct LoadedModel {
   std::shared_ptr<FileUse> file_use{};
   /// Seeds the global generators of the libraries that it links, if it is a library.
   std::function<void(std::uint32_t)> seed{};
+  /// As in ModelCard.
+  Table origin{};
 };
 
 /// Thrown by a model that runs another process, when that process crashes.

@@ -42,6 +42,8 @@ class WorkerProcess {
   [[nodiscard]] Channel& channel() { return channel_; }
   /// The end of what was printed since the last call.
   [[nodiscard]] std::string take_output();
+  /// The same, as far as it has been read, and without taking it.
+  [[nodiscard]] const std::string& output() const { return tail_; }
 
   /// Lets an idle worker exit in its own way, flushing its files.
   void dismiss();

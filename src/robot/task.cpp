@@ -201,7 +201,7 @@ NativeTask open_robot(const std::filesystem::path& path) {
 
 }  // namespace
 
-extern "C" [[gnu::visibility("default")]] const void* chronofleet_robots_v1() {
+extern "C" [[gnu::visibility("default")]] const void* chronofleet_robots_v2() {
   static const RobotOpener opener = open_robot;
   return static_cast<const void*>(&opener);
 }

@@ -49,7 +49,8 @@ Row read_row(const Statement& s) {
   if (row.trial.status == Status::outdated) row.trial.objective.reset();
   row.doubted = !row.pending && row.note.contains(doubted_key);
   if (!row.pending) row.trial.warnings = warnings_of(row);
-  for (const char* key : {doubted_key, files_key, warnings_key}) row.note.erase(key);
+  row.trial.continued = row.note.contains(continued_key);
+  for (const char* key : {doubted_key, files_key, warnings_key, continued_key}) row.note.erase(key);
   for (const auto& [name, value] : table_at(s, 6))
     row.trial.outputs.set(name, to_output(value).value());
   if (s.is_null(15)) return row;

@@ -31,6 +31,8 @@ inline constexpr const char* doubted_key = "doubted";
 inline constexpr const char* files_key = "files";
 /// In a stored note: the record's `warnings`.
 inline constexpr const char* warnings_key = "warnings";
+/// In a stored note, if the record is `continued`.
+inline constexpr const char* continued_key = "continued";
 
 /// One start or resumption of a study.
 struct Run {

@@ -118,6 +118,7 @@ class RowWriter {
     if (row.doubted) note.set(doubted_key, true);
     if (const auto& warnings = row.trial.warnings; !warnings.empty())
       note.set(warnings_key, List(warnings.begin(), warnings.end()));
+    if (row.trial.continued) note.set(continued_key, true);
     return to_json(std::move(note));
   }
 

@@ -16,6 +16,7 @@ Table heading(const Plan& plan, std::int64_t budget, const std::string& stop_rea
                 {"trials", budget},
                 {"stop_reason", stop_reason},
                 {"wall_seconds", seconds}};
+  if (!plan.study.note.empty()) summary.set("note", plan.study.note);
   if (!plan.last_ray.empty()) summary.set("ray", plan.last_ray);
   return summary;
 }

@@ -10,9 +10,11 @@
 #include "core/names.hpp"
 #include "core/random.hpp"
 #include "core/secrets.hpp"
+#include "exec/checkpoint.hpp"
 #include "report/causes.hpp"
 #include "store/attempt_files.hpp"
 #include "study/control_files.hpp"
+#include "study/stragglers.hpp"
 #include "study/study_folder.hpp"
 #include "study/triage.hpp"
 
@@ -55,6 +57,7 @@ class Loop {
                  .store = [this](const Row& row) { writer_.put({row}); },
                  .run_again = [this](Row row, bool fresh) { run_again(std::move(row), fresh); }},
                 workflow_.budget(), workflow_.batch() > 0, !study_.outside_searcher),
+        stragglers_(study_.run.timeout),
         spoiled_(options.spoiled) {
     executor.judge_reports([this](std::int64_t number, const Report& report) {
       return workflow_.should_stop(running_.at(number).row.trial, report);
@@ -126,6 +129,9 @@ class Loop {
       }
       announce();
       report();
+      for (const std::string& message : stragglers_.find(executor_)) {
+        if (monitor_.message) monitor_.message(message);
+      }
     }
     return "interrupted";
   }
@@ -284,6 +290,7 @@ class Loop {
     files_.make_way(trial.number, ended != nullptr ? std::optional(ended->number()) : std::nullopt);
     row.note.erase(ended_key);
     Job job{trial.number, trial.seed, trial.params, workflow_.prunes()};
+    job.resumable = true;
     if (const auto rerun = placements_.extract(trial.number))
       std::tie(job.failed_on, job.fresh) = rerun.mapped();
     executor_.submit(std::move(job));
@@ -349,9 +356,20 @@ class Loop {
       note_fruitless(row.trial);
       return triage_.failed(std::move(row), attempt.machine_fault);
     }
-    if (row.trial.status == Status::complete) files_.discard_earlier(row.trial.number);
+    const std::int64_t number = row.trial.number;
+    // What came before a checkpoint was not written again.
+    if (row.trial.status == Status::complete && !row.trial.continued)
+      files_.discard_earlier(number);
+    stragglers_.add(row.trial);
     triage_.passed(row.trial, began);
     record(std::move(row));
+    if (attempt.seen.used_checkpoint) discard_checkpoint(number);
+  }
+
+  void discard_checkpoint(std::int64_t number) {
+    writer_.flush();
+    std::error_code ignored;
+    std::filesystem::remove_all(checkpoint_shelf(options_.folder / trials_folder, number), ignored);
   }
 
   void note_observations(Table unread, Table& note) {
@@ -461,6 +479,7 @@ class Loop {
   AttemptFiles files_;
   ControlFiles control_files_;
   Triage triage_;
+  Stragglers stragglers_;
 
   std::unordered_map<std::int64_t, Running> running_;
   // The control that is running, and when it began.

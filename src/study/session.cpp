@@ -11,11 +11,14 @@
 #include "core/interruption.hpp"
 #include "core/json.hpp"
 #include "core/names.hpp"
+#include "exec/checkpoint.hpp"
 #include "exec/cores.hpp"
 #include "report/format.hpp"
 #include "study/control_files.hpp"
 #include "study/loop.hpp"
 #include "study/plan/study_table.hpp"
+#include "study/provenance.hpp"
+#include "study/report/live_report.hpp"
 #include "study/report/report_file.hpp"
 #include "study/reuse/examples.hpp"
 #include "study/reuse/older_trials.hpp"
@@ -31,12 +34,13 @@ namespace fs = std::filesystem;
 class Session {
  public:
   Session(Plan plan, const Folder& folder, const ResumeOptions& options, bool named_model,
-          const Monitor& monitor)
+          const Monitor& monitor, std::function<void()> write_report)
       : plan_(std::move(plan)),
         folder_(folder),
         options_(options),
         named_model_(named_model),
         monitor_(monitor),
+        write_report_(std::move(write_report)),
         held_store_(open((folder / store_file).c_str(), O_PATH | O_CLOEXEC)) {
     struct stat status{};
     fstat(held_store_.get(), &status);
@@ -123,6 +127,7 @@ class Session {
     const std::size_t workers = std::min(most, wanted);
     plan_.model = executor->card()->info;
     plan_.model_loaded = true;
+    note_provenance(plan_, *executor->card());
     const Run run{.started = started_,
                   .seconds = elapsed(),
                   .version = version(),
@@ -170,7 +175,7 @@ class Session {
       Stop stop;
       while (true) {
         options.spoiled = spoiled_trials(control_files);
-        stop = run_loop(*ledger, *executor, model, writer, monitor_, options);
+        stop = run_reported(*ledger, *executor, model, writer, options);
         if (stop.restart == Triage::Restart::none) break;
         options.restarted = stop.restart;
         ledger.emplace(plan_, make_workflow(plan_, with_this), reader());
@@ -178,6 +183,7 @@ class Session {
       executor.reset();
       require_store();
       control_files.tidy();
+      rmdir((folder_ / trials_folder / checkpoints_folder).c_str());
       rmdir((folder_ / trials_folder).c_str());  // If no trial wrote a file.
       if (!stop.evidence.empty()) {
         // Now, since a full disk may leave no room for the summary.
@@ -191,6 +197,17 @@ class Session {
         ledger->workflow->explain_failures();
       return conclude(*ledger, writer, stop);
     });
+  }
+
+  Stop run_reported(Ledger& ledger, Executor& executor, ModelVersion& model, StoreWriter& writer,
+                    const LoopOptions& options) const {
+    LiveReport report(write_report_);
+    Monitor monitor = monitor_;
+    monitor.progress = [&](const Progress& progress) {
+      report.follow(progress);
+      if (monitor_.progress) monitor_.progress(progress);
+    };
+    return run_loop(ledger, executor, model, writer, monitor, options);
   }
 
   [[nodiscard]] std::vector<Job> spoiled_trials(const ControlFiles& files) const {
@@ -381,6 +398,7 @@ class Session {
   const ResumeOptions& options_;
   bool named_model_;
   const Monitor& monitor_;
+  std::function<void()> write_report_;
   // Keeps the landmark's number from being given to another file.
   Descriptor held_store_;
   Landmark landmark_;
@@ -394,8 +412,9 @@ class Session {
 }  // namespace
 
 Result run_session(Plan plan, const Folder& folder, const ResumeOptions& options, bool named_model,
-                   const Monitor& monitor) {
-  return Session(std::move(plan), folder, options, named_model, monitor).run();
+                   const Monitor& monitor, std::function<void()> write_report) {
+  return Session(std::move(plan), folder, options, named_model, monitor, std::move(write_report))
+      .run();
 }
 
 }  // namespace chronofleet::detail

@@ -49,9 +49,7 @@ class Triage {
   /// A trial that a control can repeat.
   struct Completed {
     explicit Completed(const TrialRecord& trial, std::int64_t when = -1)
-        : job{.number = trial.number, .seed = trial.seed, .config = trial.params, .control = true},
-          outputs(trial.outputs.size()),
-          began(when) {}
+        : job(Job::repeating(trial, true)), outputs(trial.outputs.size()), began(when) {}
 
     Job job;
     std::size_t outputs;

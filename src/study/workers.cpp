@@ -69,6 +69,7 @@ std::unique_ptr<Executor> make_cluster(const Study& study, std::size_t count, co
                  {"model_file", model.file},
                  {"is_python", model.kind == ModelName::Kind::python},
                  {"command", to_list(study.model.command)},
+                 {"templates", to_list(study.model.templates)},
                  {"inputs", to_list(setup.inputs)},
                  {"exclude", to_list(run.exclude)}};
   return std::make_unique<ClusterPool>(ClusterOptions{.settings = std::move(settings),
@@ -105,10 +106,11 @@ std::size_t worker_count(const RunOptions& options) {
   const std::vector<std::string> devices = usable_gpus();
   const std::size_t fitting = share_gpus(devices, options.gpus).size();
   if (fitting == 0) {
-    throw InputError("run.gpus",
-                     fmt::format("a trial asks for {}, but this machine has {}. Lower it, use a "
-                                 "cluster, or list the GPUs in CUDA_VISIBLE_DEVICES.",
-                                 options.gpus, counted(std::ssize(devices), "GPU")));
+    throw InputError(
+        "run.gpus",
+        fmt::format("a trial asks for {}, but this machine has {}. Lower it, use a "
+                    "cluster, or list the GPUs in CUDA_VISIBLE_DEVICES or HIP_VISIBLE_DEVICES.",
+                    options.gpus, counted(std::ssize(devices), "GPU")));
   }
   return std::min(count, fitting);
 }

@@ -17,6 +17,13 @@ struct Answer {
   std::string text{};
 };
 
+/// A figure of an answer, as it is compared with another study's.
+struct Quantity {
+  Value value{};
+  /// [low, high] at 95%, or null if no error is known.
+  Value interval{};
+};
+
 /// Which of the page's general parts suit a study.
 struct PageStyle {
   /// The best so far, over time, with this note.
@@ -71,6 +78,7 @@ class WorkflowKind {
 
   /// `study` is null if its folder has gone.
   [[nodiscard]] virtual Answer answer(const Table& summary, const Study* study) const = 0;
+  [[nodiscard]] virtual Named<Quantity> quantities(const Table& /*summary*/) const { return {}; }
   /// The file for an answer that is too large for the summary. Empty if there is none.
   [[nodiscard]] virtual std::string answer_file() const { return {}; }
   [[nodiscard]] virtual PageStyle style(const Plan& /*plan*/) const { return {}; }

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import ROOT
+from harness import ROOT, summary
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
@@ -44,6 +44,10 @@ def test_the_examples_run(page):
             command = ["bash", "-euc", text] if kind == "sh" else [sys.executable, "-c", text]
             done = subprocess.run(command, capture_output=True, text=True)
             assert done.returncode == 0, text + done.stdout + done.stderr
+    if page.name == "programs.md":
+        posterior = summary("runs/corner")["posterior"]
+        for name, truth in {"stiffness": 25000, "damping": 1200}.items():
+            assert abs(posterior[name]["mean"] - truth) < 3 * posterior[name]["std"] < 0.05 * truth
     if page.name == "models.md":
         # A seconds pendulum is g / pi^2 long, from the plugin and from the program alike.
         lengths = [float(length) for length in re.findall(r"length +(\S+)", done.stdout)]

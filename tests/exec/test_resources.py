@@ -35,6 +35,24 @@ def test_each_worker_keeps_its_share_of_the_gpus(gpus, expected):
     assert "Not 6 workers" in said
 
 
+@pytest.mark.parametrize("on_ray", [(), ("--ray", "local")])
+@pytest.mark.parametrize(
+    ("given", "expected"),
+    [
+        ({"HIP_VISIBLE_DEVICES": "2,3"}, {2, 3}),
+        ({"ROCR_VISIBLE_DEVICES": "4,6"}, {0, 1}),
+        ({"ROCR_VISIBLE_DEVICES": "4,6", "CUDA_VISIBLE_DEVICES": "4,6"}, {0, 1}),
+    ],
+)
+def test_amd_gpus_are_shared_out_as_hip_numbers_them(given, expected, on_ray):
+    report = REPORT.replace("$CUDA_VISIBLE_DEVICES", "$CUDA_VISIBLE_DEVICES, $HIP_VISIBLE_DEVICES")
+    model = {"command": ["sh", "-c", report.replace("0.2", "1"), "{output}"]}
+    study = write_study(model, {"x": {"uniform": [0, 1]}}, doe={"trials": 6})
+    variables = {key: value for key, value in os.environ.items() if "_VISIBLE_DEV" not in key}
+    cli("run", study, "--out", "out", "--gpus", 1, *on_ray, env=variables | given)
+    assert {row[1:] for row in gpus_by_worker()} == {(gpu, gpu) for gpu in expected}
+
+
 def test_more_cores_than_there_are_is_one_worker_and_a_warning():
     assert "4000 cores" in run_with("", "--cpus", 4000)
     assert gpus_by_worker() == [(0,)]

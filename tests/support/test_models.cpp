@@ -121,3 +121,22 @@ CHRONOFLEET_MODEL(probe, Probe);
 CHRONOFLEET_MODEL(curve, Curve);
 
 }  // namespace
+
+namespace {
+
+// Fails in its first two attempts.
+class ThirdTime final : public chronofleet::Model {
+ public:
+  chronofleet::Outputs simulate(const chronofleet::Config& /*config*/,
+                                chronofleet::Trial& trial) override {
+    for (const char* name : {"first", "second"}) {
+      if (std::filesystem::create_directory(trial.checkpoint_dir() / name))
+        throw std::runtime_error(name);
+    }
+    return {{"n", 3.0}};
+  }
+};
+
+}  // namespace
+
+CHRONOFLEET_MODEL(third_time, ThirdTime);

@@ -28,7 +28,7 @@ class RunOptions(TypedDict, total=False):
     inputs: Sequence[File]
     """Files, folders or patterns that the model needs."""
     gpus: float
-    """GPUs for each trial, or a fraction of one. It sets CUDA_VISIBLE_DEVICES."""
+    """GPUs for each trial, or a fraction of one. They may be NVIDIA's or AMD's."""
     ray: str | None
     """Runs on Ray: "HOST:PORT", "auto" for this machine's cluster, or "local" for a private one."""
     resources: Mapping[str, float]
@@ -45,6 +45,8 @@ class StudyOptions(RunOptions, total=False):
     """Comparisons of parameters, such as "kappa < lambda"."""
     units: Mapping[str, str]
     """By name, the units of outputs and parameters for which the model declares none."""
+    note: str
+    """What the study is for. `chronofleet list`, `status` and the report show it."""
     out: File | None
     """The study's folder. Default: runs/<workflow>-<time>."""
     resume: bool

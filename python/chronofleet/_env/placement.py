@@ -3,6 +3,7 @@
 import functools
 import math
 import os
+import sys
 import warnings
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
@@ -84,7 +85,9 @@ class Placement:
                 # Ray's tips are for users of Ray itself.
                 warnings.filterwarnings("ignore", "Tip: ", FutureWarning)
                 stack.enter_context(connected(self.ray or "local", self.cpus))
-            workers = self._workers(request.capacity(), len(parameters))
+            if not (room := request.capacity()):
+                print(request.waiting_notice(), file=sys.stderr)
+            workers = self._workers(room, len(parameters))
             if is_private():
                 # As with `processes`: a second vector, for evaluation, shares the cores.
                 request = replace(request, cpus=0)

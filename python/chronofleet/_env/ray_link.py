@@ -19,7 +19,7 @@ from .._ray import bundle, model_files
 from .._ray.actor import Introduction, actor_class
 from .._ray.node_files import NodeFolder, identity
 from .._ray.resources import Request
-from .._ray.start import restore_home
+from .._ray.start import prepare_for_models
 from .native import own_file
 from .server import Recipe, Server
 from .sharded import LostError, OverdueError
@@ -44,7 +44,7 @@ class ShardActor:
         """`files` has Ray's reference to the bundle, or is empty if the node sees the driver's."""
         import ray
 
-        restore_home()
+        prepare_for_models()
         os.environ["OMP_NUM_THREADS"] = str(threads)
         mirror = ""
         if files:

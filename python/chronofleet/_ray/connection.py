@@ -53,7 +53,7 @@ def connected(address: str, cpus: float = 0) -> Iterator[None]:
             address = os.environ.get("RAY_ADDRESS", "").strip() or address
         if address.lower() == "local":
             cores = math.ceil(max(cpus, _native.usable_cores()))
-            _ours.enter_context(private_ray(cores, len(_native.usable_gpus())))
+            _ours.enter_context(private_ray(cores, _native.usable_gpus()))
             _private = True
         else:
             _ours.enter_context(_joined(_running_here() if address.lower() == "auto" else address))

@@ -12,7 +12,7 @@ from .. import _native
 from .._pickling.moved import MIRROR
 from . import envelopes
 from .node_files import NodeFolder, identity
-from .start import restore_home
+from .start import prepare_for_models
 
 
 class Hosting:
@@ -24,7 +24,7 @@ class Hosting:
         fetches no reference that is in a list."""
         import ray
 
-        restore_home()
+        prepare_for_models()
         try:
             folder = self._folder = NodeFolder(run, ray.get_runtime_context().get_node_id())
             mirror = str(folder.mirror(lambda: ray.get(bundle[0]), str(host))) if bundle else ""

@@ -41,6 +41,7 @@ class Settings(TypedDict):
     model_file: str
     is_python: bool
     command: list[str]
+    templates: list[str]
     inputs: list[str]
     exclude: list[str]
 
@@ -73,7 +74,9 @@ class _Relay:
 
     def serve(self, requests: BinaryIO) -> None:
         can_grow = self._settings["address"].strip().lower() != "local"
-        _tell(self._driver, Kind.CONNECTED, capacity=self._request.capacity(), can_grow=can_grow)
+        capacity = self._request.capacity()
+        notice = "" if capacity else self._request.waiting_notice()
+        _tell(self._driver, Kind.CONNECTED, capacity=capacity, can_grow=can_grow, notice=notice)
         threading.Thread(target=self._read, args=(requests,), daemon=True).start()
         while event := self._events.get():
             event()
@@ -149,7 +152,7 @@ class _Relay:
 
         settings, directory = self._settings, self._directory
         file, command = settings["model_file"], settings["command"]
-        needed = model_files.named_files(directory, [file, *command])
+        needed = model_files.named_files(directory, [file, *command, *settings["templates"]])
         for script in [path for path in needed if command and path.suffix == ".py"]:
             needed += model_files.python_files(directory, str(script), b"")
         needed += model_files.python_files(

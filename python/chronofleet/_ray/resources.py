@@ -1,5 +1,6 @@
 """What an actor asks of Ray, and whether any node can give it."""
 
+import json
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -37,12 +38,12 @@ class Request:
         return options | {"resources": custom}
 
     def capacity(self) -> int:
-        """How many fit on the cluster now. Raises InputError if none does, nor ever could."""
+        """How many fit on the cluster now. Raises InputError if none does, and it cannot grow."""
         import ray
 
         nodes = [node["Resources"] for node in ray.nodes() if node["Alive"]]
         count = sum(map(self._fitting, nodes))
-        if count == 0 and not any(map(self._fitting, _autoscalers_nodes())):
+        if count == 0 and not _has_autoscaler():
             kinds = Counter(_in_words(self._relevant(node)) for node in nodes)
             has = "; ".join(f"{n} node{'s' * (n > 1)} with {kind}" for kind, n in kinds.items())
             raise InputError(
@@ -54,11 +55,18 @@ class Request:
     def check_room_for(self, count: int) -> None:
         """For actors that must all run at once. Raises InputError if they never could."""
         room = self.capacity()
-        if self._amounts() and count > room and not any(map(self._fitting, _autoscalers_nodes())):
+        if self._amounts() and count > room and not _has_autoscaler():
             raise InputError(
                 f"workers: the cluster has room for {room} with {_in_words(self._amounts())} each, "
                 f"and all {count} must run at once. Ask for fewer, or for less of each."
             )
+
+    def waiting_notice(self) -> str:
+        """For when none fits yet."""
+        return (
+            f"Waiting for Ray's autoscaler to add a node with {_in_words(self._amounts())}. It "
+            "does not say what it can add, so if none comes, stop this and ask for less."
+        )
 
     def _amounts(self) -> dict[str, float]:
         amounts = {"CPU": self.cpus, "GPU": self.gpus, **self.custom}
@@ -78,10 +86,17 @@ class Request:
         }
 
 
-def _autoscalers_nodes() -> list[dict[str, float]]:
-    """The kinds that it may add, if there is one and it says."""
-    from ray._private.state import state
+def _has_autoscaler() -> bool:
+    """Every head runs a monitor, but most of them only report on the nodes that are there."""
+    import ray
+    from ray._raylet import GcsClient
 
-    config = state.get_cluster_config()
-    groups = config.node_group_configs if config else []
-    return [dict(group.resources) for group in groups if group.max_count != 0]
+    gcs = GcsClient(address=ray.get_runtime_context().gcs_address)
+    # The second autoscaler, and KubeRay, know each node by its instance.
+    if any(node.instance_id for node in gcs.get_all_node_info().values()):
+        return True
+    # The first reports each node's kind. With no configuration, that is made from the node's id.
+    status = json.loads(gcs.internal_kv_get(b"__autoscaling_status") or "{}")
+    kinds = status.get("autoscaler_report", {}).get("active_nodes", {})
+    made_up = {f"node_{node['NodeID']}" for node in ray.nodes()}
+    return bool(kinds.keys() - made_up)

@@ -3,7 +3,7 @@
 import os
 import secrets
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -21,10 +21,18 @@ def stay_on_this_machine() -> None:
     ray_constants.ENABLE_RAY_CLUSTER = False  # Ray may have been imported, and have read it.
 
 
-def restore_home() -> None:
+def prepare_for_models() -> None:
     """In a process of Ray's that is to run the user's code."""
+    import ray
+
     if "CHRONOFLEET_HOME" in os.environ:
         os.environ["HOME"] = os.environ["CHRONOFLEET_HOME"]
+    # Ray sets one of the two, and not every version hides the GPUs from an actor that has none.
+    os.environ.update(_seeing([str(gpu) for gpu in ray.get_gpu_ids()]))
+
+
+def _seeing(gpus: Sequence[str]) -> dict[str, str]:
+    return dict.fromkeys(("CUDA_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES"), ",".join(gpus))
 
 
 @contextmanager
@@ -92,17 +100,18 @@ def _own_token() -> Iterator[None]:
 
 
 @contextmanager
-def private_ray(cpus: int, gpus: int = 0) -> Iterator[None]:
+def private_ray(cpus: int, gpus: Sequence[str] = ()) -> Iterator[None]:
     """A Ray of our own on loopback, joined, and stopped afterwards. It asks for a token, since
     other users of this machine can reach loopback too."""
     with _own_token(), _scratch() as scratch:
-        with _daemons_environment(scratch):
+        # Ray refuses ROCR_VISIBLE_DEVICES alone, and two lists that differ.
+        with _daemons_environment(scratch), changed_environment(_seeing(gpus)):
             import ray
 
             ray.init(
                 address="local",
                 num_cpus=cpus,
-                num_gpus=gpus,
+                num_gpus=len(gpus),
                 include_dashboard=False,
                 log_to_driver=False,
                 logging_level="ERROR",

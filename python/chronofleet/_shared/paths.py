@@ -14,11 +14,12 @@ def expanded(path: Any, key: str) -> str:
 
 
 def in_model(model: Any) -> Any:
-    """For a plain model or task: the FILE of "KIND:FILE:NAME", or a command's program."""
+    """For a plain model or task: the FILE of "KIND:FILE:NAME", or a command's own files."""
     if isinstance(model, str):
         return re.sub(r"^(\w+:)(~[^/:]*)", lambda m: m[1] + os.path.expanduser(m[2]), model)
     if isinstance(model, dict) and isinstance(command := model.get("command"), list):
-        return model | {"command": _in_files(command[:1]) + command[1:]}
+        templates = {key: _in_files(model[key]) for key in ("templates",) if key in model}
+        return model | {"command": _in_files(command[:1]) + command[1:]} | templates
     return model
 
 

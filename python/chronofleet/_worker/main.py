@@ -18,6 +18,7 @@ from .._pickling import loading
 from .._profile import with_profiles
 from .._result import Result
 from .._shared import chrono_support, signature
+from .._shared.origin import origin_of
 from .._shared.outputs import OutputError, convert, scored, with_arrays
 from .._shared.plain import label_of, restore
 from .._trial import Pruned, Reject, Trial
@@ -130,7 +131,7 @@ def _uses_sph_soil(parcel: bytes, sources: list[str], on_tasks: bool) -> bool:
 
 def _load(
     file: str, name: str, parcel: bytes, use: _native.FileUse
-) -> tuple[Any, list[str], dict[str, str]]:
+) -> tuple[Any, list[str], dict[str, str], dict[str, str]]:
     try:
         seeding = Seeding()
         chrono_support.mend()
@@ -149,7 +150,8 @@ def _load(
         plugins, versions = native.fingerprint()
         if _uses_sph_soil(parcel, loaded.files, on_tasks=bool(versions)):
             versions["the version of the soil"] = "2"
-        return call, loaded.files + plugins, loaded.fingerprints | versions
+        origin = origin_of(pieces["model"]) if file else {}
+        return call, loaded.files + plugins, loaded.fingerprints | versions, origin
     except InputError:
         raise
     except loading.StudyWhileLoading:

@@ -8,6 +8,7 @@
 #include "core/clock.hpp"
 #include "core/json.hpp"
 #include "core/names.hpp"
+#include "exec/checkpoint.hpp"
 #include "exec/cluster/trial_files.hpp"
 #include "exec/models/fingerprint.hpp"
 
@@ -54,6 +55,14 @@ std::vector<Attempt> ClusterPool::poll(double seconds) {
   leave_out_faulty_nodes();
   report_waiting();
   return std::exchange(ended_, {});
+}
+
+std::vector<Glimpse> ClusterPool::running() const {
+  std::vector<Glimpse> jobs;
+  for (const auto& [number, host] : hosts_) {
+    if (host.glimpse) jobs.push_back(*host.glimpse);
+  }
+  return jobs;
 }
 
 std::vector<std::int64_t> ClusterPool::take_back_waiting() {
@@ -135,6 +144,10 @@ void ClusterPool::dispatch() {
     auto next =
         std::ranges::find_if(waiting_, [&](const Assignment& one) { return suits(host, one.job); });
     if (next == waiting_.end()) continue;
+    if (has_checkpoint(next->job)) {
+      host.departing = std::make_shared<CheckpointSender>(
+          next->job.number, checkpoint_shelf(options_.trials_folder, next->job.number));
+    }
     std::string body;
     // One that has been lost travels alone, so that no other is blamed with it.
     do {
@@ -143,10 +156,29 @@ void ClusterPool::dispatch() {
       assignment.sent = calendar_seconds();
       if (std::exchange(host.suspect, false)) assignment.job.fresh = true;
       append_frame(body, assignment.job);
-    } while (host.jobs.size() < most && waiting_.size() >= loaded_ && next != waiting_.end() &&
-             host.jobs.back().losses + next->losses == 0 && suits(host, next->job));
-    request(entry, std::move(body));
+    } while (!host.departing && host.jobs.size() < most && waiting_.size() >= loaded_ &&
+             next != waiting_.end() && host.jobs.back().losses + next->losses == 0 &&
+             suits(host, next->job) && !has_checkpoint(next->job));
+    if (host.departing) {
+      send_checkpoint(entry);
+    } else {
+      request(entry, std::move(body));
+    }
   }
+}
+
+bool ClusterPool::has_checkpoint(const Job& job) const {
+  return job.resumable && recover_shelf(checkpoint_shelf(options_.trials_folder, job.number));
+}
+
+void ClusterPool::send_checkpoint(Hosts::iterator entry) {
+  Host& host = entry->second;
+  std::string body;
+  if (host.departing->send(body)) {
+    host.departing.reset();
+    append_frame(body, host.jobs.front().job);
+  }
+  request(entry, std::move(body));
 }
 
 void ClusterPool::request(Hosts::iterator host, std::string body) {
@@ -161,6 +193,7 @@ void ClusterPool::handle(const Envelope& envelope) {
     connected_ = true;
     capacity_ = static_cast<std::size_t>(news().at("capacity").integer());
     can_grow_ = news().at("can_grow").boolean();
+    if (const std::string notice = news().at("notice").text(); !notice.empty()) tell(notice);
     return;
   }
   const auto host = hosts_.find(envelope.host);
@@ -183,16 +216,21 @@ void ClusterPool::handle(const Envelope& envelope) {
 void ClusterPool::read_reply(Hosts::iterator entry, std::string_view body) {
   Host& host = entry->second;
   host.owes_reply = false;
+  if (host.departing) return send_checkpoint(entry);
   std::string answer;
   std::vector<Assignment> returned;
   while (auto message = take_frame(body)) {
+    if (host.arriving.take(options_.trials_folder, *message)) continue;
     if (const auto* card = std::get_if<ModelCard>(&*message)) {
       if (!accept(entry, *card)) return;
     } else if (const auto* failure = std::get_if<LoadFailure>(&*message)) {
       return refuse(entry, failure->error);
     } else if (const auto* report = std::get_if<Report>(&*message)) {
       append_frame(answer, Verdict{judge_(host.jobs.at(0).job.number, *report).value()});
-    } else if (auto* piece = std::get_if<FilePiece>(&*message); piece != nullptr && piece->stray) {
+    } else if (auto* glimpse = std::get_if<Glimpse>(&*message)) {
+      host.glimpse = std::move(*glimpse);
+    } else if (auto* piece = std::get_if<FilePiece>(&*message);
+               piece != nullptr && piece->kind == FilePiece::Kind::stray) {
       strays_.add(entry->first, std::move(*piece));
       tell(
           fmt::format("What the model writes beside its code on a node comes back into {}/, in "
@@ -231,6 +269,8 @@ void ClusterPool::end_job(Hosts::iterator entry, Attempt attempt) {
   }
   ended_.push_back(std::move(attempt));
   host.jobs.pop_front();
+  host.glimpse.reset();
+  host.arriving.abandon();
 }
 
 // Such a node fails quickly, so it would be given most of the trials.
@@ -316,6 +356,7 @@ void ClusterPool::lose(Hosts::iterator entry, const std::string& cause) {
 void ClusterPool::close(Hosts::iterator host, Kind how) {
   relay_.send({.kind = how, .host = host->first});
   strays_.abandon(host->first);
+  host->second.arriving.abandon();
   if (host->second.loaded) --loaded_;
   hosts_.erase(host);
 }

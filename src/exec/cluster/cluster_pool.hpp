@@ -2,8 +2,10 @@
 
 #include <deque>
 #include <map>
+#include <memory>
 #include <set>
 
+#include "exec/cluster/checkpoint_transit.hpp"
 #include "exec/cluster/relay.hpp"
 #include "exec/cluster/stray_files.hpp"
 #include "exec/executor.hpp"
@@ -37,6 +39,7 @@ class ClusterPool final : public Executor {
   void judge_reports(Judge judge) override { judge_ = std::move(judge); }
   void submit(Job job) override;
   std::vector<Attempt> poll(double seconds) override;
+  [[nodiscard]] std::vector<Glimpse> running() const override;
   std::vector<std::int64_t> take_back_waiting() override;
   bool wind_down() override;
 
@@ -60,6 +63,11 @@ class ClusterPool final : public Executor {
     bool leaving = false;
     /// In the order in which they run.
     std::deque<Assignment> jobs;
+    /// Of the first job: its checkpoint on the way there, which the job follows, and on the way
+    /// back.
+    std::shared_ptr<CheckpointSender> departing;
+    CheckpointReceiver arriving;
+    std::optional<Glimpse> glimpse;
   };
   using Hosts = std::map<std::uint32_t, Host>;
 
@@ -68,6 +76,8 @@ class ClusterPool final : public Executor {
   void release(Hosts::iterator host);
   void dispatch();
   [[nodiscard]] bool suits(const Host& host, const Job& job) const;
+  [[nodiscard]] bool has_checkpoint(const Job& job) const;
+  void send_checkpoint(Hosts::iterator host);
   void request(Hosts::iterator host, std::string body);
   void handle(const Envelope& envelope);
   void read_reply(Hosts::iterator host, std::string_view body);

@@ -7,6 +7,8 @@
 #include <deque>
 
 #include "core/clock.hpp"
+#include "core/status.hpp"
+#include "exec/cluster/checkpoint_transit.hpp"
 #include "exec/cluster/relocate.hpp"
 #include "exec/cluster/stray_files.hpp"
 #include "exec/cluster/trial_files.hpp"
@@ -18,7 +20,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::size_t file_bytes_a_reply = std::size_t{4} << 20U;
+constexpr double seconds_between_glimpses = 2;
 
 class Host {
  public:
@@ -41,6 +43,7 @@ class Host {
 
  private:
   void take(Message message) {
+    if (arrivals_.take(trials_folder_, message)) return;
     if (auto* job = std::get_if<Job>(&message)) {
       waiting_.push_back(std::move(*job));
     } else if (const auto* verdict = std::get_if<Verdict>(&message)) {
@@ -82,46 +85,70 @@ class Host {
   void work() {
     const double due = steady_seconds() + seconds_a_reply;
     needs_verdict_ = false;
-    for (bool late = false; send_ended_trial() && !needs_verdict_; late = steady_seconds() >= due) {
+    for (bool late = false; send_checkpoint() && send_ended_trial() && !needs_verdict_;
+         late = steady_seconds() >= due) {
       if (late && (!reply_.empty() || !waiting_.empty() || abandoned())) break;
       if (!running_) {
         if (waiting_.empty()) break;
         running_ = waiting_.front().number;
         control_ = waiting_.front().control;
         folder_ = trials_folder_ / waiting_.front().folder();
+        next_glimpse_ = steady_seconds() + seconds_between_glimpses;
+        if (waiting_.front().resumable) watch_.emplace(trials_folder_, *running_);
         pool_->submit(std::move(waiting_.front()));
         waiting_.pop_front();
       }
-      for (Attempt& attempt : pool_->poll(late ? 0.2 : due - steady_seconds())) {
+      for (Attempt& attempt : pool_->poll(late ? 0.1 : due - steady_seconds())) {
+        if (watch_ && is_failure(attempt.trial.status)) checkpoint_ = watch_->last_look();
         gather_files();
         ended_ = std::move(attempt);
         running_.reset();
       }
+      if (running_) watch_running_trial();
     }
     // Another host may be free sooner.
     for (; !waiting_.empty(); waiting_.pop_front()) append_frame(reply_, waiting_.front());
   }
 
+  void watch_running_trial() {
+    if (watch_) checkpoint_ = watch_->look();
+    if (steady_seconds() < next_glimpse_) return;
+    next_glimpse_ = steady_seconds() + seconds_between_glimpses;
+    for (Glimpse& glimpse : pool_->running()) append_frame(reply_, std::move(glimpse));
+  }
+
+  // False if the reply is full before it is all sent.
+  bool send_checkpoint() {
+    try {
+      if (checkpoint_ && !checkpoint_->send(reply_)) return false;
+    } catch (const std::runtime_error& error) {
+      if (auto* attempt = ended_ ? std::get_if<Attempt>(&*ended_) : nullptr)
+        attempt->trial.error += std::string(". Its checkpoint could not be sent: ") + error.what();
+    }
+    checkpoint_.reset();
+    return true;
+  }
+
   void gather_files() {
     if (running_ && !control_) files_.emplace(folder_, contents_of(folder_));
-    if (finder_) strays_.emplace(directory_, finder_->find());
+    if (finder_) strays_.emplace(directory_, finder_->find(), FilePiece::Kind::stray);
   }
 
   // Its files go first. False if the reply is full before it is all sent.
   bool send_ended_trial() {
     if (!ended_) return true;
-    if (!send(files_, false) || !send(strays_, true)) return false;
+    if (!send(files_) || !send(strays_)) return false;
     std::error_code ignored;
     fs::remove_all(folder_, ignored);
+    watch_.reset();
     append_frame(reply_, *std::exchange(ended_, {}));
     return true;
   }
 
-  bool send(std::optional<FileSender>& files, bool stray) {
-    while (files && reply_.size() < file_bytes_a_reply) {
+  bool send(std::optional<FileSender>& files) {
+    while (files && reply_.size() < file_bytes_at_once) {
       try {
-        if (auto piece = files->next(file_bytes_a_reply)) {
-          piece->stray = stray;
+        if (auto piece = files->next(file_bytes_at_once)) {
           append_frame(reply_, std::move(*piece));
         } else {
           files.reset();
@@ -159,6 +186,10 @@ class Host {
   std::optional<FileSender> files_;
   std::optional<StrayFinder> finder_;
   std::optional<FileSender> strays_;
+  CheckpointReceiver arrivals_;
+  std::optional<CheckpointWatch> watch_;
+  std::optional<CheckpointSender> checkpoint_;
+  double next_glimpse_ = 0;
   std::string reply_;
 };
 

@@ -21,6 +21,9 @@ ModelSpec relocate(ModelSpec model, const fs::path& directory, const fs::path& m
     const bool own = word.starts_with((directory / "").string());
     if (was_sent(word) && (own || !fs::exists(word, not_a_path))) word = copy_of(word);
   }
+  for (std::string& file : model.templates) {
+    if (was_sent(file)) file = copy_of(file);
+  }
   return model;
 }
 

@@ -23,8 +23,9 @@ std::vector<fs::directory_entry> contents_of(const fs::path& folder) {
   return contents;
 }
 
-FileSender::FileSender(fs::path folder, const std::vector<fs::directory_entry>& files)
-    : folder_(std::move(folder)), left_(files.rbegin(), files.rend()) {}
+FileSender::FileSender(fs::path folder, const std::vector<fs::directory_entry>& files,
+                       FilePiece::Kind kind)
+    : folder_(std::move(folder)), kind_(kind), left_(files.rbegin(), files.rend()) {}
 
 std::optional<FilePiece> FileSender::next(std::size_t most_bytes) {
   if (left_.empty()) return std::nullopt;
@@ -34,7 +35,8 @@ std::optional<FilePiece> FileSender::next(std::size_t most_bytes) {
   const fs::file_status status = fs::symlink_status(path);
   FilePiece piece{.path = path.lexically_relative(folder_),
                   .type = status.type(),
-                  .permissions = status.permissions()};
+                  .permissions = status.permissions(),
+                  .kind = kind_};
   if (fs::is_symlink(status)) {
     const fs::path target = fs::read_symlink(path);
     // A link to another of the trial's files must not name this machine's folder.
@@ -49,6 +51,7 @@ std::optional<FilePiece> FileSender::next(std::size_t most_bytes) {
       throw std::runtime_error(fmt::format("cannot read {}: {}", piece.path, std::strerror(errno)));
     piece.bytes.resize(static_cast<std::size_t>(file.gcount()));
     piece.last = file.eof();
+    piece.modified = fs::last_write_time(path).time_since_epoch().count();
   }
   if (!piece.last) {
     left_.push_back(path);
@@ -69,6 +72,9 @@ void store_piece(const fs::path& folder, const FilePiece& piece) {
     if (!(std::ofstream(path, std::ios::binary | std::ios::app) << piece.bytes << std::flush))
       throw std::system_error(errno, std::generic_category());
     fs::permissions(path, (piece.permissions & fs::perms::all) | fs::perms::owner_write);
+    // A model may tell its latest checkpoint by this.
+    if (piece.kind == FilePiece::Kind::checkpoint)
+      fs::last_write_time(path, fs::file_time_type(fs::file_time_type::duration(piece.modified)));
   } catch (const std::system_error& error) {
     std::error_code gone;
     throw StoreError(fmt::format("cannot write {}: {}. Make room, and resume the study.",

@@ -9,6 +9,9 @@
 
 namespace chronofleet::detail {
 
+/// Of one message between a driver and a host, roughly.
+inline constexpr std::size_t file_bytes_at_once = std::size_t{4} << 20U;
+
 /// The files, links and folders within `folder`, each folder before its contents. It need not
 /// exist.
 [[nodiscard]] std::vector<std::filesystem::directory_entry> contents_of(
@@ -19,7 +22,8 @@ class FileSender {
  public:
   /// Each piece is named from `folder`.
   FileSender(std::filesystem::path folder,
-             const std::vector<std::filesystem::directory_entry>& files);
+             const std::vector<std::filesystem::directory_entry>& files,
+             FilePiece::Kind kind = FilePiece::Kind::trial);
 
   /// Empty once all is sent. Throws std::runtime_error if a file cannot be read, and then goes on
   /// with the next.
@@ -27,6 +31,7 @@ class FileSender {
 
  private:
   std::filesystem::path folder_;
+  FilePiece::Kind kind_;
   /// Reversed, so that a folder comes off the end before what is in it.
   std::vector<std::filesystem::path> left_;
   std::ifstream file_;

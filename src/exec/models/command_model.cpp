@@ -9,11 +9,15 @@
 #include <cstring>
 #include <fstream>
 #include <iterator>
+#include <set>
 #include <sstream>
 
 #include "core/json.hpp"
 #include "core/names.hpp"
 #include "exec/models/command_output.hpp"
+#include "exec/models/input_template.hpp"
+#include "exec/models/model_name.hpp"
+#include "exec/models/placeholders.hpp"
 #include "exec/spawn.hpp"
 
 namespace chronofleet::detail {
@@ -87,10 +91,35 @@ std::optional<int> fatal_signal(int status) {
   return std::nullopt;
 }
 
+// The argument that a shell will read as code, if there is one.
+std::optional<std::size_t> shell_script_in(const std::vector<std::string>& command) {
+  constexpr std::array<std::string_view, 5> shells{"sh", "bash", "dash", "zsh", "ksh"};
+  bool in_shell = false;
+  for (std::size_t i = 0; i < command.size(); ++i) {
+    const std::string& word = command[i];
+    if (in_shell && word.starts_with('-') && word.ends_with('c') && !word.starts_with("--"))
+      return i + 1;
+    in_shell = in_shell || std::ranges::count(shells, fs::path(word).filename().string()) > 0;
+  }
+  return std::nullopt;
+}
+
+bool is_plain_word(const std::string& text) {
+  return std::ranges::all_of(text, [](unsigned char c) {
+    return std::isalnum(c) != 0 || c > 127 ||
+           std::string_view("_.,:/+=@-").find(static_cast<char>(c)) != std::string_view::npos;
+  });
+}
+
 class CommandModel final : public Model {
  public:
-  CommandModel(std::vector<std::string> command, bool in_trial_folder)
-      : command_(std::move(command)), in_trial_folder_(in_trial_folder) {
+  CommandModel(std::vector<std::string> command, std::vector<InputTemplate> templates,
+               const ModelSpec& model)
+      : command_(std::move(command)),
+        shell_script_(shell_script_in(command_)),
+        templates_(std::move(templates)),
+        table_(model.outputs),
+        in_trial_folder_(runs_in_trial_folder(model)) {
     const char* scratch = std::getenv("CHRONOFLEET_SCRATCH");
     if (scratch == nullptr || *scratch == '\0')
       throw InputError("no temporary folder is writable. Set TMPDIR to one.");
@@ -104,17 +133,25 @@ class CommandModel final : public Model {
     if (!(std::ofstream(input_) << to_json(config) << '\n' << std::flush)) {
       throw MachineFault(fmt::format("cannot write {}: {}", input_.string(), std::strerror(errno)));
     }
-    writes_output_ = false;
+    own_used_.clear();
+    passed_.clear();
+    if (!table_.empty()) fs::create_directories((trial.dir() / table_).parent_path());
+    write_templates(config, trial);
     std::vector<std::string> command;
     command.reserve(command_.size());
-    for (const std::string& argument : command_) command.push_back(expand(argument, trial));
+    for (std::size_t i = 0; i < command_.size(); ++i) command.push_back(expand(i, config, trial));
+    note_unpassed(config, static_cast<WorkerTrial&>(trial));
     if (in_trial_folder_) fs::current_path(trial.dir());
 
     const int status = reap(start(command));
     if (const auto signal = fatal_signal(status))
       throw ModelCrash("the command " + describe_exit(W_EXITCODE(0, *signal)));
     if (status != 0) throw std::runtime_error("the command " + describe_exit(status));
-    return writes_output_ ? read_command_output(output_) : Outputs();
+    Outputs outputs = table_.empty() ? Outputs() : read_output_table(trial.dir(), table_);
+    for (const auto& [name, output] :
+         own_used_.contains("output") ? read_command_output(output_) : Outputs())
+      outputs.set(name, output);
+    return outputs;
   }
 
  private:
@@ -126,64 +163,114 @@ class CommandModel final : public Model {
     }
   }
 
-  // One pass, so that a substituted path is never searched. Other braces stay as they are.
-  std::string expand(std::string_view rest, Trial& trial) {
-    std::string expanded;
-    const auto take = [&rest](std::string_view placeholder) {
-      if (!rest.starts_with(placeholder)) return false;
-      rest.remove_prefix(placeholder.size());
-      return true;
-    };
-    while (!rest.empty()) {
-      if (take("{input}")) {
-        expanded += input_;
-      } else if (take("{output}")) {
-        expanded += output_;
-        writes_output_ = true;
-      } else if (take("{seed}")) {
-        expanded += std::to_string(trial.seed());
-      } else if (take("{trial}")) {
-        expanded += std::to_string(trial.number());
-      } else if (take("{dir}")) {
-        expanded += trial.dir();
-      } else {
-        expanded += rest.front();
-        rest.remove_prefix(1);
-      }
+  Value own_value(const std::string& name, Trial& trial) {
+    own_used_.insert(name);
+    if (name == "seed") return trial.seed();
+    if (name == "trial") return trial.number();
+    if (name == "dir") return trial.dir().string();
+    if (name == "checkpoint") return trial.checkpoint_dir().string();
+    return (name == "input" ? input_ : output_).string();
+  }
+
+  const Value& pass(const std::string& name, const Config& config) {
+    passed_.insert(name);
+    return config.at(name);
+  }
+
+  void write_templates(const Config& config, Trial& trial) {
+    std::vector<std::string> names = config.names();
+    names.insert(names.end(), own_placeholders().begin(), own_placeholders().end());
+    for (const InputTemplate& file : templates_) {
+      file.write_in(trial.dir(), names, [&](const std::string& name) {
+        return config.contains(name) ? pass(name, config) : own_value(name, trial);
+      });
     }
-    return expanded;
+  }
+
+  std::string expand(std::size_t index, const Config& config, Trial& trial) {
+    const std::string& argument = command_[index];
+    const auto is_own = [](const Placeholder& found) {
+      return std::ranges::count(own_placeholders(), found.name) > 0;
+    };
+    const auto is_known = [&](const Placeholder& found) {
+      // ${NAME} is a shell's variable.
+      return is_own(found) ||
+             (config.contains(found.name) && !argument.substr(0, found.offset).ends_with('$'));
+    };
+    return fill_in(argument, 1, is_known, [&](const Placeholder& found) {
+      if (is_own(found)) return spelling_of(own_value(found.name, trial));
+      std::string text = spelling_of(pass(found.name, config));
+      if (index == shell_script_ && !is_plain_word(text)) {
+        throw std::runtime_error(fmt::format(
+            R"(the shell would read the value of '{0}' as code. Put "{{{0}}}" after the script, as an argument of its own, and use "$0" in the script.)",
+            found.name));
+      }
+      return text;
+    });
+  }
+
+  // A program that is given some by name can know of no other.
+  void note_unpassed(const Config& config, WorkerTrial& trial) const {
+    if (own_used_.contains("input") || (passed_.empty() && templates_.empty() && table_.empty()))
+      return;
+    Table unread;
+    for (const auto& parameter : config) {
+      if (!passed_.contains(parameter.name)) unread.set(parameter.name, List{Value(), false});
+    }
+    trial.note_unread(std::move(unread));
   }
 
   std::vector<std::string> command_;
+  std::optional<std::size_t> shell_script_;
+  std::vector<InputTemplate> templates_;
+  fs::path table_;
   bool in_trial_folder_;
-  bool writes_output_ = false;
   fs::path input_;
   fs::path output_;
+  // What the latest trial's program was given: our own placeholders, and parameters.
+  std::set<std::string> own_used_;
+  std::set<std::string> passed_;
 };
-
-void refuse_misspelt_placeholder(const std::string& argument) {
-  const std::vector<std::string> placeholders{"input", "output", "seed", "trial", "dir"};
-  if (!argument.starts_with('{') || !argument.ends_with('}')) return;
-  const std::string name = argument.substr(1, argument.size() - 2);
-  if (const auto nearest = nearest_name(name, placeholders); nearest && *nearest != name) {
-    throw InputError(
-        fmt::format("there is no placeholder {}. {}", argument, suggest(name, placeholders)));
-  }
-}
 
 }  // namespace
 
 LoadedModel load_command(const ModelSpec& model) {
-  const bool in_trial_folder = model.cwd == "trial";
+  const bool in_trial_folder = runs_in_trial_folder(model);
+  LoadedModel loaded;
+  std::vector<InputTemplate> templates;
+  for (const std::string& file : model.templates) {
+    const InputTemplate added(file);
+    if (added.place() == model.outputs ||
+        std::ranges::count(templates, added.place(), &InputTemplate::place) > 0)
+      throw InputError(fmt::format("two files would be named {} in the trial's folder. Rename one.",
+                                   added.place().string()));
+    templates.push_back(added);
+    loaded.fingerprint.add_file(file, true);
+  }
   std::vector<std::string> command = model.command;
   const fs::path program = find_program(command[0]);
-  command[0] = program;
+  const auto is_template = [&model](const std::string& word) {
+    return std::ranges::any_of(model.templates, [&word](const std::string& file) {
+      std::error_code not_a_path;
+      return fs::equivalent(file, word, not_a_path);
+    });
+  };
+  const auto copy_of = [](const std::string& file) {
+    return "{dir}/" + InputTemplate(file).place().string();
+  };
+  command[0] = is_template(command[0]) ? copy_of(command[0]) : program.string();
+  if (!is_interpreter(program)) loaded.origin.set("file", program.lexically_normal().string());
 
-  LoadedModel loaded;
   for (std::size_t i = 1; i < command.size(); ++i) {
-    refuse_misspelt_placeholder(command[i]);
-    if (is_script(command[i])) {
+    if (is_template(command[i])) {
+      // A program may name its results after this argument, so a relative one stays so if it can.
+      if (!in_trial_folder ||
+          fs::path(command[i]).lexically_normal() != InputTemplate(command[i]).place())
+        command[i] = copy_of(command[i]);
+    } else if (is_script(command[i])) {
       loaded.fingerprint.add_file(command[i], true);
+      if (loaded.origin.empty())
+        loaded.origin.set("file", fs::absolute(command[i]).lexically_normal().string());
       if (in_trial_folder) command[i] = fs::absolute(command[i]);
     } else if (i == 1 && is_interpreter(program) && has_script_ending(command[i]) &&
                command[i].find_first_of("{ ") == std::string::npos) {
@@ -196,7 +283,7 @@ LoadedModel load_command(const ModelSpec& model) {
     }
   }
   if (!is_interpreter(program)) loaded.fingerprint.add_file(program, true);
-  loaded.model = std::make_unique<CommandModel>(std::move(command), in_trial_folder);
+  loaded.model = std::make_unique<CommandModel>(std::move(command), std::move(templates), model);
   return loaded;
 }
 

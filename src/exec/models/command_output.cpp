@@ -9,8 +9,9 @@
 #include <utility>
 
 #include "core/json.hpp"
-#include "core/limits.hpp"
 #include "core/names.hpp"
+#include "exec/installation.hpp"
+#include "exec/models/plugin.hpp"
 #include "input/text_file.hpp"
 
 namespace chronofleet::detail {
@@ -65,6 +66,28 @@ std::string strict_json(const std::string& text) {
 
 }  // namespace
 
+Outputs read_output_table(const std::filesystem::path& folder, const std::filesystem::path& name) {
+  if (!std::filesystem::exists(folder / name)) {
+    throw std::runtime_error(
+        fmt::format("the command did not write {} in the trial's folder. Correct 'outputs', or "
+                    "give the program \"{{dir}}\" to write in.",
+                    name.string()));
+  }
+  // A plugin, so that no other worker loads the readers of files.
+  static const auto read = *static_cast<Outputs (*const*)(const std::filesystem::path&)>(
+      plugin_registry(helper_file("table_reader.so"), "reader"));
+  try {
+    return read(folder / name);
+  } catch (const InputError& error) {
+    // Without the folder, so that the failures of many trials are seen to be one.
+    const std::string_view cause = error.what();
+    const std::string prefix = folder / "";
+    throw std::runtime_error(
+        fmt::format("the command's table cannot be read: {}",
+                    cause.substr(cause.starts_with(prefix) ? prefix.size() : 0)));
+  }
+}
+
 Outputs read_command_output(const std::filesystem::path& file) {
   constexpr std::string_view remedy =
       R"(Write one JSON object, such as {"peak": 1.5, "force": [0, 2.1]}.)";
@@ -74,11 +97,7 @@ Outputs read_command_output(const std::filesystem::path& file) {
   }
   Value json;
   try {
-    const std::string text = strict_json(read_text_file(file));
-    // Counted first, since parsing so many would take minutes.
-    if (std::cmp_greater(std::ranges::count(text, ':'), most_names))
-      throw std::invalid_argument(fmt::format("it has more than {} names", most_names));
-    json = parse_json(text);
+    json = parse_json(strict_json(read_text_file(file)));
     (void)json.table();
   } catch (const std::invalid_argument& error) {
     throw std::runtime_error(

@@ -29,13 +29,27 @@ void FileUse::note(const std::string& path, bool reads, bool writes) {
   if (!S_ISREG(status.st_mode) && !is_listed) return;
   if (writes || is_listed) writable_.insert(path);  // A program of the model's may write there.
   const Stamp stamp{status.st_mtim.tv_sec, status.st_mtim.tv_nsec, status.st_ino, status.st_size};
-  if (const auto known = read_.find(path); known != read_.end() && known->second == stamp) return;
+  if (const auto known = read_.find(path); known != read_.end() && known->second.first == stamp)
+    return;
+  std::string hash;
   try {
-    news_.try_emplace(path, (is_fresh(status) ? std::string{fresh} : "") + hash_file(path));
+    hash = hash_file(path);
   } catch (const InputError&) {
     return;  // The model cannot read it either.
   }
-  if (!is_fresh(status)) read_[path] = stamp;
+  news_.try_emplace(path, (is_fresh(status) ? std::string{fresh} : "") + hash);
+  if (is_fresh(status)) return;
+  read_[path] = {stamp, hash};
+  if (listener_ && !writable_.contains(path)) listener_(name_of(path), hash);
+}
+
+void FileUse::tell_inputs(Listener listener) {
+  listener_ = std::move(listener);
+  if (!listener_) return;
+  for (const auto& [path, seen] : read_) {
+    if (!written_.contains(path) && !writable_.contains(path))
+      listener_(name_of(path), seen.second);
+  }
 }
 
 void FileUse::note_written(const std::string& path) {

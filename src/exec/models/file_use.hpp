@@ -4,6 +4,7 @@
 
 #include <chronofleet/value.hpp>
 #include <filesystem>
+#include <functional>
 #include <map>
 #include <set>
 #include <string>
@@ -38,6 +39,11 @@ class FileUse {
   /// By name, the hash of each file that is new or changed since the last call.
   [[nodiscard]] Table take_news(bool complete);
 
+  using Listener = std::function<void(const std::string& name, const std::string& hash)>;
+  /// Tells it of each file that the model has read and not written, and from then on of each new
+  /// one as it is opened, since a trial that is killed gives no news. Null stops that.
+  void tell_inputs(Listener listener);
+
  private:
   using Stamp = std::tuple<time_t, long, ino_t, off_t>;
 
@@ -49,7 +55,9 @@ class FileUse {
   std::string ignored_;
   std::string ignored_link_;
   timespec began_{};
-  std::map<std::string, Stamp> read_;
+  /// With each file's hash.
+  std::map<std::string, std::pair<Stamp, std::string>> read_;
+  Listener listener_;
   std::set<std::string> written_;
   std::set<std::string> written_in_;
   std::set<std::string> writable_;

@@ -65,9 +65,20 @@ Table Fingerprint::modified() {
     const auto modified = fs::last_write_time(file.path, missing);
     if (missing || modified == file.modified || access(file.path.c_str(), R_OK) != 0) continue;
     file.modified = modified;
+    file.edited = true;
     hashes.set(file.name, hash_file(file.path));
   }
   return hashes;
+}
+
+Table Fingerprint::in_effect() const {
+  Table parts = parts_;
+  for (const File& file : files_) {
+    std::error_code missing;
+    if (file.reread && (fs::last_write_time(file.path, missing) != file.modified || file.edited))
+      parts.set(file.name, missing ? "" : hash_file(file.path));
+  }
+  return parts;
 }
 
 Table with_files_of_today(Table parts, const fs::path& directory) {

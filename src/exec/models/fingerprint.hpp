@@ -21,6 +21,8 @@ class Fingerprint {
   [[nodiscard]] Table modified();
 
   [[nodiscard]] const Table& parts() const { return parts_; }
+  /// Those that a trial would use now: the reread files are hashed afresh if they were modified.
+  [[nodiscard]] Table in_effect() const;
 
  private:
   struct File {
@@ -28,6 +30,7 @@ class Fingerprint {
     std::filesystem::path path;
     std::filesystem::file_time_type modified;
     bool reread = false;
+    bool edited = false;
   };
 
   Table parts_;

@@ -35,7 +35,22 @@ ModelName saved_model(const std::string& kind, const std::filesystem::path& path
 ModelName parse_model(const ModelSpec& model) {
   using Kind = ModelName::Kind;
   if (!model.command.empty()) {
-    if (model.cwd != "study" && model.cwd != "trial") {
+    if (const std::filesystem::path table = model.outputs;
+        table.is_absolute() || std::ranges::count(table, "..") > 0) {
+      throw InputError("model.outputs",
+                       "it must lie in the trial's folder, or trials would share it. Give a plain "
+                       "name, such as \"results.csv\".");
+    }
+    const auto names_folder = [](const std::string& word) {
+      return word.find("{dir}") != std::string::npos;
+    };
+    if (model.cwd == "study" && !model.templates.empty() &&
+        std::ranges::none_of(model.command, names_folder)) {
+      throw InputError("model.cwd",
+                       "there the program would read its templates as they are. Remove cwd, or "
+                       "name the copies by \"{dir}/FILE\".");
+    }
+    if (!model.cwd.empty() && model.cwd != "study" && model.cwd != "trial") {
       throw InputError("model.cwd", fmt::format("'{}' is not a place to run in. {}", model.cwd,
                                                 suggest(model.cwd, {"study", "trial"})));
     }
@@ -58,6 +73,11 @@ ModelName parse_model(const ModelSpec& model) {
   }
   return {static_cast<Kind>(own - own_prefixes.begin()), name.substr(first + 1, last - first - 1),
           name.substr(last + 1)};
+}
+
+bool runs_in_trial_folder(const ModelSpec& model) {
+  return model.cwd.empty() ? !model.templates.empty() || !model.outputs.empty()
+                           : model.cwd == "trial";
 }
 
 std::vector<std::string> worker_command(const ModelSpec& model) {

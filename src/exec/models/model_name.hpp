@@ -22,4 +22,7 @@ struct ModelName {
 /// The command line of a worker that can load the model.
 [[nodiscard]] std::vector<std::string> worker_command(const ModelSpec& model);
 
+/// For a command.
+[[nodiscard]] bool runs_in_trial_folder(const ModelSpec& model);
+
 }  // namespace chronofleet::detail

@@ -42,6 +42,7 @@ LoadedModel load_from(const ModelRegistry& registry, const ModelName& name, cons
   }
   LoadedModel loaded{.model = (*make)(), .seed = seeding()};
   loaded.fingerprint.add_file(file);
+  loaded.origin.set("file", file.string());
   return loaded;
 }
 

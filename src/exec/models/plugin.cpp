@@ -18,7 +18,7 @@ const void* plugin_registry(const std::filesystem::path& file, const std::string
   }
   void* library = dlopen(file.c_str(), RTLD_NOW | RTLD_LOCAL);
   if (library == nullptr) throw InputError(fmt::format("cannot load the plugin: {}.", dlerror()));
-  void* entry = dlsym(library, fmt::format("chronofleet_{}s_v1", kind).c_str());
+  void* entry = dlsym(library, fmt::format("chronofleet_{}s_v2", kind).c_str());
   if (entry == nullptr) {
     throw InputError(
         fmt::format("{} offers no {} to this version of chronofleet. Add "

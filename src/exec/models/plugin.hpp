@@ -13,7 +13,7 @@ namespace chronofleet::detail {
 using ModelOpener = std::unique_ptr<Model> (*)(const std::string& text, const std::string& file);
 inline constexpr std::string_view opener_suffix = "_opener.so";
 
-/// Loads a plugin for good, and returns its registry of one kind: "model", "task" or "opener".
+/// Loads a plugin for good, and returns its registry of one kind: "model" or "task", say.
 /// Throws InputError.
 [[nodiscard]] const void* plugin_registry(const std::filesystem::path& file,
                                           const std::string& kind);

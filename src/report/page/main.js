@@ -5,7 +5,9 @@ function studySection() {
   const describe = ({ started, version, workers, stop_reason: reason }) =>
     `${when(started)}, chronofleet ${version}, ${workers} worker${workers === 1 ? "" : "s"}${reason ? `, ${reason}` : ""}`;
   const facts = [
+    ...(summary.note ? [["note", summary.note]] : []),
     ["model", summary.model.command?.join(" ") ?? summary.model],
+    ...Object.entries(data.provenance),
     ["method", [summary.workflow, summary.search ?? summary.design ?? summary.kind].filter(Boolean).join(", ")],
     ["seed", data.seed],
     ["folder", data.folder],

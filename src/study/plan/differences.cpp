@@ -53,7 +53,7 @@ Keys differences(const Plan& a, const Plan& b) {
   const Value first = to_table(a.study);
   const Value second = to_table(b.study);
   const std::string workflow = workflow_name(a.study);
-  Keys exempt{"run", workflow + ".trials"};
+  Keys exempt{"run", "note", workflow + ".trials"};
   // A file is known by its contents.
   for (const std::string& key : {workflow + ".data", workflow + ".cases", workflow + ".draws"}) {
     const auto path_in = [&](const Value& study) {

@@ -8,6 +8,7 @@
 #include "core/json.hpp"
 #include "core/names.hpp"
 #include "exec/models/model_name.hpp"
+#include "exec/models/placeholders.hpp"
 #include "study/plan/study_table.hpp"
 #include "study/workflow_kind.hpp"
 
@@ -207,6 +208,8 @@ void check_parameters(const Study& study, const ModelInfo& model,
                       std::vector<std::string> columns) {
   for (const auto& added : added_parameters(study)) columns.push_back(added.name);
   check_declared(study.parameters, model.parameters, "model", columns);
+  for (const auto& parameter : study.parameters) columns.push_back(parameter.name);
+  check_placeholders(study.model.command, columns);
 }
 
 }  // namespace chronofleet::detail

@@ -50,6 +50,9 @@ struct Plan {
   std::int64_t reused = 0;
   /// Warnings about what it took from other studies.
   List cautions{};
+  /// As far as they are known: the model's "file" and "source", its version of "chrono", and the
+  /// "commits" at which it has run.
+  Table provenance{};
 
   [[nodiscard]] const WorkflowKind& kind() const { return *registry[study.workflow.index()]; }
 };

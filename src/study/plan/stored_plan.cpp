@@ -80,6 +80,7 @@ Named<std::string> to_meta(const Plan& plan, const fs::path& folder) {
                {"model_errors", plan.model_errors}};
   if (plan.reused > 0) origin.set("reused", plan.reused);
   if (!plan.cautions.empty()) origin.set("cautions", plan.cautions);
+  if (!plan.provenance.empty()) origin.set("provenance", plan.provenance);
   if (plan.code_source)
     origin.set("code", List{plan.code_source->folder.string(), plan.code_source->begun});
   Named<std::string> meta{{"study", to_json(to_table(study))},
@@ -118,6 +119,7 @@ Plan stored_plan(const StoreReader& store, const fs::path& folder, Registry regi
   if (const Value* errors = origin.find("model_errors")) plan.model_errors = errors->table();
   if (const Value* reused = origin.find("reused")) plan.reused = reused->integer();
   if (const Value* cautions = origin.find("cautions")) plan.cautions = cautions->list();
+  if (const Value* provenance = origin.find("provenance")) plan.provenance = provenance->table();
   const Table sheets = store.meta("sheets") ? table("sheets") : Table();
   for (const auto& [key, file] : data_files(plan.study)) {
     // Format 1 keeps the files of experiments by path, and any other as "sheet".

@@ -159,7 +159,7 @@ void read(const std::string& key, const Value& value, std::vector<Options>& tabl
 
 std::vector<std::string> keys_elsewhere() {
   std::vector<std::string> keys = option_names().at("run");
-  keys.insert(keys.end(), {"model", "seed", "constraints", "units", "trials"});
+  keys.insert(keys.end(), {"model", "seed", "constraints", "units", "note", "trials", "templates"});
   return keys;
 }
 
@@ -174,8 +174,10 @@ std::vector<std::string> workflows_with(const std::string& name) {
 
 // TOML puts a key in whichever table was opened last, so a right key in a wrong place is common.
 std::string section_of(const std::string& name) {
-  if (name == "model" || name == "seed" || name == "constraints" || name == "units")
+  if (name == "model" || name == "seed" || name == "constraints" || name == "units" ||
+      name == "note")
     return "at the top, above the first [table]";
+  if (name == "templates") return "beside the command, in model = { ... }";
   if (name == "trials") return "in the workflow's table, such as [doe]";
   return "in [run]";
 }
@@ -189,6 +191,8 @@ void read(const std::string& key, const Value& value, ModelSpec& model) {
   FieldReader reader(key, value);
   reader("command", model.command);
   reader("cwd", model.cwd);
+  reader("templates", model.templates);
+  reader("outputs", model.outputs);
   reader.refuse_others();
 }
 
@@ -275,6 +279,7 @@ Study parse_study(const Table& table) {
   reader("seed", study.seed);
   reader("constraints", study.constraints);
   reader("units", study.units);
+  reader("note", study.note);
   reader("parameters", study.parameters);
   reader("run", study.run);
   reader.refuse_others(workflows);

@@ -5,6 +5,7 @@
 #include <chronofleet/run.hpp>
 
 #include "core/axis.hpp"
+#include "exec/models/model_name.hpp"
 #include "study/plan/fields.hpp"
 
 namespace chronofleet {
@@ -72,7 +73,14 @@ Table write_fields(Options options) {
 
 Value write_model(const ModelSpec& model) {
   if (model.command.empty()) return model.name;
-  return Table{{"command", List(model.command.begin(), model.command.end())}, {"cwd", model.cwd}};
+  FieldWriter writer;
+  writer("command", model.command);
+  writer("cwd", std::string(runs_in_trial_folder(model) ? "trial"
+                            : model.cwd.empty()         ? "study"
+                                                        : model.cwd));
+  writer("templates", model.templates);
+  writer("outputs", model.outputs);
+  return writer.table;
 }
 
 }  // namespace
@@ -92,6 +100,7 @@ Table to_table(const Study& study) {
        std::visit([](const auto& options) { return write_fields(options); }, study.workflow)},
       {"run", write_fields(study.run)}};
   if (!study.units.empty()) table.set("units", study.units);
+  if (!study.note.empty()) table.set("note", study.note);
   return table;
 }
 
@@ -114,7 +123,7 @@ Study with_overrides(const Study& study, const Table& overrides) {
   Table table = detail::to_table(study);
   Source source = study.source;
   for (const auto& [key, value] : overrides) {
-    if (key == "seed") {
+    if (key == "seed" || key == "note") {
       table.set(key, value);
       source.lines.set(key, 0);
       continue;

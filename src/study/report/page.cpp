@@ -8,6 +8,7 @@
 #include "report/export.hpp"
 #include "report/ranges.hpp"
 #include "study/plan/study_table.hpp"
+#include "study/provenance.hpp"
 #include "study/report/histories.hpp"
 #include "study/report/standing.hpp"
 #include "study/study_folder.hpp"
@@ -168,6 +169,9 @@ Page gather_page(const Plan& plan, Result result, const Folder& folder, Figures 
   const Table study = to_table(plan.study);
   page.data.set("options", describe_study(plan, style, study));
   page.data.set("file", std::filesystem::path(plan.study.source.file).filename().string());
+  Table provenance;
+  for (const auto& [name, fact] : describe_provenance(plan, {})) provenance.set(name, fact);
+  page.data.set("provenance", std::move(provenance));
   page.data.set("written", calendar_seconds());
   page.data.set("seed", std::to_string(plan.study.seed));  // JavaScript would round a large one.
   page.data.set("units", units_by_role(plan));

@@ -110,9 +110,7 @@ std::optional<std::string> OlderTrials::first_change(const std::vector<std::int6
     // The first runs alone, since it settles most changes.
     const std::size_t room = ended == 0 ? 1 : std::max<std::size_t>(executor_.slots(), 1);
     for (; !change && started < numbers.size() && started - ended < room; ++started) {
-      const TrialRecord old = store_.row(numbers[started]).value().trial;
-      executor_.submit(
-          {.number = old.number, .seed = old.seed, .config = old.params, .control = true});
+      executor_.submit(Job::repeating(store_.row(numbers[started]).value().trial, true));
     }
     executor_.expect(numbers.size() - ended);
     for (Attempt& attempt : executor_.poll(0.05)) {

@@ -15,6 +15,7 @@
 #include "workflows/calibrate/predictive.hpp"
 #include "workflows/calibrate/text.hpp"
 #include "workflows/common/fit_answer.hpp"
+#include "workflows/common/quantities.hpp"
 #include "workflows/common/step_effects.hpp"
 #include "workflows/common/text.hpp"
 
@@ -383,6 +384,14 @@ class CalibrateKind final : public WorkflowKind {
     const auto& options = std::get<CalibrateOptions>(plan.study.workflow);
     return std::make_unique<Calibrate>(plan, options);
   }
+  [[nodiscard]] Named<Quantity> quantities(const Table& summary) const override {
+    const bool converged = entry_of(summary, "converged") == true;
+    Named<Quantity> found;
+    for (const auto& [name, law] : table_in(summary, "posterior"))
+      found.set(name, {entry_of(law, "mean"), converged ? entry_of(law, "interval") : Value()});
+    return found;
+  }
+
   [[nodiscard]] Answer answer(const Table& summary, const Study* /*study*/) const override {
     return answer_under(summary, "best", describe_posterior(summary));
   }

@@ -5,6 +5,7 @@
 #include "workflows/common/experiments.hpp"
 #include "workflows/common/fit_answer.hpp"
 #include "workflows/common/grouped_search.hpp"
+#include "workflows/common/quantities.hpp"
 #include "workflows/common/step_effects.hpp"
 #include "workflows/common/text.hpp"
 #include "workflows/estimate/figures.hpp"
@@ -219,6 +220,10 @@ class EstimateKind final : public WorkflowKind {
     return std::make_unique<Estimate>(plan, options,
                                       std::max<std::int64_t>(std::ssize(options.experiments), 1));
   }
+  [[nodiscard]] Named<Quantity> quantities(const Table& summary) const override {
+    return quantities_of_best(summary);
+  }
+
   [[nodiscard]] Answer answer(const Table& summary, const Study* /*study*/) const override {
     return answer_under(summary, "best", describe_estimate(summary));
   }

@@ -4,6 +4,7 @@
 
 #include "search/scheduler.hpp"
 #include "study/plan/study_table.hpp"
+#include "workflows/common/quantities.hpp"
 #include "workflows/common/text.hpp"
 #include "workflows/optimize/optimizing.hpp"
 #include "workflows/optimize/text.hpp"
@@ -101,6 +102,10 @@ class OptimizeKind final : public WorkflowKind {
     if (options.fidelity) return multi_fidelity_workflow(plan, options);
     return std::make_unique<Optimize>(plan, options);
   }
+  [[nodiscard]] Named<Quantity> quantities(const Table& summary) const override {
+    return quantities_of_best(summary);
+  }
+
   [[nodiscard]] Answer answer(const Table& summary, const Study* study) const override {
     const auto* options = study != nullptr ? &std::get<OptimizeOptions>(study->workflow) : nullptr;
     const std::string goal =

@@ -5,6 +5,7 @@
 #include "study/reuse/earlier_runs.hpp"
 #include "workflows/common/failure_chance.hpp"
 #include "workflows/common/objective.hpp"
+#include "workflows/common/quantities.hpp"
 #include "workflows/common/text.hpp"
 #include "workflows/reliability/answer.hpp"
 
@@ -142,6 +143,11 @@ class ReliabilityKind final : public WorkflowKind {
   [[nodiscard]] std::unique_ptr<Workflow> make(const Plan& plan,
                                                const std::vector<Run>& /*runs*/) const override {
     return std::make_unique<Reliability>(plan, std::get<ReliabilityOptions>(plan.study.workflow));
+  }
+
+  [[nodiscard]] Named<Quantity> quantities(const Table& summary) const override {
+    return {{"chance of failure",
+             {entry_of(summary, "failure_probability"), entry_of(summary, "failure_ci")}}};
   }
 
   [[nodiscard]] Answer answer(const Table& summary, const Study* /*study*/) const override {

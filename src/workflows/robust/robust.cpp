@@ -12,6 +12,7 @@
 #include "workflows/common/failure_chance.hpp"
 #include "workflows/common/grouped_search.hpp"
 #include "workflows/common/objective.hpp"
+#include "workflows/common/quantities.hpp"
 #include "workflows/common/text.hpp"
 #include "workflows/common/uncertain_inputs.hpp"
 #include "workflows/robust/budget.hpp"
@@ -442,6 +443,17 @@ class RobustKind final : public WorkflowKind {
                                                const std::vector<Run>& /*runs*/) const override {
     const auto& options = std::get<RobustOptions>(plan.study.workflow);
     return std::make_unique<Robust>(plan, options, divide_budget(plan.study, options));
+  }
+
+  [[nodiscard]] Named<Quantity> quantities(const Table& summary) const override {
+    Named<Quantity> found = quantities_of_best(summary);
+    found.erase("best objective");  // It is flattered.
+    const Value check = entry_of(summary, "check");
+    found.set("objective on fresh samples",
+              {entry_of(check, "objective"), entry_of(check, "interval")});
+    found.set("chance of meeting the limits",
+              {entry_of(check, "chance"), entry_of(check, "chance_ci")});
+    return found;
   }
 
   [[nodiscard]] Answer answer(const Table& summary, const Study* study) const override {

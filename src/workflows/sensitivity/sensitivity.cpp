@@ -13,6 +13,7 @@
 #include "study/workflow.hpp"
 #include "workflows/common/abscissa.hpp"
 #include "workflows/common/failing.hpp"
+#include "workflows/common/quantities.hpp"
 #include "workflows/common/text.hpp"
 #include "workflows/sensitivity/independence.hpp"
 #include "workflows/sensitivity/run_values.hpp"
@@ -207,6 +208,19 @@ class SensitivityKind final : public WorkflowKind {
     const auto& options = std::get<SensitivityOptions>(plan.study.workflow);
     return std::make_unique<Sensitivity>(plan, options);
   }
+  [[nodiscard]] Named<Quantity> quantities(const Table& summary) const override {
+    Named<Quantity> found;
+    for (const std::string order : {"first", "total"}) {
+      const Value intervals = entry_of(summary, order + "_ci");
+      for (const auto& [output, indices] : table_in(summary, order)) {
+        for (const auto& [name, index] : indices.table())
+          found.set(fmt::format("{} index of {} in {}", order, name, output),
+                    {index, entry_of(entry_of(intervals, output), name)});
+      }
+    }
+    return found;
+  }
+
   [[nodiscard]] Answer answer(const Table& summary, const Study* /*study*/) const override {
     return answer_under(summary, "first", describe_sensitivity(summary));
   }

@@ -45,7 +45,7 @@ std::unique_ptr<Model> open_surrogate(const std::string& text, const std::string
 
 }  // namespace
 
-extern "C" const void* chronofleet_openers_v1() {
+extern "C" const void* chronofleet_openers_v2() {
   static const ModelOpener opener = open_surrogate;
   return static_cast<const void*>(&opener);
 }

@@ -11,6 +11,7 @@
 #include "study/reuse/examples.hpp"
 #include "study/workflow.hpp"
 #include "workflows/common/failing.hpp"
+#include "workflows/common/quantities.hpp"
 #include "workflows/common/text.hpp"
 #include "workflows/surrogate/adoption.hpp"
 #include "workflows/surrogate/sampling.hpp"
@@ -213,6 +214,13 @@ class SurrogateKind final : public WorkflowKind {
     const auto& options = std::get<SurrogateOptions>(plan.study.workflow);
     return std::make_unique<SurrogateStudy>(plan, options, runs);
   }
+  [[nodiscard]] Named<Quantity> quantities(const Table& summary) const override {
+    Named<Quantity> found;
+    for (const auto& [name, score] : table_in(summary, "validation"))
+      found.set("rmse of " + name, {entry_of(score, "rmse")});
+    return found;
+  }
+
   [[nodiscard]] Answer answer(const Table& summary, const Study* /*study*/) const override {
     return answer_under(summary, "validation", describe_surrogate(summary));
   }

@@ -14,6 +14,7 @@
 #include "workflows/common/failing.hpp"
 #include "workflows/common/fidelity.hpp"
 #include "workflows/common/objective.hpp"
+#include "workflows/common/quantities.hpp"
 #include "workflows/common/text.hpp"
 #include "workflows/common/uncertain_inputs.hpp"
 #include "workflows/uq/design.hpp"
@@ -282,6 +283,20 @@ class UqKind final : public WorkflowKind {
     const auto& options = std::get<UqOptions>(plan.study.workflow);
     return std::make_unique<Uq>(plan, options, runs);
   }
+  [[nodiscard]] Named<Quantity> quantities(const Table& summary) const override {
+    Named<Quantity> found;
+    for (const auto& [name, stats] : table_in(summary, "stats")) {
+      found.set("mean of " + name, {entry_of(stats, "mean"), entry_of(stats, "mean_ci")});
+      found.set("std of " + name, {entry_of(stats, "std"), entry_of(stats, "std_ci")});
+      for (const auto& [level, value] : table_in(stats, "quantiles"))
+        found.set(level + " quantile of " + name,
+                  {value, entry_of(entry_of(stats, "quantiles_ci"), level)});
+    }
+    for (const auto& [limit, met] : table_in(summary, "limits"))
+      found.set("chance of " + limit, {entry_of(met, "chance"), entry_of(met, "chance_ci")});
+    return found;
+  }
+
   [[nodiscard]] Answer answer(const Table& summary, const Study* /*study*/) const override {
     return answer_under(summary, "stats", describe_uq(summary));
   }

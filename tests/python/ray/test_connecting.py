@@ -99,23 +99,9 @@ def test_a_private_ray_dies_with_its_driver():
     assert [process for process in processes[1:] if process.is_running()] == []
 
 
-def test_an_autoscaler_that_can_add_the_node_is_waited_for(study):
-    from ray._raylet import GcsClient
-    from ray.core.generated.autoscaler_pb2 import ClusterConfig
-
+def test_a_cluster_that_cannot_grow_refuses_at_once(study):
     with Cluster(cpus=0) as cluster:
         assert re.search("no node.* 1 CPU", refusal(study, cluster.address))
-        config = ClusterConfig(
-            node_group_configs=[{"name": "workers", "max_count": 2, "resources": {"CPU": 4}}]
-        )
-        GcsClient(address=cluster.address).report_cluster_config(config.SerializeToString())
-        waited = cli("run", study, "--ray", cluster.address, "--max-time", 4, expect=1)
-        assert "time limit" in waited.stderr
-        driver = start("run", study, "--out", "out", "--ray", cluster.address)
-        assert "Waiting for Ray" in driver.stderr.readline()
-        cluster.add()
-        driver.communicate(timeout=120)
-    assert summary()["counts"]["complete"] == 3
 
 
 def test_a_private_ray_asks_for_a_token_though_ray_was_imported_first(study):

@@ -1,0 +1,67 @@
+"""A trial's checkpoint outlives its attempt, and is given to no other point or model."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+from harness import PLUGIN, ROOT, cli, evaluate, run, start, trials, wait_until, write_study
+from stepping import DEFAULTS
+
+MODEL = "python:stepping.py:simulate"
+ONE = {"trials": 1}
+
+
+@pytest.fixture(autouse=True)
+def _model():
+    shutil.copy(ROOT / "tests/support/stepping.py", ".")
+
+
+def test_a_trial_of_three_times_its_time_limit_ends_through_its_checkpoints():
+    slow = DEFAULTS | {"steps": 30, "pause": 0.1}
+    run(MODEL, slow, "--timeout", 1, "--retries", 20, doe=ONE)
+    (trial,) = trials()
+    assert trial["outputs"]["total"] == 60 and trial["attempt"] >= 3
+    frames = {frame.name for frame in Path("out").rglob("frame-*")}
+    assert frames == {f"frame-{step}" for step in range(30)}
+    assert not Path("out/trials/.checkpoints").exists()
+    again = cli("replay", "out", 0, expect=1).stdout
+    assert "total  60" in again and "first  0" in again
+
+
+@pytest.mark.quick
+def test_each_trial_goes_on_from_its_own():
+    points = DEFAULTS | {"x": {"uniform": [0, 1]}, "crash_at": 3}
+    run(MODEL, points, "--retries", 1, doe={"trials": 4})
+    for trial in trials():
+        assert trial["outputs"] == pytest.approx({"total": 4 * trial["params"]["x"], "first": 3})
+
+
+@pytest.mark.parametrize("edited", [None, "stepping.py", "gain.txt"])
+def test_it_outlives_the_driver_but_not_an_edit(edited):
+    Path("gain.txt").write_text("1")
+    study = write_study(MODEL, DEFAULTS | {"steps": 10, "pause": 0.2}, doe=ONE)
+    driver = start("run", study, "--out", "out")
+    wait_until(Path("out/trials/0/frame-2").exists)
+    driver.kill()
+    driver.communicate()
+    if edited:
+        Path(edited).write_text(Path(edited).read_text() + "0" * (edited == "gain.txt") + "\n")
+    cli("resume", "out", "--accept-model-change")
+    outputs = trials()[0]["outputs"]
+    assert outputs["total"] == (200 if edited == "gain.txt" else 20)
+    assert (outputs["first"] == 0) if edited else (outputs["first"] >= 2)
+
+
+def test_a_command_and_a_plugin_have_one_too():
+    script = 'echo x >> "$0/n"; [ $(wc -l < "$0/n") = 3 ] && echo \'{"n": 3}\' > "$1"'
+    command = {"command": ["sh", "-c", script, "{checkpoint}", "{output}"]}
+    for out, model in {"a": command, "b": f"plugin:{PLUGIN}:third_time"}.items():
+        run(model, {}, "--retries", 2, doe=ONE, out=out)
+        assert [(trial["attempt"], trial["outputs"]) for trial in trials(out)] == [(3, {"n": 3})]
+
+
+def test_a_run_outside_a_study_starts_with_none():
+    for _ in range(2):
+        assert evaluate(MODEL, **DEFAULTS) == {"total": 8, "first": 0}
+    assert "Repeatable" in cli("check", write_study(MODEL, DEFAULTS, doe=ONE)).stdout

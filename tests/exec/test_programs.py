@@ -1,0 +1,130 @@
+"""A program as it is: parameters on its command line or in its own files, and outputs from its table."""
+
+import json
+import sys
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
+
+from harness import cli, run, trials, write_study
+
+TEXTS = ['a "b" \\ <c> & d', "{x} {{x}} $HOME `id`; é", "two\nlines", "", "-1"]
+ECHO = "import json, sys; json.dump(sys.argv[2:], open(sys.argv[1] + '/seen.json', 'w'))"
+ONE = {"trials": 1}
+
+
+def seen(number=0):
+    return json.loads(Path(f"out/trials/{number}/seen.json").read_text())
+
+
+def table_of(text, expect=0):
+    Path("given.csv").write_bytes(text.encode())
+    model = {"command": ["cp", "given.csv", "r.csv"], "templates": "given.csv", "outputs": "r.csv"}
+    run(model, {}, doe=ONE, expect=expect)
+    return trials()[0]
+
+
+@pytest.mark.quick
+def test_parameters_are_filled_into_the_command():
+    words = ["{x}", "--n={n},{on}", "{speed}", "{{x}}", "${x}", "{other}", '{"a":{x}}', "{v}", "{"]
+    parameters = {"x": 0.1 + 0.2, "n": 3, "on": True, "speed": 1e-7, "v": [1, 2.5]}
+    run({"command": [sys.executable, "-c", ECHO, "{dir}", *words]}, parameters, doe=ONE)
+    x = "0.30000000000000004"
+    expected = [x, "--n=3,true", "1e-07", "{x}", "${x}", "{other}", f'{{"a":{x}}}', "[1,2.5]", "{"]
+    assert seen() == expected
+
+
+def test_text_stays_one_argument_and_stays_text_in_json_and_xml():
+    Path("in").mkdir()
+    Path("in/a.json").write_text(
+        '/* " */ {"in": "\\"{{t}}", // "\n"bare": {{ t }}, "x": {"y":{{x}}}}'
+    )
+    Path("b.urdf").write_text("<a b='{{t}}' c=\"{{t}}\">{{t}}<d>{{{{t}}}}</d></a>")
+    model = {
+        "command": [sys.executable, "-c", ECHO, ".", "{t}", "in/a.json"],
+        "templates": ["in/a.json", "b.urdf"],
+    }
+    run(model, {"x": 2}, doe={"cases": [{"t": text} for text in TEXTS]})
+    for number, text in enumerate(TEXTS):
+        assert seen(number) == [text, "in/a.json"]
+        filled = Path(f"out/trials/{number}/in/a.json").read_text()
+        plain = filled.removeprefix('/* " */').replace('// "\n', "")
+        assert json.loads(plain) == {"in": '"' + text, "bare": text, "x": {"y": 2}}
+        tree = ElementTree.parse(f"out/trials/{number}/b.urdf").getroot()
+        assert (tree.get("b"), tree.get("c"), tree.text or "") == (text,) * 3
+        assert tree[0].text == "{{t}}"
+
+
+def test_text_is_never_given_to_a_shell_as_code():
+    cases = [{"t": "soft"}, {"t": "; touch made"}]
+    run({"command": ["sh", "-ec", "echo {t}"]}, {}, doe={"cases": cases})
+    plain, refused = trials()
+    assert plain["log"] == "soft\n" and "as code" in refused["error"]
+    assert not Path("made").exists()
+
+
+def test_a_template_keeps_its_bytes_and_may_be_the_script():
+    Path("job.sh").write_bytes(b"#!/bin/sh\n# \xe9\r\nprintf 'y\\n{{x}}\\n' > r.csv\n")
+    Path("job.sh").chmod(0o755)
+    for out, command in {"a": ["./job.sh"], "b": ["sh", "job.sh"]}.items():
+        model = {"command": command, "templates": ["job.sh"], "outputs": "r.csv"}
+        run(model, {"x": 2.5}, out=out, doe=ONE)
+        assert trials(out)[0]["outputs"] == {"y": 2.5}
+        assert b"\xe9\r\n" in Path(out, "trials/0/job.sh").read_bytes()
+    Path("job.sh").write_text("#!/bin/sh\n")
+    assert "job.sh" in cli("resume", "b", "--trials", 2, expect=2).stderr
+
+
+def test_a_name_that_is_no_parameter_is_pointed_out():
+    Path("a.txt").write_text("{{1, 2}}\nk = {{stifness}}\n")
+    found = run({"command": ["true"], "templates": "a.txt"}, {"stiffness": 1}, doe=ONE, expect=1)
+    assert (
+        "a.txt:2: there is no parameter 'stifness'. Did you mean" in found["failures"][0]["error"]
+    )
+    found = run({"command": ["echo", "{a}", "--b={bb}"]}, {"a": 1, "b": 2}, doe=ONE, out="b")
+    assert list(found["unread"]) == ["b"]
+
+
+@pytest.mark.parametrize(
+    ("keys", "words"),
+    [
+        ({"templates": ["none.json"]}, "there is no template"),
+        ({"outputs": "../r.csv"}, "trials would share it"),
+        ({"templates": ["study.toml"], "cwd": "study"}, "as they are"),
+        ({"templates": ["study.toml"], "outputs": "study.toml"}, "two files"),
+    ],
+)
+def test_what_cannot_work_is_refused(keys, words):
+    study = write_study({"command": ["true"]} | keys, {}, doe=ONE)
+    assert words in cli("run", study, expect=2).stderr
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "time,y,peak,mode\n0,1.5,7,stick\n1,2.5,,slip\n",
+        "\ufefftime (s);y [m];peak\r\n0;1,5;7\r\n1;2,5;\r\n",
+        "# a run\ntime\ty\tpeak\n0\t1.5D+00\t7\n1\t2.5\t\n",
+    ],
+)
+def test_the_columns_of_its_table_are_the_outputs(text):
+    assert table_of(text)["outputs"] == {"time": [0, 1], "y": [1.5, 2.5], "peak": 7}
+
+
+@pytest.mark.parametrize("cell", ["nan", "-nan", "inf", "-nan(ind)", "1.#QNAN", "********"])
+@pytest.mark.parametrize("rest", ["", "3,4\n"])
+def test_a_run_that_diverged_is_no_result(cell, rest):
+    assert table_of(f"time,y\n0,1\n1,2\n2,{cell}\n{rest}", expect=1)["status"] == "failed"
+
+
+@pytest.mark.parametrize(
+    "text", ["y,z\nnan,1\n", "y,z\n1,2\n3,4\nnan,nan\n", "y,z\n", "1,2\n3,4\n"]
+)
+def test_a_table_without_values_or_names_is_no_result(text):
+    assert table_of(text, expect=1)["status"] == "failed"
+
+
+def test_a_table_that_is_not_written_is_said_to_be_missing():
+    found = run({"command": ["true"], "outputs": "r.csv"}, {}, doe=ONE, expect=1)
+    assert "did not write r.csv" in found["failures"][0]["error"]
