@@ -44,6 +44,8 @@ class OpenTurns:
 
         def counted(points: Any) -> Vector:
             self.runs += len(points)
+            if self.runs > 100_000:  # Its cross-entropy method may never stop.
+                raise RuntimeError("too many runs")
             return problem.function(np.array(points).T)[:, None]
 
         model = ot.PythonFunction(len(problem.inputs), 1, func_sample=counted)

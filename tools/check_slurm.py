@@ -108,6 +108,7 @@ def start_slurm(stack: ExitStack) -> None:
     hosts = {"localhost": "127.0.0.1"} | ADDRESSES
     Path("hosts").write_text("".join(f"{address} {name}\n" for name, address in hosts.items()))
     Path("slurm.conf").write_text(CONFIGURATION.format(folder=Path.cwd()))
+    Path("cgroup.conf").write_text("CgroupPlugin=cgroup/v1\n")  # It needs no mount while unused.
     os.environ["SLURM_CONF"] = str(Path("slurm.conf").absolute())
     Path("munge.key").write_bytes(os.urandom(128))
     files = {"key-file": "key", "socket": "socket", "pid-file": "pid", "seed-file": "seed"}

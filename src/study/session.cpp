@@ -121,7 +121,10 @@ class Session {
       return (monitor_.interrupted && monitor_.interrupted()) || out_of_time();
     };
     auto executor = start_workers(plan_.study, most, folder_, landmark_, waiting);
-    if (!executor) return outline(out_of_time() ? "max_time" : "interrupted");
+    if (!executor) {
+      plan_.last_ray = plan_.study.run.ray;  // For the command that continues it.
+      return outline(out_of_time() ? "max_time" : "interrupted");
+    }
     if (!plan_.study.run.ray.empty())
       wanted = std::clamp(executor->capacity(), std::size_t{1}, wanted);
     const std::size_t workers = std::min(most, wanted);

@@ -15,7 +15,9 @@ CONFIGURATION = {
     "cluster_name": "growing",
     "max_workers": 2,
     "provider": {
-        "type": "fake_multinode",
+        # By its class, since conda's package lacks the defaults that go with its name.
+        "type": "external",
+        "module": "ray.autoscaler._private.fake_multi_node.node_provider.FakeMultiNodeProvider",
         "use_node_id_as_ip": True,
         "disable_node_updaters": True,
         "disable_launch_config_check": True,
@@ -29,6 +31,8 @@ CONFIGURATION = {
             ("for_tasks", {"CPU": 2, "task": 2, "object_store_memory": 2 * 10**8}, 1),
         ]
     },
+    "upscaling_speed": 1,
+    "idle_timeout_minutes": 5,
     "auth": {},
     "docker": {},
     "file_mounts": {},
@@ -50,7 +54,8 @@ from harness import cli
 
 with Cluster(**json.loads(sys.argv[2])) as cluster:
     time.sleep(float(sys.argv[3]))
-    done = cli("run", "study.toml", "--out", "out", "--ray", cluster.address, "--resources", "study=1")
+    flags = "--ray", cluster.address, "--resources", "study=1", "--max-time", 90
+    done = cli("run", "study.toml", "--out", "out", *flags)
     assert "Waiting for Ray's autoscaler" in done.stderr
     place = {"backend": "ray", "ray": cluster.address, "resources": {"task": 1}, "workers": 2}
     with cf.make_vec("chronofleet/CartPole-v0", 2, **place) as envs:
