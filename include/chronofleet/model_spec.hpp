@@ -25,6 +25,8 @@ struct ModelSpec {
   std::vector<std::string> templates;
   /// A table that the command writes in the trial's folder, whose columns are the outputs.
   std::string outputs;
+  /// Set by the engine: the study's `units`, to which that table's are converted.
+  Table units;
   /// Set by the Python package, for a callable that no file names. Only workers unpickle it.
   std::string pickle;
   /// Set with it: the callable's "file" and "source".

@@ -84,6 +84,7 @@ Named<std::string> facts_of(const fs::path& dir) {
     for (const auto& [name, range] : space->table())
       facts.set("parameter " + name, describe_range(range));
   }
+  if (const Value* draws = options.find("draws")) facts.set("draws", to_json(*draws));
   return facts;
 }
 

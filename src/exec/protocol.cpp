@@ -30,7 +30,7 @@ void fields(Codec& codec, T& x) {
     if (x.setup.version == protocol_version)
       each(x.directory, x.threads, x.timeout, x.recycle_after);
   } else if constexpr (std::is_same_v<Type, ModelSpec>) {
-    each(x.name, x.command, x.cwd, x.pickle, x.templates, x.outputs);
+    each(x.name, x.command, x.cwd, x.pickle, x.templates, x.outputs, x.units);
   } else {
     boost::pfr::for_each_field(x, each);
   }

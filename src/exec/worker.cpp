@@ -100,6 +100,9 @@ class RunningTrial final : public WorkerTrial {
     return checkpoint_->dir();
   }
 
+  void checkpoint_rests_on(const fs::path& file) override {
+    checkpoint_->rests_on(file, hash_file(file));
+  }
   void note_unread(Table unread) override { unread_ = std::move(unread); }
   void warn(std::string warning) override { warnings_.push_back(std::move(warning)); }
 

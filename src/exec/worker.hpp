@@ -44,6 +44,8 @@ class WorkerTrial : public Trial {
   virtual void derive(const Config& params) = 0;
   /// As in TrialObservations.
   virtual void note_unread(Table unread) = 0;
+  /// After `checkpoint_dir`: no later attempt gets it if this file has changed.
+  virtual void checkpoint_rests_on(const std::filesystem::path& file) = 0;
   /// Adds to the record's `warnings`.
   virtual void warn(std::string warning) = 0;
 };

@@ -68,7 +68,8 @@ std::string PathHider::operator()(const std::string& text) {
     copied = start + length;
     at = copied - 1;
   }
-  return out.append(text, copied);
+  secrets_.redact(out.append(text, copied));
+  return out;
 }
 
 Table PathHider::operator()(const Table& table) {

@@ -6,11 +6,13 @@
 #include <string>
 #include <vector>
 
+#include "core/secrets.hpp"
+
 namespace chronofleet::detail {
 
 /// Takes this machine's folders out of text that is to be sent to others. A file in the study's
 /// directory becomes "./rig/sim.py", and any other "…/sim.py". Further folders get numbers, as in
-/// "…2/sim.py", so that files which differ still do.
+/// "…2/sim.py", so that files which differ still do. It also hides the environment's secrets.
 class PathHider {
  public:
   /// `others` are folders that are known to be this machine's, even with spaces in their names.
@@ -27,6 +29,7 @@ class PathHider {
   [[nodiscard]] std::size_t path_at(std::string_view text, std::size_t at) const;
   [[nodiscard]] std::string stand_in(const std::string& path);
 
+  Secrets secrets_;
   std::string directory_;
   /// With all that are above them, the longest first.
   std::vector<std::string> known_;

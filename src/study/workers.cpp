@@ -24,7 +24,9 @@ namespace fs = std::filesystem;
 int threads_of(const RunOptions& options) { return std::max(1, static_cast<int>(options.cpus)); }
 
 Setup setup_of(const Study& study, const fs::path& trials) {
-  return {.model = study.model,
+  ModelSpec model = study.model;
+  model.units = study.units;
+  return {.model = std::move(model),
           .inputs = find_inputs(study.run.inputs, study.directory),
           .trials_folder = trials};
 }

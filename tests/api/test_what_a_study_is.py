@@ -13,8 +13,11 @@ from harness import PROBE, ROOT, cli, run, script, start, summary, wait_until, w
 X = {"x": {"uniform": [0, 1]}}
 MODEL = """
 def simulate(config):
-    password = "hunter2-of-the-rig"
-    return {"y": config["x"] + len(password) * 0}
+    password = (
+        "hunter2-of-the-rig"  # Or hunter2-too.
+    )
+    address = f"postgres://me:hunter2@host/{config['x']}"
+    return {"y": config["x"] + len(address) * 0}
 
 UNRELATED = "elsewhere in the file"
 """
@@ -47,7 +50,7 @@ def test_it_names_its_model_commit_versions_ranges_and_note():
     source = cli("status", "out", "--source").stdout
     assert 'config["x"] + len' in source and "UNRELATED" not in source
     assert not any(b"hunter2" in file.read_bytes() for file in Path("out").glob("*.*"))
-    assert "len(password)" not in Path("out/report.html").read_text()
+    assert "len(address)" not in Path("out/report.html").read_text()
 
 
 def test_it_names_the_chrono_that_ran():

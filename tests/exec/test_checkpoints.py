@@ -65,3 +65,14 @@ def test_a_run_outside_a_study_starts_with_none():
     for _ in range(2):
         assert evaluate(MODEL, **DEFAULTS) == {"total": 8, "first": 0}
     assert "Repeatable" in cli("check", write_study(MODEL, DEFAULTS, doe=ONE)).stdout
+
+
+def test_a_commands_does_not_outlive_an_edit_to_a_file_that_it_names():
+    script = 'cat "$1" >> "$0/n"; [ -e go ] && echo "{\\"n\\": $(wc -l < "$0/n")}" > "$2"'
+    model = {"command": ["sh", "-c", script, "{checkpoint}", "gain.txt", "{output}"]}
+    Path("gain.txt").write_text("1\n")
+    run(model, {}, doe=ONE, expect=1)
+    Path("gain.txt").write_text("2\n")
+    Path("go").touch()
+    cli("resume", "out", "--retry", "failed")
+    assert trials()[0]["outputs"] == {"n": 1}

@@ -6,6 +6,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
+import yaml
 
 from harness import cli, run, trials, write_study
 
@@ -103,13 +104,41 @@ def test_what_cannot_work_is_refused(keys, words):
 @pytest.mark.parametrize(
     "text",
     [
-        "time,y,peak,mode\n0,1.5,7,stick\n1,2.5,,slip\n",
-        "\ufefftime (s);y [m];peak\r\n0;1,5;7\r\n1;2,5;\r\n",
-        "# a run\ntime\ty\tpeak\n0\t1.5D+00\t7\n1\t2.5\t\n",
+        "time,y,peak,mode\n0,1.5,7,stick\n1,2.5,,slip\n2,3,,\n",
+        "\ufefftime (s);y [m];peak\r\n0;1,5;7\r\n1;2,5;\r\n2;3;\r\n",
+        "# a run\ntime\ty\tpeak\n0\t1.5D+00\t7\n1\t2.5\t\n2\t3\t\n\n# done\n",
     ],
 )
 def test_the_columns_of_its_table_are_the_outputs(text):
-    assert table_of(text)["outputs"] == {"time": [0, 1], "y": [1.5, 2.5], "peak": 7}
+    assert table_of(text)["outputs"] == {"time": [0, 1, 2], "y": [1.5, 2.5, 3], "peak": 7}
+
+
+@pytest.mark.parametrize("last", ["ERROR: diverged", "*** ***", "2,3", ",6,", "t,x,y\n0,1,2"])
+def test_a_table_that_is_cut_short_is_no_result(last):
+    assert "r.csv:" in table_of(f"t,x,y\n0,1,2\n1,2,3\n{last}\n", expect=1)["error"]
+
+
+def test_a_unit_in_a_heading_is_converted_or_asked_for():
+    assert "Add units" in table_of("x (mm)\n5\n", expect=1)["error"]
+    Path("study.toml").write_text('units = { x = "m" }\n' + Path("study.toml").read_text())
+    cli("run", "study.toml", "--out", "known")
+    assert trials("known")[0]["outputs"] == pytest.approx({"x": 0.005})
+
+
+def test_our_paths_stay_one_word_in_a_shells_script():
+    script = """echo > {dir}/a; echo > "{dir}/b"; echo > '{dir}/c'"""
+    run({"command": ["sh", "-c", script]}, {}, doe=ONE, out="my $runs'")
+    assert sorted(file.name for file in Path("my $runs'/trials/0").iterdir()) == ["a", "b", "c"]
+
+
+def test_yaml_keeps_text_and_numbers_apart():
+    Path("a.yaml").write_text("t: {{t}}\nx: [{{x}}]\n")
+    cases = [{"t": text} for text in ["no", "a #3", *TEXTS]]
+    run({"command": ["true"], "templates": "a.yaml"}, {"x": 1e-5}, doe={"cases": cases})
+    for number, case in enumerate(cases):
+        assert yaml.safe_load(Path(f"out/trials/{number}/a.yaml").read_text()) == case | {
+            "x": [1e-5]
+        }
 
 
 @pytest.mark.parametrize("cell", ["nan", "-nan", "inf", "-nan(ind)", "1.#QNAN", "********"])
@@ -119,7 +148,7 @@ def test_a_run_that_diverged_is_no_result(cell, rest):
 
 
 @pytest.mark.parametrize(
-    "text", ["y,z\nnan,1\n", "y,z\n1,2\n3,4\nnan,nan\n", "y,z\n", "1,2\n3,4\n"]
+    "text", ["y,z\nnan,1\n", "y,z\n***,1\n", "y,z\n1,2\n3,4\nnan,nan\n", "y,z\n", "1,2\n3,4\n"]
 )
 def test_a_table_without_values_or_names_is_no_result(text):
     assert table_of(text, expect=1)["status"] == "failed"

@@ -19,6 +19,7 @@ class MadeUpModel final : public Executor {
  public:
   [[nodiscard]] const ModelCard* card() const override { return &card_; }
   [[nodiscard]] std::size_t slots() const override { return 3; }
+  [[nodiscard]] std::vector<Glimpse> running() const override { return {}; }
   void judge_reports(Judge judge) override { judge_ = std::move(judge); }
   void submit(Job job) override { jobs_.push_back(std::move(job)); }
 

@@ -166,7 +166,7 @@ def contents_of(item: Any) -> list[Any]:
     if global_generator(item):
         return []
     is_builtin = type(item).__module__ == "builtins"
-    if not is_builtin and not isinstance(item, type | CACHED | ModuleType | Set):
+    if not is_builtin and not issubclass(type(item), type | CACHED | ModuleType | Set):
         with contextlib.suppress(Exception):  # Pickling it will say so, if it matters.
             reduced = item.__reduce_ex__(4)
             if isinstance(reduced, str):
@@ -190,7 +190,7 @@ def essence_of(item: Any) -> bytes:
         return code_of(item)
     if isinstance(item, FunctionType | type | ModuleType) or type(item) is type(len):
         return str(item.__name__).encode()
-    if isinstance(item, Set):
+    if issubclass(type(item), Set):
         return b",".join(sorted(map(essence_of, item)))
     if isinstance(item, dict | tuple):
         return b",".join(map(essence_of, item))

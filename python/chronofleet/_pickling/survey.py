@@ -177,7 +177,7 @@ class Survey:
             return [kind.__name__, chrono_support.properties(item), members_of(item)]
         if kind in (dict, MappingProxyType):
             return ["dict", *item.items()]
-        if isinstance(item, Set):
+        if issubclass(kind, Set):  # The `__class__` of SWIG's `cvar` raises.
             return ["set", *sorted(digest_of(member, self._comparable, {}) for member in item)]
         if kind.__module__.startswith("torch") and hasattr(item, "detach"):
             return [kind.__name__, item.detach().cpu().tolist()]

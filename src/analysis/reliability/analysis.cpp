@@ -176,7 +176,7 @@ void ReliabilityAnalysis::plan_sampling(Round& round) const {
   const double wanted =
       so_far.effective < tuning.least_to_fit
           ? (plain < 0.5 ? 0 : sampled)
-          : 1.1 * sampled * (std::pow(so_far.precision() / setup_.precision, 2) - 1);
+          : 1.1 * sampled * (std::pow(so_far.precision / setup_.precision, 2) - 1);
   const std::size_t least = sampled > 0 && so_far.effective >= tuning.least_to_fit
                                 ? tuning.least_round
                                 : tuning.first_round;
@@ -232,6 +232,8 @@ FailureEstimate ReliabilityAnalysis::estimate(
   }
   FailureEstimate found = estimate_failure(runs_, sampled, fails);
   found.chance.high = std::min(found.chance.high / (1 - unsearched()), 1.0);
+  found.precision = (found.chance.high - found.chance.low) / 2 / found.chance.value;
+  if (setup_.rows) allow_for_rows(*setup_.rows, found);
   return found;
 }
 
@@ -257,6 +259,9 @@ double ReliabilityAnalysis::unsearched() const {
 }
 
 bool ReliabilityAnalysis::out_of_reach() const {
+  // So few rows cannot show that the chance is below it.
+  if (setup_.rows && setup_.threshold && *setup_.threshold * setup_.rows->effective < 3)
+    return false;
   return has_scouted() && rounds_.back().density && running_ == 0 &&
          std::ranges::none_of(runs_.all, &ScoredRun::fails);
 }
@@ -267,7 +272,7 @@ bool ReliabilityAnalysis::precise() const {
   if (found.effective < tuning.least_to_stop) return false;
   const bool clear = setup_.threshold && (found.chance.high < *setup_.threshold ||
                                           found.chance.low > *setup_.threshold);
-  return found.precision() <= (clear ? tuning.rough_precision : setup_.precision);
+  return found.precision <= (clear ? tuning.rough_precision : setup_.precision);
 }
 
 bool ReliabilityAnalysis::finished() const {

@@ -25,6 +25,7 @@ class ReliabilityAnalysis {
     std::optional<double> threshold{};
     /// The plain samples that come first. 0: the usual number.
     std::size_t pilot = 0;
+    std::optional<SampledRows> rows{};
   };
   explicit ReliabilityAnalysis(Setup setup) : setup_(std::move(setup)), runs_{setup_.limits} {}
 

@@ -1,6 +1,7 @@
 #include "analysis/reliability/failure_estimate.hpp"
 
 #include <cmath>
+#include <map>
 #include <span>
 
 #include "analysis/reliability/tuning.hpp"
@@ -115,6 +116,23 @@ void allow_for_rejections(const ScoredRuns& runs, const SampledRounds& rounds, c
 }
 
 }  // namespace
+
+// The squared relative error is the sum of the squares of the rows' shares in the chance, less what
+// that would be if no row mattered. A run's own square is the runs' error, and is left out.
+void allow_for_rows(const SampledRows& rows, FailureEstimate& estimate) {
+  auto& [value, low, high] = estimate.chance;
+  if (!(value > 0)) return;
+  const Vector shares = estimate.failures.weights / estimate.failures.weights.sum();
+  std::map<std::uint64_t, double> by_row;
+  for (Index i = 0; i < shares.size(); ++i)
+    by_row[rows.key_of(estimate.failures.scores.col(i))] += shares[i];
+  double squares = -shares.squaredNorm() - 1 / rows.effective;
+  for (const auto& [key, share] : by_row) squares += share * share;
+  const double error = estimate.precision_of_rows = 2 * std::sqrt(std::max(squares, 0.0));
+  // Lower than the logarithm's own, as Poisson's interval is for a count of a few.
+  low = value * std::exp(-std::hypot(std::log(value / low), error * (1 + error / 2)));
+  high = std::min(value * std::exp(std::hypot(std::log(high / value), error)), 1.0);
+}
 
 FailureEstimate estimate_failure(const ScoredRuns& runs, const SampledRounds& rounds,
                                  const std::function<bool(const ScoredRun&)>& fails) {

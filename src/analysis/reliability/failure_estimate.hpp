@@ -15,6 +15,13 @@ struct SampledRuns {
   std::size_t count;
 };
 
+/// Some parameters come from rows that are themselves a sample of their distribution.
+struct SampledRows {
+  double effective;
+  /// The same for scores that have the same row.
+  std::function<std::uint64_t(const Vector& scores)> key_of;
+};
+
 struct FailureEstimate {
   /// Among the parameters that are not rejected.
   ConfidenceInterval chance{0, 0, 1};
@@ -25,10 +32,14 @@ struct FailureEstimate {
   WeightedFailures failures{};
   /// The run of each of those.
   std::vector<std::size_t> numbers{};
-
-  /// Half of the interval, as a share of the chance.
-  [[nodiscard]] double precision() const { return (chance.high - chance.low) / 2 / chance.value; }
+  /// Half of the interval that the runs alone leave, as a share of the chance.
+  double precision = HUGE_VAL;
+  /// The same for the part that SampledRows add, which no more runs can lower.
+  double precision_of_rows = 0;
 };
+
+/// Widens the interval by the error that the chance has from those rows.
+void allow_for_rows(const SampledRows& rows, FailureEstimate& estimate);
 
 /// The chance of an event, by importance sampling. Each round gives an estimate with no bias, and
 /// counts by the inverse of the variance that the other rounds' runs foretell for it.

@@ -111,6 +111,22 @@ bool is_plain_word(const std::string& text) {
   });
 }
 
+// A path as one word of a script, within whatever quotes are open after `before`.
+std::string for_shell(const std::string& path, std::string_view before) {
+  if (is_plain_word(path)) return path;
+  std::string open;
+  for (std::size_t i = 0; i < before.size(); ++i) {
+    if (before[i] == '\\' && open != "'") {
+      ++i;
+    } else if (open.empty() ? before[i] == '"' || before[i] == '\'' : before[i] == open[0]) {
+      open = open.empty() ? std::string(1, before[i]) : "";
+    }
+  }
+  std::string word = open + "'";
+  for (const char c : path) word += c == '\'' ? R"('\'')" : std::string(1, c);
+  return word + "'" + open;
+}
+
 class CommandModel final : public Model {
  public:
   CommandModel(std::vector<std::string> command, std::vector<InputTemplate> templates,
@@ -119,6 +135,7 @@ class CommandModel final : public Model {
         shell_script_(shell_script_in(command_)),
         templates_(std::move(templates)),
         table_(model.outputs),
+        units_(model.units),
         in_trial_folder_(runs_in_trial_folder(model)) {
     const char* scratch = std::getenv("CHRONOFLEET_SCRATCH");
     if (scratch == nullptr || *scratch == '\0')
@@ -140,6 +157,7 @@ class CommandModel final : public Model {
     std::vector<std::string> command;
     command.reserve(command_.size());
     for (std::size_t i = 0; i < command_.size(); ++i) command.push_back(expand(i, config, trial));
+    if (own_used_.contains("checkpoint")) tie_checkpoint(config, static_cast<WorkerTrial&>(trial));
     note_unpassed(config, static_cast<WorkerTrial&>(trial));
     if (in_trial_folder_) fs::current_path(trial.dir());
 
@@ -147,7 +165,7 @@ class CommandModel final : public Model {
     if (const auto signal = fatal_signal(status))
       throw ModelCrash("the command " + describe_exit(W_EXITCODE(0, *signal)));
     if (status != 0) throw std::runtime_error("the command " + describe_exit(status));
-    Outputs outputs = table_.empty() ? Outputs() : read_output_table(trial.dir(), table_);
+    Outputs outputs = table_.empty() ? Outputs() : read_output_table(trial.dir(), table_, units_);
     for (const auto& [name, output] :
          own_used_.contains("output") ? read_command_output(output_) : Outputs())
       outputs.set(name, output);
@@ -198,7 +216,10 @@ class CommandModel final : public Model {
              (config.contains(found.name) && !argument.substr(0, found.offset).ends_with('$'));
     };
     return fill_in(argument, 1, is_known, [&](const Placeholder& found) {
-      if (is_own(found)) return spelling_of(own_value(found.name, trial));
+      if (is_own(found)) {
+        const std::string text = spelling_of(own_value(found.name, trial));
+        return index == shell_script_ ? for_shell(text, argument.substr(0, found.offset)) : text;
+      }
       std::string text = spelling_of(pass(found.name, config));
       if (index == shell_script_ && !is_plain_word(text)) {
         throw std::runtime_error(fmt::format(
@@ -207,6 +228,19 @@ class CommandModel final : public Model {
       }
       return text;
     });
+  }
+
+  // What the program reads is not seen, but the files that it is told of are likely to be.
+  void tie_checkpoint(const Config& config, WorkerTrial& trial) const {
+    std::vector<std::string> arguments(command_.begin() + 1, command_.end());
+    for (const auto& parameter : config) arguments.push_back(spelling_of(parameter.value));
+    for (const std::string& argument : arguments) {
+      std::vector<std::string> words = shell_words(argument);
+      words.insert(words.end(), {argument, argument.substr(argument.find('=') + 1)});
+      for (const std::string& word : words) {
+        if (is_file(word) && access(word.c_str(), R_OK) == 0) trial.checkpoint_rests_on(word);
+      }
+    }
   }
 
   // A program that is given some by name can know of no other.
@@ -224,6 +258,7 @@ class CommandModel final : public Model {
   std::optional<std::size_t> shell_script_;
   std::vector<InputTemplate> templates_;
   fs::path table_;
+  Table units_;
   bool in_trial_folder_;
   fs::path input_;
   fs::path output_;

@@ -66,7 +66,8 @@ std::string strict_json(const std::string& text) {
 
 }  // namespace
 
-Outputs read_output_table(const std::filesystem::path& folder, const std::filesystem::path& name) {
+Outputs read_output_table(const std::filesystem::path& folder, const std::filesystem::path& name,
+                          const Table& units) {
   if (!std::filesystem::exists(folder / name)) {
     throw std::runtime_error(
         fmt::format("the command did not write {} in the trial's folder. Correct 'outputs', or "
@@ -74,10 +75,11 @@ Outputs read_output_table(const std::filesystem::path& folder, const std::filesy
                     name.string()));
   }
   // A plugin, so that no other worker loads the readers of files.
-  static const auto read = *static_cast<Outputs (*const*)(const std::filesystem::path&)>(
-      plugin_registry(helper_file("table_reader.so"), "reader"));
+  static const auto read =
+      *static_cast<Outputs (*const*)(const std::filesystem::path&, const Table&)>(
+          plugin_registry(helper_file("table_reader.so"), "reader"));
   try {
-    return read(folder / name);
+    return read(folder / name, units);
   } catch (const InputError& error) {
     // Without the folder, so that the failures of many trials are seen to be one.
     const std::string_view cause = error.what();

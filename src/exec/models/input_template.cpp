@@ -53,13 +53,24 @@ std::string as_xml(const std::string& text) {
   return xml;
 }
 
+// So that "k:.3f" is refused, and a list such as "1, 2" or "a, b" left alone.
 bool looks_like_a_name(const std::string& name) {
-  const auto is_letter = [](unsigned char c) {
-    return std::isalpha(c) != 0 || c == '_' || c > 127;
-  };
-  return !name.empty() && is_letter(static_cast<unsigned char>(name[0])) &&
-         std::ranges::all_of(name,
-                             [&](unsigned char c) { return is_letter(c) || std::isdigit(c) != 0; });
+  const auto first = static_cast<unsigned char>(name[0]);
+  return (std::isalpha(first) != 0 || first == '_' || first > 127) &&
+         name.find(',') == std::string::npos;
+}
+
+// With a point before any exponent, or YAML 1.1 takes a number for text.
+std::string with_point(std::string number) {
+  const std::size_t exponent = number.find('e');
+  return exponent != std::string::npos && number.find('.') == std::string::npos
+             ? number.insert(exponent, ".0")
+             : number;
+}
+
+bool is_within(std::string_view before, std::string_view opening, std::string_view closing) {
+  const std::size_t opened = before.rfind(opening);
+  return opened != std::string_view::npos && before.find(closing, opened) == std::string_view::npos;
 }
 
 }  // namespace
@@ -87,6 +98,7 @@ void InputTemplate::write_in(const fs::path& folder, const std::vector<std::stri
   const bool is_json = lower_case(place_.filename().string()).find(".json") != std::string::npos;
   const std::size_t first = text.find_first_not_of(" \t\r\n\xEF\xBB\xBF");
   const bool is_xml = first != std::string::npos && text[first] == '<';
+  const bool is_yaml = place_.extension() == ".yaml" || place_.extension() == ".yml";
   JsonPosition json(text);
 
   const auto is_known = [&](const Placeholder& found) {
@@ -104,13 +116,25 @@ void InputTemplate::write_in(const fs::path& folder, const std::vector<std::stri
     }
     const Value value = value_of(found.name);
     const std::string plain = spelling_of(value);
-    if (is_json && !json.is_in_string(found.offset)) return to_json(value);
-    if (is_json) return to_json(plain).substr(1, to_json(plain).size() - 2);
-    if (is_xml) return as_xml(plain);
-    if (plain.find_first_of("\r\n") != std::string::npos)
+    const std::string_view before = std::string_view(text).substr(0, found.offset);
+    const bool in_string = is_json && json.is_in_string(found.offset);
+    if (value.is_number()) return with_point(plain);
+    if (in_string) return to_json(plain).substr(1, to_json(plain).size() - 2);
+    if (is_json) return to_json(value);
+    if (is_xml)
+      return is_within(before, "<![CDATA[", "]]>") ? "]]>" + as_xml(plain) + "<![CDATA["
+                                                   : as_xml(plain);
+    const std::string_view after = std::string_view(text).substr(text.find("}}", found.offset) + 2);
+    const bool alone =
+        (before.ends_with(": ") || before.ends_with("- ")) &&
+        (after.empty() || after[0] == '\n' || after[0] == '\r' || after.starts_with(" #"));
+    if (is_yaml && alone) return to_json(value);
+    if (value.is_text() &&
+        plain.find_first_of(is_yaml ? "\r\n\"'#:\\" : "\r\n") != std::string::npos) {
       throw mistake(fmt::format(
-          "'{}' has a line break, which only a JSON or XML file can hold as text. Remove it.",
+          "the value of '{}' would not stay text here. Remove its special characters, or use JSON.",
           found.name));
+    }
     return plain;
   };
 

@@ -99,7 +99,8 @@ function spansDecades(values) {
 function responses() {
   const judged = [...ofRole("objective"), own.objective].filter((column) => column?.varies);
   const repeats = (output) => judged.some((column) => completeRows.every((row) => column.cells[row] === output.cells[row]));
-  return [...judged, ...outputs.filter((output) => !repeats(output))];
+  const limited = (output) => data.options.limits.some((limit) => limit.split(/[^\p{L}\p{N}_]+/u).includes(output.name));
+  return [...judged, ...outputs.filter((output) => !repeats(output)).sort((a, b) => limited(b) - limited(a))];
 }
 
 if (own.objective) {

@@ -48,6 +48,8 @@ struct Plan {
   Versions versions{};
   /// So many of its first trials are runs of the studies in `reuse`. They add to its budget.
   std::int64_t reused = 0;
+  /// Its `draws` are from a calibration, and so only a sample of the parameters' distribution.
+  bool draws_posterior = false;
   /// Warnings about what it took from other studies.
   List cautions{};
   /// As far as they are known: the model's "file" and "source", its version of "chrono", and the

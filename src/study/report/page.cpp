@@ -72,6 +72,7 @@ Table describe_study(const Plan& plan, const PageStyle& style, const Table& stud
   return {{"objective", objective != nullptr ? *objective : Value()},
           {"adaptive", adaptive != nullptr ? *adaptive : Value()},
           {"data", options.contains("data")},
+          {"limits", options.contains("limits") ? options.at("limits") : List()},
           {"grouped", style.grouped},
           {"histograms", style.histograms},
           {"objective_title", style.objective_title},

@@ -2,6 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <map>
+
+#include "core/hash.hpp"
 #include "core/json.hpp"
 #include "core/names.hpp"
 #include "study/ledger.hpp"
@@ -62,7 +65,25 @@ UncertainInputs::UncertainInputs(const Plan& plan, const Space& space,
                                  const List& correlation)
     : draws_(checked_draws(plan)),
       domain_(space, constraints, further_names(plan.study, draws_.names)),
-      joint_(domain_, workflow_name(plan.study) + ".correlation", correlation, draws_.configs) {}
+      joint_(domain_, workflow_name(plan.study) + ".correlation", correlation, draws_.configs),
+      is_posterior_(plan.draws_posterior) {}
+
+std::optional<SampledRows> UncertainInputs::sampled_rows() const {
+  if (!is_posterior_) return std::nullopt;
+  const auto key_of = [this](const Config& config) {
+    List values;
+    for (const std::string& name : draws_.names) values.push_back(config.at(name));
+    return hash_bytes(to_json(values));
+  };
+  std::map<std::uint64_t, double> shares;
+  for (const Config& row : draws_.configs)
+    shares[key_of(row)] += 1 / static_cast<double>(draws_.configs.size());
+  double squares = 0;
+  for (const auto& [key, share] : shares) squares += share * share;
+  return SampledRows{1 / squares, [this, key_of](const Vector& scores) {
+                       return key_of(joint_.at_scores(scores));
+                     }};
+}
 
 Config UncertainInputs::with_draw(Config config) const {
   const Config typical = joint_.at(Point(joint_.cube().dimensions(), 0.5));
@@ -116,6 +137,7 @@ void read_posterior(Plan& plan) {
       columns.set(name, std::move(cells));
     }
     plan.sheets.set(key, sheet_of(columns, file));
+    plan.draws_posterior = true;
   }
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "analysis/reliability/failure_estimate.hpp"
 #include "numerics/joint_distribution.hpp"
 #include "workflows/common/cases.hpp"
 
@@ -18,6 +19,8 @@ class UncertainInputs {
   [[nodiscard]] const Domain& domain() const { return domain_; }
   [[nodiscard]] const JointDistribution& joint() const { return joint_; }
   [[nodiscard]] const std::vector<std::string>& drawn() const { return draws_.names; }
+  /// Set if the draws are a posterior's. This must outlive it.
+  [[nodiscard]] std::optional<SampledRows> sampled_rows() const;
   /// `config`, with a typical row of the draws.
   [[nodiscard]] Config with_draw(Config config) const;
   /// True if an earlier study's parameters have the distribution of this plan's.
@@ -28,6 +31,7 @@ class UncertainInputs {
   Cases draws_;
   Domain domain_;
   JointDistribution joint_;
+  bool is_posterior_;
 };
 
 /// For `WorkflowKind::prepare`. If `draws` names a calibration, makes its posterior the plan's

@@ -103,7 +103,8 @@ void summarise_reliability(const ReliabilityAnalysis& analysis, const UncertainI
       known ? Value(List{std::min(low, missed.low), std::max(high, missed.high)}) : Value());
   summary.set("reliability_index",
               known && value > 0 && value < 1 ? Value(-normal_quantile(value)) : Value());
-  summary.set("converged", known && analysis.precise());
+  const bool few_rows = found.precision_of_rows > options.precision;
+  summary.set("converged", known && analysis.precise() && !few_rows);
   summary.set("crashes", Table{{"count", crashes},
                                {"counted_as", "failures"},
                                {"failure_probability_without", missed.value}});
@@ -115,6 +116,13 @@ void summarise_reliability(const ReliabilityAnalysis& analysis, const UncertainI
                     "solver's fault "
                     "and not the design's, mend the model or set 'retries'.",
                     100 * (1 - missed.value / value)));
+  }
+  if (few_rows) {
+    warnings.emplace_back(
+        fmt::format("NOT CONVERGED: the chance rests on about {:.0f} of the calibration's draws, "
+                    "and no more runs here can narrow its interval. Calibrate with more trials, or "
+                    "give those parameters distributions.",
+                    std::ceil(4 / std::pow(found.precision_of_rows, 2))));
   }
   if (found.rejected > 1e-3) {
     warnings.emplace_back(fmt::format(

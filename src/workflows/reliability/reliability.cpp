@@ -26,7 +26,8 @@ class Reliability final : public Workflow {
                    .seed = static_cast<std::uint64_t>(plan.study.seed),
                    .budget = static_cast<std::size_t>(std::max<std::int64_t>(budget_ - first_, 0)),
                    .method = options.method,
-                   .precision = options.precision}) {
+                   .precision = options.precision,
+                   .rows = inputs_.sampled_rows()}) {
     if (options.limits.empty())
       throw InputError("reliability.limits",
                        R"(missing. Say what must hold, such as limits = ["stress < 3e8"].)");

@@ -272,7 +272,8 @@ class Robust final : public GroupedSearch {
                                 .seed = mix(seed() + 3) + static_cast<std::uint64_t>(number),
                                 .budget = static_cast<std::size_t>(runs),
                                 .threshold = designs_.chance()->allowed(),
-                                .pilot = static_cast<std::size_t>(fresh_size())});
+                                .pilot = static_cast<std::size_t>(fresh_size()),
+                                .rows = conditions_.sampled_rows()});
   }
 
   std::optional<Candidate> next_member(std::int64_t number) {

@@ -128,3 +128,21 @@ def test_from_a_study_file(method):
 def test_mistakes(options, message):
     with pytest.raises(cf.InputError, match=message):
         reliability(**options)
+
+
+def test_a_chance_that_rests_on_a_few_of_a_posteriors_draws_says_so():
+    quiet = {"progress": False, "workers": 1}
+    fit = cf.calibrate(
+        lambda c: {"y": c["a"]},
+        {"a": cf.uniform(-9, 9)},
+        targets={"y": 0},
+        sigma=1,
+        trials=500,
+        **quiet,
+    )
+    for limit in (2.5, 3.0, 3.3):
+        found = cf.reliability(
+            lambda c: {"y": c["a"]}, {}, draws=fit, limits=[f"y < {limit}"], **quiet
+        ).summary
+        low, high = found["failure_ci"]
+        assert low < math.erfc(limit / 2**0.5) / 2 < high and not found["converged"]
