@@ -12,6 +12,7 @@ class Unused final : public chronofleet::Trial {
   [[nodiscard]] std::int64_t number() const override { return 0; }
   [[nodiscard]] std::uint32_t seed() const override { return 0; }
   const std::filesystem::path& dir() override { throw std::logic_error("no files here"); }
+  const std::filesystem::path& checkpoint_dir() override { return dir(); }
   void report(double /*step*/, const chronofleet::Named<double>& /*metrics*/) override {}
 };
 

@@ -59,12 +59,12 @@ class StudyOptions(RunOptions, total=False):
     """False prints nothing."""
 
 
-class ReuseOptions(StudyOptions, total=False):
+class ReuseOptions(TypedDict, total=False):
     reuse: File | Result | Sequence[File | Result]
     """Earlier studies of this model, whose runs cost nothing. `trials` counts new runs only."""
 
 
-class UncertainOptions(ReuseOptions, total=False):
+class UncertainOptions(TypedDict, total=False):
     correlation: Sequence[Sequence[Any]]
     """Spearman's rank correlations, such as [["a", "b", 0.8]]."""
     draws: Any
@@ -72,7 +72,7 @@ class UncertainOptions(ReuseOptions, total=False):
     the parameters that it names."""
 
 
-class DoeOptions(ReuseOptions, total=False):
+class DoeOptions(StudyOptions, ReuseOptions, total=False):
     design: Literal["factorial", "lhs", "sobol"]
     levels: int | Mapping[str, int]
     """For factorial: a count for every range, or counts by parameter."""
@@ -120,7 +120,7 @@ class EstimateOptions(FitOptions, ReuseOptions, total=False):
     """Parameters to try first: a dict, a list of dicts or a DataFrame."""
 
 
-class SearchOptions(ReuseOptions, total=False):
+class SearchOptions(StudyOptions, ReuseOptions, total=False):
     objective: str | Callable[[Any], float]
     """An output's name, a formula, or a function of what the model returns."""
     mode: Literal["min", "max"]
@@ -156,7 +156,7 @@ class RobustOptions(SearchOptions, UncertainOptions, total=False):
     """The probability with which the limits must hold, such as 0.99."""
 
 
-class ReliabilityOptions(UncertainOptions, total=False):
+class ReliabilityOptions(StudyOptions, ReuseOptions, UncertainOptions, total=False):
     limits: Sequence[str]
     """Comparisons of outputs, such as "tilt < 0.26". A miss of any is a failure."""
     method: Literal["auto", "form", "monte_carlo"]
@@ -164,7 +164,7 @@ class ReliabilityOptions(UncertainOptions, total=False):
     """Stops the study early, once half of the 95% interval is this share of the chance."""
 
 
-class UqOptions(UncertainOptions, total=False):
+class UqOptions(StudyOptions, ReuseOptions, UncertainOptions, total=False):
     design: Literal["random", "lhs", "sobol"]
     limits: Sequence[str]
     """Comparisons of outputs, such as "tilt < 0.26", whose chance of being met is wanted."""
@@ -178,14 +178,14 @@ class UqOptions(UncertainOptions, total=False):
     """The ascending output on which the runs' histories are compared. Default: time."""
 
 
-class SensitivityOptions(UncertainOptions, total=False):
+class SensitivityOptions(StudyOptions, ReuseOptions, UncertainOptions, total=False):
     surrogate: bool | Literal["gp", "pce", "nn"]
     """For a costly model: take the indices from a surrogate."""
     along: str
     """The ascending output on which the runs' histories are compared. Default: time."""
 
 
-class SurrogateOptions(ReuseOptions, total=False):
+class SurrogateOptions(StudyOptions, ReuseOptions, total=False):
     kind: Literal["gp", "pce", "nn"]
     adaptive: bool
     """Samples where the surrogate is least sure."""

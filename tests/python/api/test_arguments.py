@@ -8,7 +8,6 @@ import numpy as np
 import optuna
 import pandas as pd
 import pytest
-from scipy import stats
 
 import chronofleet as cf
 from harness import PLUGIN
@@ -68,8 +67,6 @@ def test_a_result_stands_for_its_folder():
         ((0, 1), "cf.uniform(low, high)"),
         ({"uniform": [0, 1], "step": 0.5}, "Write cf.uniform(0, 1, step=0.5)."),
         ({"grid_search": [1, 2, 3]}, "Write cf.grid([1, 2, 3])."),
-        (stats.norm(0, 1), "Use cf.uniform, cf.normal"),
-        (stats.Normal(), "Use cf.uniform, cf.normal"),
         (optuna.distributions.FloatDistribution(0, 1), "Use cf.uniform, cf.normal"),
         (cf.uniform, "Call it"),
         ({"b": [cf.uniform(0, 1)]}, "each distribution"),

@@ -11,7 +11,7 @@ from chronofleet import _native
 pytestmark = pytest.mark.quick
 
 # The keywords that are neither in a workflow's table nor in [run].
-OF_THE_FILE = {"seed", "constraints", "units"}
+OF_THE_FILE = {"seed", "constraints", "units", "note"}
 OF_THE_CALL = {"out", "resume", "retry", "accept_model_change", "progress"}
 
 # A stored script's pickle names the module that defines each thing of ours that it uses.
