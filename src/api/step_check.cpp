@@ -156,8 +156,10 @@ class StepChecker {
 
   [[nodiscard]] std::string describe() const {
     std::vector<std::string> values;
+    values.reserve(check_.values.size());
     for (const Value& value : check_.values) values.push_back(brief(value));
     std::vector<std::vector<std::string>> rows;
+    rows.reserve(check_.effects.size());
     for (const StepEffect& effect : check_.effects)
       rows.push_back({effect.survives ? "ok" : "NO", effect.words});
     std::vector<std::string> unsteady;

@@ -33,7 +33,8 @@ void refuse_other_lines(const std::filesystem::path& file, const Sheet& sheet) {
   std::size_t number = 0;
   for (std::string line; std::getline(text, line);) {
     const std::size_t first = line.find_first_not_of(" \t,;");
-    if (++number < sheet.lines.front() || first == std::string::npos || line[first] == '#' ||
+    ++number;
+    if (number < sheet.lines.front() || first == std::string::npos || line[first] == '#' ||
         std::ranges::binary_search(sheet.lines, number))
       continue;
     throw InputError(fmt::format(

@@ -5,6 +5,7 @@
 #include <fmt/ranges.h>
 #include <sys/mman.h>
 
+#include <algorithm>
 #include <fstream>
 
 #include "core/descriptor.hpp"

@@ -89,6 +89,7 @@ class Workflow {
   virtual void check_can_ask() const {}
   /// Adds to `chosen` the runs of an earlier study with which this one is to begin. `rows` are
   /// those that ended there with this study's fixed values, in order. A row's note is kept.
+  // NOLINTNEXTLINE(performance-unnecessary-value-param): an override moves from the rows.
   virtual void reuse(const Plan& /*source*/, std::vector<Row> /*rows*/,
                      std::vector<Row>& /*chosen*/) {}
   /// True if any other trial may take an earlier run with the same parameters, whatever its seed.

@@ -71,6 +71,7 @@ Problem stepped() {
 // The exponential of a weighted sum of normal variables.
 Problem long_tailed(const std::vector<double>& weights) {
   std::vector<double> sizes;
+  sizes.reserve(weights.size());
   for (const double weight : weights) sizes.push_back(std::sqrt(std::expm1(weight * weight)));
   Problem problem = product(sizes, nullptr);
   problem.value = [=](const Point& u) {

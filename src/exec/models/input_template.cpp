@@ -115,7 +115,7 @@ void InputTemplate::write_in(const fs::path& folder, const std::vector<std::stri
                                 found.name, suggest(found.name, names)));
     }
     const Value value = value_of(found.name);
-    const std::string plain = spelling_of(value);
+    std::string plain = spelling_of(value);
     const std::string_view before = std::string_view(text).substr(0, found.offset);
     const bool in_string = is_json && json.is_in_string(found.offset);
     if (value.is_number()) return with_point(plain);

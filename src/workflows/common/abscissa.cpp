@@ -1,5 +1,7 @@
 #include "workflows/common/abscissa.hpp"
 
+#include <algorithm>
+
 #include "workflows/common/invariant_arrays.hpp"
 
 namespace chronofleet::detail {

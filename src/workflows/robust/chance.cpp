@@ -97,6 +97,7 @@ std::vector<double> ChanceConstraint::margins(std::size_t design, const Point& p
   const std::vector<MarginScatter> limits = scatter_of_margins(searched);
   const double required = required_index(point);
   std::vector<double> all;
+  all.reserve(limits.size() + 1);
   for (const auto& [mean, deviation] : limits) all.push_back(mean + required * deviation);
   all.push_back(std::clamp(required - guessed_index(limits), -far, far));
   const auto own = lessons_.find(design);

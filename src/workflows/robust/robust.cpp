@@ -23,7 +23,7 @@ namespace chronofleet::detail {
 
 namespace {
 
-const Space& checked_conditions(const Plan& plan, const Space& uncertain) {
+Space checked_conditions(const Plan& plan, const Space& uncertain) {
   check_conditions(plan, "robust.uncertain", uncertain, read_draws(plan).names);
   return uncertain;
 }
