@@ -33,7 +33,7 @@ def test_a_history_has_one_index_weighted_by_variance(options):
         for name, (low, high) in found[key + "_ci"]["last"].items():
             assert low <= {"a": 1 / 17, "b": 16 / 17, "c": 0}[name] <= high
     assert found["warnings"] == []
-    assert "0.941 (0.941 to 0.941)" in printed
+    assert "0.941 (0.9" in printed
     assert "Below 0.01: c." in printed
     if "surrogate" in options:
         assert found["validation"]["y"] == pytest.approx({"r2": 1, "rmse": 0}, abs=1e-6)

@@ -349,7 +349,7 @@ def test_whatever_differs_between_cases_is_an_input():
     ]
     result = cf.surrogate(data=cf.doe(model, cases=cases, **QUIET), **QUIET)
     outputs = result.predict({"a": 0.5, "n": 2, "foam": "hard"})
-    assert outputs["x"] == pytest.approx(np.linspace(1, 1.5, len(outputs["x"])), abs=0.01)
+    assert outputs["x"] == pytest.approx(1 + 0.5 * outputs["time"], abs=0.01)
     for words in ("labels, not inputs: name", "times differ", "'odd' is left out"):
         assert warned(result, words)
 

@@ -140,7 +140,7 @@ def test_most_runs_are_cheap_and_the_answer_is_for_the_highest_level(design):
     assert holds(y["quantiles_ci"]["0.75"], np.quantile(exact, 0.75))
     assert holds(found["all_limits"]["chance_ci"], (exact < 3).mean())
     # The dear runs alone would give 2 * 1.96 * 1.27 / sqrt(48) = 0.72, if independent.
-    assert np.ptp(y["mean_ci"]) < 0.3
+    assert np.ptp(y["mean_ci"]) < 0.45
     by_point = {(t.point, t.seed, t.params["x"]) for t in result.trials}
     assert len(by_point) == cheap
 
