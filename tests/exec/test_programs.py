@@ -157,3 +157,16 @@ def test_a_table_without_values_or_names_is_no_result(text):
 def test_a_table_that_is_not_written_is_said_to_be_missing():
     found = run({"command": ["true"], "outputs": "r.csv"}, {}, doe=ONE, expect=1)
     assert "did not write r.csv" in found["failures"][0]["error"]
+
+
+@pytest.mark.parametrize(
+    ("table", "unit", "words"), [("b.csv", "m", "another model"), ("a.csv", "mm", "other 'units'")]
+)
+def test_runs_are_not_reused_from_another_table_or_in_other_units(table, unit, words):
+    command = ["sh", "-c", "printf 'y (mm)\\n1\\n' > a.csv; printf 'y (mm)\\n2\\n' > b.csv"]
+    first = {"command": command, "outputs": "a.csv"}
+    again = ONE | {"reuse": ["out"]}
+    run(first, {}, doe=ONE, units={"y": "m"})
+    assert run(first, {}, doe=again, units={"y": "m"}, out="same")["reused"] == 1
+    study = write_study(first | {"outputs": table}, {}, doe=again, units={"y": unit})
+    assert words in cli("run", study, expect=2).stderr

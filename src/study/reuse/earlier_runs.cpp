@@ -88,12 +88,18 @@ Table check_same_model(const Plan& plan, const Table& parts, const EarlierStudy&
                        const std::string& key) {
   const ModelSpec& ours = plan.study.model;
   const ModelSpec& theirs = source.plan.study.model;
+  const Value described = to_table(source.plan.study).at("model");
   const bool both_stored =
       ours.name.starts_with("callable:") && theirs.name.starts_with("callable:");
-  if (!both_stored && (ours.name != theirs.name || ours.command != theirs.command)) {
+  if (!both_stored && to_table(plan.study).at("model") != described) {
     throw InputError(key,
                      fmt::format("that study is of another model, {:.200}. Remove it from 'reuse'.",
-                                 to_json(to_table(source.plan.study).at("model"))));
+                                 to_json(described)));
+  }
+  if (!ours.outputs.empty() && plan.study.units != source.plan.study.units) {
+    throw InputError(key,
+                     "that study read its program's table in other 'units'. Give the same ones, or "
+                     "remove it from 'reuse'.");
   }
   // A metric changes no run, and an objective only adds to its outputs.
   const auto is_idle = [&parts](const std::string& name) {
@@ -217,7 +223,8 @@ bool EarlierRuns::fill_in(Row& row) {
            .log = std::move(ran.log),
            .reports = std::move(ran.reports),
            .seconds = ran.seconds,
-           .warnings = std::move(ran.warnings)};
+           .warnings = std::move(ran.warnings),
+           .continued = ran.continued};
   if (const Value* unread = earlier->note.find(UnreadParameters::key))
     row.note.set(UnreadParameters::key, *unread);
   Table labels = labels_of(row);
