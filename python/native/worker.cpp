@@ -85,17 +85,16 @@ int serve(const nb::callable& load) {
   using Kind = detail::ModelName::Kind;
   nb::object call;
   const nb::gil_scoped_release free;
-  return detail::serve([&](const ModelSpec& spec) {
+  return detail::serve([&](const ModelSpec& spec, const std::shared_ptr<detail::FileUse>& use) {
     const detail::ModelName name = detail::parse_model(spec);
     const bool native = name.kind != Kind::python && name.kind != Kind::callable;
     detail::LoadedModel loaded = native ? detail::load_native_model(spec) : detail::LoadedModel();
-    loaded.file_use = std::make_shared<detail::FileUse>();
     const nb::gil_scoped_acquire gil;
     try {
       const auto [function, files, parts, origin] =
           nb::cast<std::tuple<nb::object, std::vector<std::filesystem::path>, nb::dict, nb::dict>>(
               load(native ? "" : name.file, name.member,
-                   nb::bytes(spec.pickle.data(), spec.pickle.size()), loaded.file_use));
+                   nb::bytes(spec.pickle.data(), spec.pickle.size()), use));
       call = function;
       if (native) {
         loaded.model = std::make_unique<ScoredModel>(std::move(loaded.model), call);
@@ -143,6 +142,7 @@ void bind_worker(nb::module_& module) {
         }
       });
   nb::class_<detail::FileUse>(module, "FileUse")
+      .def("leave_out", &detail::FileUse::leave_out)
       .def("note", [](detail::FileUse& use, const nb::bytes& path, bool reads, bool writes) {
         use.note(to_string(path), reads, writes);
       });
@@ -150,6 +150,9 @@ void bind_worker(nb::module_& module) {
   module.def("chrono_version_of", &detail::chrono_version_of);
   module.def("is_secret_name",
              [](const std::string& name) { return detail::is_secret_name(name); });
+  module.def("is_typed_secret", [](const nb::bytes& name, const nb::bytes& text) {
+    return detail::is_typed_secret(to_string(name), to_string(text));
+  });
   module.def("secrets", [] {
     nb::list found;
     for (const detail::Secrets secrets; const auto& [name, value, distinctive] : secrets.all())

@@ -87,6 +87,7 @@ Result continue_same(const Study& given, Plan plan, const Folder& own, const Sta
   plan.converts_cells = stored.converts_cells;
   plan.reused = stored.reused;
   plan.cautions = stored.cautions;
+  plan.draws_unconverged = stored.draws_unconverged;
   plan.provenance = stored.provenance;
   if (plan.study.note.empty()) plan.study.note = stored.study.note;
   if (const std::vector<std::string> differing = differences(stored, plan); !differing.empty()) {

@@ -34,6 +34,18 @@ bool is_secret_name(std::string_view name) {
       [&words](const char* part) { return words.find(part) != std::string::npos; });
 }
 
+bool is_typed_secret(std::string_view name, const std::string& text) {
+  // With these it is a sentence, or stands for a variable or a parameter.
+  if (text.size() < shortest || text.find_first_of(" \t${") != std::string::npos) return false;
+  std::string letters = lower_case(name);
+  std::erase_if(letters, [](unsigned char c) { return std::isalpha(c) == 0; });
+  const bool is_named = std::ranges::any_of(
+      std::initializer_list<const char*>{"password", "passwd", "secret", "token", "apikey",
+                                         "accesskey", "secretkey", "licensekey", "licencekey"},
+      [&letters](const char* end) { return letters.ends_with(end); });
+  return has_password(text) || (is_named && access(text.c_str(), F_OK) != 0);
+}
+
 Secrets::Secrets() {
   for (char** entry = environ; *entry != nullptr; ++entry) consider(*entry);
   std::ifstream first("/proc/self/environ");

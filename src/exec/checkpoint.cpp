@@ -5,6 +5,7 @@
 #include <fstream>
 #include <iomanip>
 
+#include "exec/models/file_use.hpp"
 #include "exec/models/fingerprint.hpp"
 
 namespace chronofleet::detail {
@@ -64,11 +65,16 @@ bool Checkpoint::belongs_to(const std::string& owner, const fs::path& directory)
   std::string hash;
   if (!(words >> hash) || hash != owner) return false;
   for (std::string name; words >> hash >> std::quoted(name);) files_.set(name, hash);
-  return with_files_of_today(files_, directory) == files_;
+  Table inputs;
+  for (const auto& [name, known] : files_) {
+    if (known.text() != FileUse::written) inputs.set(name, known);
+  }
+  return with_files_of_today(inputs, directory) == inputs;
 }
 
 void Checkpoint::rests_on(const std::string& name, const std::string& hash) {
-  if (files_.contains(name)) return;
+  const Value* known = files_.find(name);
+  if (hash == FileUse::written ? known == nullptr || *known == hash : known != nullptr) return;
   files_.set(name, hash);
   std::ofstream(label(), std::ios::app) << hash << ' ' << std::quoted(name) << '\n';
 }

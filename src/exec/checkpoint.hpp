@@ -36,7 +36,7 @@ class Checkpoint {
   [[nodiscard]] const std::filesystem::path& dir() const { return dir_; }
   /// True if an earlier attempt left something in it.
   [[nodiscard]] bool continued() const { return continued_; }
-  /// Adds a file that the model has read to the label.
+  /// Adds a file that the model has read to the label, or takes it off if it is FileUse::written.
   void rests_on(const std::string& name, const std::string& hash);
 
  private:

@@ -146,6 +146,17 @@ std::string make_scratch() {
   return {};
 }
 
+void preload_open_logger(const fs::path& keeper) {
+  std::string library = keeper.parent_path() / "open_logger.so";
+  // The loader would take these for the end of its name.
+  if (library.find_first_of(" :") != std::string::npos) {
+    library = "/proc/" + std::to_string(getpid()) + "/fd/" +
+              std::to_string(open(library.c_str(), O_RDONLY | O_CLOEXEC));
+  }
+  if (const char* others = std::getenv("LD_PRELOAD")) library = others + (":" + library);
+  setenv("LD_PRELOAD", library.c_str(), 1);
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
@@ -158,7 +169,8 @@ int main(int argc, char** argv) {
   }
   prctl(PR_SET_CHILD_SUBREAPER, 1);
   const std::string scratch = make_scratch();
-  setenv("CHRONOFLEET_SCRATCH", scratch.c_str(), 1);
+  setenv(scratch_variable, scratch.c_str(), 1);
+  preload_open_logger(argv[0]);
   const Landmark landmark = watch_landmark();
 
   const pid_t worker = fork();

@@ -49,9 +49,10 @@ fs::path behind_link(const fs::path& trials) {
 class RunningTrial final : public WorkerTrial {
  public:
   RunningTrial(const Job& job, const Setup& setup, Channel& channel, const LoadedModel& loaded,
-               const fs::path& directory)
+               FileUse& file_use, const fs::path& directory)
       : job_(job),
         loaded_(loaded),
+        file_use_(file_use),
         directory_(directory),
         channel_(channel),
         landmark_(setup.landmark),
@@ -63,7 +64,7 @@ class RunningTrial final : public WorkerTrial {
     // Succeeds only if the trial wrote nothing.
     if (made_dir_) rmdir(dir_.c_str());
     if (!checkpoint_) return;
-    if (loaded_.file_use) loaded_.file_use->tell_inputs(nullptr);
+    file_use_.tell_inputs(nullptr);
     std::error_code ignored;
     if (!job_.resumable) fs::remove_all(checkpoint_->dir(), ignored);
   }
@@ -95,13 +96,12 @@ class RunningTrial final : public WorkerTrial {
       fault_ = fmt::format("cannot make a folder for its checkpoint: {}", error.what());
       throw MachineFault(fault_);
     }
-    if (loaded_.file_use)
-      loaded_.file_use->tell_inputs(std::bind_front(&Checkpoint::rests_on, &*checkpoint_));
+    file_use_.tell_inputs(std::bind_front(&Checkpoint::rests_on, &*checkpoint_));
     return checkpoint_->dir();
   }
 
-  void checkpoint_rests_on(const fs::path& file) override {
-    checkpoint_->rests_on(file, hash_file(file));
+  void note_named(const fs::path& file) override {
+    file_use_.note_named(fs::absolute(file).lexically_normal());
   }
   void note_unread(Table unread) override { unread_ = std::move(unread); }
   void warn(std::string warning) override { warnings_.push_back(std::move(warning)); }
@@ -141,9 +141,8 @@ class RunningTrial final : public WorkerTrial {
 
  private:
   [[nodiscard]] fs::path shelf() const {
-    const char* scratch = std::getenv("CHRONOFLEET_SCRATCH");
-    if (!job_.resumable && scratch != nullptr && *scratch != '\0')
-      return checkpoint_shelf(scratch, job_.number);
+    if (!job_.resumable && *scratch_folder() != '\0')
+      return checkpoint_shelf(scratch_folder(), job_.number);
     fs::create_directories(behind_link(trials_));
     return checkpoint_shelf(job_.resumable ? trials_ : dir_, job_.number);
   }
@@ -155,6 +154,7 @@ class RunningTrial final : public WorkerTrial {
 
   const Job& job_;
   const LoadedModel& loaded_;
+  FileUse& file_use_;
   const fs::path& directory_;
   std::optional<Checkpoint> checkpoint_;
   Channel& channel_;
@@ -252,7 +252,8 @@ void flush_output() {
   std::fflush(stdout);
 }
 
-void run_jobs(Channel& channel, const Setup& setup, LoadedModel& loaded, const ModelInfo& info) {
+void run_jobs(Channel& channel, const Setup& setup, LoadedModel& loaded, const ModelInfo& info,
+              FileUse& file_use) {
   const Descriptor statm(open("/proc/self/statm", O_RDONLY | O_CLOEXEC));
   const fs::path directory = fs::current_path();
   const pid_t self = getpid();
@@ -260,15 +261,15 @@ void run_jobs(Channel& channel, const Setup& setup, LoadedModel& loaded, const M
   while (is_open(middle)) ++middle;
   // This worker may have loaded the model after an edit.
   Table untold = loaded.fingerprint.parts();
-  if (loaded.file_use)
-    loaded.file_use->ignore(behind_link(setup.trials_folder), setup.trials_folder);
+  file_use.leave_out(behind_link(setup.trials_folder));
+  file_use.leave_out(setup.trials_folder);
   while (const auto message = channel.receive()) {
     const Job& job = std::get<Job>(*message);
-    if (loaded.file_use) loaded.file_use->begin_trial();
+    file_use.begin_trial();
     if (loaded.seed) loaded.seed(job.seed);
     Outcome outcome;
     {
-      RunningTrial trial(job, setup, channel, loaded, directory);
+      RunningTrial trial(job, setup, channel, loaded, file_use, directory);
       outcome = info.parameters.empty()
                     ? run_model(*loaded.model, job.config, trial)
                     : run_model(*loaded.model, declared_config(info, job.config), trial);
@@ -287,9 +288,7 @@ void run_jobs(Channel& channel, const Setup& setup, LoadedModel& loaded, const M
     std::error_code ignored;
     fs::current_path(directory, ignored);
     for (const Table& news :
-         {loaded.file_use ? loaded.file_use->take_news(outcome.status == Status::complete)
-                          : Table(),
-          loaded.fingerprint.modified()}) {
+         {file_use.take_news(outcome.status == Status::complete), loaded.fingerprint.modified()}) {
       for (const auto& [name, hash] : news) {
         if (!untold.contains(name) || untold.at(name).text() != FileUse::written)
           untold.set(name, hash);
@@ -336,11 +335,12 @@ int serve(const ModelLoader& load) {
   const auto first = channel.receive();
   if (!first) return 0;
   const Setup& setup = std::get<Setup>(*first);
+  const auto file_use = std::make_shared<FileUse>();
   LoadedModel loaded;
   ModelInfo info;
   try {
     check_version(setup);
-    loaded = load(setup.model);
+    loaded = load(setup.model, file_use);
     info = loaded.model->info();
     for (const std::string& input : setup.inputs) loaded.fingerprint.add_file(input, true);
   } catch (const std::exception& error) {
@@ -351,7 +351,7 @@ int serve(const ModelLoader& load) {
   if (const std::string chrono = loaded_chrono_version(); !chrono.empty())
     loaded.origin.set("chrono", chrono);
   channel.send(ModelCard{info, loaded.fingerprint.parts(), loaded.origin});
-  run_jobs(channel, setup, loaded, info);
+  run_jobs(channel, setup, loaded, info, *file_use);
   return 0;
 }
 

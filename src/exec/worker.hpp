@@ -14,8 +14,6 @@ namespace chronofleet::detail {
 struct LoadedModel {
   std::unique_ptr<Model> model;
   Fingerprint fingerprint{};
-  /// Set if the model's use of files can be seen.
-  std::shared_ptr<FileUse> file_use{};
   /// Seeds the global generators of the libraries that it links, if it is a library.
   std::function<void(std::uint32_t)> seed{};
   /// As in ModelCard.
@@ -44,8 +42,8 @@ class WorkerTrial : public Trial {
   virtual void derive(const Config& params) = 0;
   /// As in TrialObservations.
   virtual void note_unread(Table unread) = 0;
-  /// After `checkpoint_dir`: no later attempt gets it if this file has changed.
-  virtual void checkpoint_rests_on(const std::filesystem::path& file) = 0;
+  /// As in FileUse.
+  virtual void note_named(const std::filesystem::path& file) = 0;
   /// Adds to the record's `warnings`.
   virtual void warn(std::string warning) = 0;
 };
@@ -55,7 +53,7 @@ inline constexpr const char* calls_surrogate =
     "The model calls a surrogate, whose own error is in none of these figures.";
 
 /// Throws if the model cannot be loaded; the message goes to the user.
-using ModelLoader = std::function<LoadedModel(const ModelSpec&)>;
+using ModelLoader = std::function<LoadedModel(const ModelSpec&, const std::shared_ptr<FileUse>&)>;
 
 /// True if a driver started this process as a worker, and `serve` has not begun.
 [[nodiscard]] bool started_as_worker();

@@ -1,3 +1,7 @@
 #include "exec/models/native_model.hpp"
 
-int main() { return chronofleet::detail::serve(chronofleet::detail::load_native_model); }
+int main() {
+  return chronofleet::detail::serve([](const auto& model, const auto& /*file_use*/) {
+    return chronofleet::detail::load_native_model(model);
+  });
+}

@@ -67,6 +67,22 @@ def test_a_run_outside_a_study_starts_with_none():
     assert "Repeatable" in cli("check", write_study(MODEL, DEFAULTS, doe=ONE)).stdout
 
 
+@pytest.mark.parametrize("edited", [False, True])
+def test_it_rests_on_what_a_killed_program_read_but_not_on_what_it_wrote(edited):
+    Path("sim.sh").write_text(
+        'cat calls > /dev/null; echo >> calls; cat gain.txt >> "$1/n"; [ -e go ] || sleep 60\n'
+        'echo "{\\"n\\": $(wc -l < "$1/n")}" > "$2"'
+    )
+    Path("calls").touch()
+    Path("gain.txt").write_text("1\n")
+    model = {"command": ["sh", "sim.sh", "{checkpoint}", "{output}"]}
+    run(model, {}, "--timeout", 1, doe=ONE, expect=1)
+    Path("gain.txt").write_text("2\n" if edited else "1\n")
+    Path("go").touch()
+    cli("resume", "out", "--retry", "timeout")
+    assert trials()[0]["outputs"] == {"n": 1 if edited else 2}
+
+
 def test_a_commands_does_not_outlive_an_edit_to_a_file_that_it_names():
     script = 'cat "$1" >> "$0/n"; [ -e go ] && echo "{\\"n\\": $(wc -l < "$0/n")}" > "$2"'
     model = {"command": ["sh", "-c", script, "{checkpoint}", "gain.txt", "{output}"]}
@@ -74,5 +90,5 @@ def test_a_commands_does_not_outlive_an_edit_to_a_file_that_it_names():
     run(model, {}, doe=ONE, expect=1)
     Path("gain.txt").write_text("2\n")
     Path("go").touch()
-    cli("resume", "out", "--retry", "failed")
+    cli("resume", "out", "--retry", "failed", "--accept-model-change")
     assert trials()[0]["outputs"] == {"n": 1}

@@ -3,6 +3,8 @@
 import csv
 import os
 import sqlite3
+import subprocess
+import sys
 import time
 from pathlib import Path
 
@@ -22,6 +24,8 @@ READERS = [
     ("k.txt", "float(numpy.loadtxt('k.txt', usecols=2))"),
     ("laws.py", "importlib.import_module('la' + 'ws').K"),
     ("data/laws.py", "runpy.run_path('data/laws.py')['K']"),
+    ("k.txt", "float(__import__('os').popen('cut -c5- k.txt').read())"),
+    ("data/k.txt", "float(__import__('os').popen('cd data; cut -c5- < k.txt').read())"),
 ]
 
 
@@ -63,6 +67,7 @@ def test_a_file_that_was_read_is_part_of_the_model(file, expression):
         (*READERS[0], {}),
         (*READERS[3], {"recycle_after": 5}),
         ("k.txt", "float(__import__('os').popen('cut -c5- k.txt').read())", {"inputs": ["k.txt"]}),
+        (*READERS[5], {}),
     ],
 )
 def test_an_edit_in_mid_study_stops_it_ready_to_resume(file, expression, options):
@@ -76,6 +81,56 @@ def test_an_edit_in_mid_study_stops_it_ready_to_resume(file, expression, options
     Path(file).write_text("K = 1")
     cli("resume", "out")
     assert (summary()["counts"]["complete"], values()) == (64, {1})
+
+
+def test_a_mesh_that_chrono_loads_is_part_of_the_model():
+    Path("part.obj").write_text("v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n")
+    Path("sim.py").write_text(
+        "import pychrono\n"
+        "def f(config):\n"
+        "    mesh = pychrono.ChTriangleMeshConnected.CreateFromWavefrontFile('part.obj')\n"
+        "    return config['x'] * mesh.GetBoundingBox().max.x"
+    )
+    run("python:sim.py:f", X, doe={"trials": 2})
+    cli("resume", "out", "--trials", 3)
+    Path("part.obj").write_text("v 0 0 0\nv 2 0 0\nv 0 1 0\nf 1 2 3\n")
+    assert "part.obj" in cli("resume", "out", "--trials", 4, expect=2).stderr
+
+
+SOLVER = """
+#include <cstdio>
+int main(int, char** names) {
+  double k = 0;
+  if (std::fscanf(std::fopen(names[1] ? names[1] : "k.txt", "r"), "%lf", &k) != 1) return 1;
+  std::fputs(".", std::fopen("calls.log", "a"));
+  std::printf("{\\"k\\": %f}", GAIN * k);
+}
+"""
+
+
+@pytest.mark.parametrize(
+    ("flags", "arguments", "edited"),
+    [
+        ([], "", "k.txt"),
+        ([], "", "solver"),
+        (["-fsanitize=address", f"-Wl,-rpath,{sys.prefix}/lib"], "", "k.txt"),
+        (["-static"], "k.txt calls.log", "k.txt"),
+    ],
+)
+def test_what_a_command_reads_and_runs_is_part_of_the_model(flags, arguments, edited):
+    def build(gain):
+        command = [os.environ["CXX"], "solver.cpp", f"-DGAIN={gain}", "-o", "solver", *flags]
+        subprocess.run(command, check=True)
+
+    Path("solver.cpp").write_text(SOLVER)
+    build(1)
+    Path("k.txt").write_text("1")
+    Path("run.sh").write_text('out=$1; shift; ./solver "$@" > "$out"')
+    run({"command": ["sh", "run.sh", "{output}", *arguments.split()]}, X, doe={"trials": 6})
+    cli("resume", "out", "--trials", 8)
+    build(2) if edited == "solver" else Path("k.txt").write_text("2")
+    assert edited in cli("resume", "out", "--trials", 9, expect=2).stderr
+    assert (summary()["counts"]["complete"], values()) == (8, {1})
 
 
 def test_what_a_model_or_its_programs_write_is_no_input():

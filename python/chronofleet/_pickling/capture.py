@@ -73,7 +73,10 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
         if type(item) is str and (file := chrono_support.unfound_data_file(item)):
             return "chrono's data", file
         home = self._context.homes.get(id(item)) if self._context else None
-        return ("place", home) if home else self._from_environment(item)
+        reference = ("place", home) if home else self._from_environment(item)
+        if reference is None and type(item) is dict:
+            self._from_environment.refuse_secrets(item.items())
+        return reference
 
     def reducer_override(self, item: Any) -> Any:
         self._modules.add(_imported_for(item))
@@ -95,6 +98,8 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
             return learner
         if not isinstance(item, FunctionType) or self._context is None:
             return super().reducer_override(item)
+        if by_value(item):  # A closure's variables are pickled without their names.
+            self._from_environment.refuse_secrets(parts_of(item, ""))
         reduced = (self._dynamic_function_reduce if replaced else super().reducer_override)(item)
         return reduced if reduced is NotImplemented else self._in_its_home(item, *reduced)
 

@@ -56,6 +56,8 @@ class Parcel(TypedDict):
 def _dumps(capture: Capture, option: str = "model") -> bytes:
     try:
         return capture.dumps()
+    except InputError:
+        raise
     except Exception as error:
         variable, value = capture.culprit()
         raise InputError(

@@ -9,7 +9,7 @@ from pathlib import Path
 from types import FunctionType, ModuleType
 
 _OURS = str(Path(__file__).parents[2])
-_LIBRARIES = (
+LIBRARIES = (
     f"{sys.prefix}/lib/",
     f"{sys.base_prefix}/lib/",
     f"{_OURS}/chronofleet/",
@@ -19,7 +19,7 @@ _LIBRARIES = (
 
 def is_own(path: str) -> bool:
     return not path.startswith("<frozen") and (
-        not f"{path}/".startswith(_LIBRARIES) and "-packages/" not in f"{path}/" and path != _OURS
+        not f"{path}/".startswith(LIBRARIES) and "-packages/" not in f"{path}/" and path != _OURS
     )
 
 

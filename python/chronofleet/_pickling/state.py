@@ -145,6 +145,8 @@ class State:
         except Exception as error:
             if not matters:
                 return False
+            if isinstance(error, InputError):
+                raise
             variable, value = capture.culprit()
             raise InputError(
                 f"model: '{variable}', a {type(value).__name__}, is not as importing {place[0]} "

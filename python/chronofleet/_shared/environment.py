@@ -3,7 +3,7 @@
 import os
 import re
 import zlib
-from collections.abc import Set
+from collections.abc import Iterable, Set
 from pathlib import Path
 from typing import Any
 
@@ -73,6 +73,19 @@ class References:
         lacking = sorted(os.environ.keys() - item.keys())
         # The same tuple each time, so that one dict stays one.
         return self._copies.setdefault(id(item), (item, ("copy", differing, lacking)))[1]
+
+    def refuse_secrets(self, variables: Iterable[tuple[Any, Any]]) -> None:
+        """Those that are not from the environment, and so could not travel by name."""
+        for key, value in variables:
+            if type(value) is not str or len(value) > 1 << 12:
+                continue
+            name = str(key[-1] if type(key) is tuple and key else key)
+            spelt = (part.encode(errors="replace") for part in (name, value))
+            if _native.is_typed_secret(*spelt) and not self(value):
+                raise InputError(
+                    f"model: it uses '{name}', which looks like a secret, and would be stored with "
+                    "the study. Read it inside the function, or from a variable of the environment."
+                )
 
 
 def secret_in(text: str) -> str | None:

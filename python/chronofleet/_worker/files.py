@@ -1,16 +1,14 @@
 """Tells the engine which of the user's files Python opens."""
 
-import importlib.util
 import os
 import sys
 from typing import Any
 
 from .. import _native
-from .._pickling.sources import is_own
+from .._pickling.sources import LIBRARIES
 
 _WRITES = os.O_WRONLY | os.O_RDWR | os.O_CREAT
 _REPLACES = os.O_WRONLY | os.O_TRUNC | os.O_APPEND
-_SYSTEMS = ("/proc", "/sys", "/dev", "/run", "/etc", "/usr", "/lib", "/var/cache", "/var/lib")
 
 
 def _is_looking_for_modules() -> bool:
@@ -20,21 +18,12 @@ def _is_looking_for_modules() -> bool:
 
 
 def watch(use: _native.FileUse) -> None:
-    here = os.path.join(os.getcwd(), "")
-    others = [*_SYSTEMS, sys.prefix, sys.base_prefix]
-    # Libraries keep their caches and settings in the home folder's hidden ones.
-    elsewhere = (*(f"{folder}/" for folder in others), os.path.expanduser("~/."))
+    for folder in (sys.prefix, sys.base_prefix, *LIBRARIES):
+        use.leave_out(folder)
 
     def note(file: Any, *, reads: bool = True, writes: bool = False) -> None:
-        if not isinstance(file, str | bytes | os.PathLike):
-            return
-        path = os.path.abspath(os.fsdecode(file))
-        if "/__pycache__/" in path:
-            if writes or not path.endswith(".pyc"):
-                return
-            path = importlib.util.source_from_cache(path)
-        if is_own(path) and (path.startswith(here) or not path.startswith(elsewhere)):
-            use.note(os.fsencode(path), reads, writes)
+        if isinstance(file, str | bytes | os.PathLike):
+            use.note(os.fsencode(os.path.abspath(file)), reads, writes)
 
     def hear(event: str, arguments: tuple[Any, ...]) -> None:
         try:

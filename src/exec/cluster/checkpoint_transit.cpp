@@ -21,10 +21,11 @@ constexpr double seconds_between_looks = 0.1;
 // Longer than a tick of the clock that stamps files, and than the gap between the files of a set.
 constexpr std::chrono::milliseconds quiet_time(20);
 
-// Differs after any change within the folder.
-std::string stamp_of(const fs::path& folder) {
+// Differs after any change to a file within the folder, but for those that are left out.
+std::string stamp_of(const fs::path& folder, const std::set<fs::path>& left_out = {}) {
   std::string stamp;
   for (const fs::directory_entry& entry : contents_of(folder)) {
+    if (left_out.contains(entry.path())) continue;
     struct stat status{};
     lstat(entry.path().c_str(), &status);
     stamp += fmt::format("{} {} {} {}.{}\n", entry.path().string(), status.st_ino, status.st_size,
@@ -42,19 +43,21 @@ bool is_open_for_writing(const fs::path& descriptor_info) {
   return (flags & unsigned{O_ACCMODE}) != O_RDONLY && (flags & unsigned{O_APPEND}) == 0;
 }
 
-bool has_writer(const fs::path& folder) {
+std::set<fs::path> files_being_written(const fs::path& folder) {
+  std::set<fs::path> files;
   const std::string prefix = fs::canonical(folder) / "";
   for (const fs::path& process : fs::directory_iterator("/proc")) {
     std::error_code gone;
     for (fs::directory_iterator file(process / "fd", gone), end; !gone && file != end;
          file.increment(gone)) {
       std::error_code closed;
-      if (fs::read_symlink(*file, closed).string().starts_with(prefix) &&
+      const std::string target = fs::read_symlink(*file, closed);
+      if (target.starts_with(prefix) &&
           is_open_for_writing(process / "fdinfo" / file->path().filename()))
-        return true;
+        files.insert(folder / target.substr(prefix.size()));
     }
   }
-  return false;
+  return files;
 }
 
 }  // namespace
@@ -127,8 +130,14 @@ std::optional<CheckpointSender> CheckpointWatch::look() {
   const std::string stamp = stamp_of(shelf_);
   bool whole = false;
   try {
-    if (stamp != copied_stamp_) std::this_thread::sleep_for(quiet_time);
-    if (stamp != copied_stamp_ && !has_writer(shelf_)) {
+    if (stamp != copied_stamp_) {
+      std::this_thread::sleep_for(quiet_time);
+      if (std::set<fs::path> open = files_being_written(shelf_); open != unfinished_) {
+        unfinished_ = std::move(open);
+        others_stamp_ = stamp_of(shelf_, unfinished_);
+      }
+    }
+    if (stamp != copied_stamp_ && unfinished_.empty()) {
       fs::remove_all(copy_);
       for (FileSender files(shelf_, contents_of(shelf_), FilePiece::Kind::checkpoint);
            const auto piece = files.next(file_bytes_at_once);)
@@ -147,6 +156,12 @@ std::optional<CheckpointSender> CheckpointWatch::look() {
 
 std::optional<CheckpointSender> CheckpointWatch::last_look() const {
   if (stamp_of(shelf_) == copied_stamp_) return std::nullopt;
+  // A file that stayed open while others were saved is a log, and no checkpoint in the making.
+  const bool torn =
+      std::ranges::any_of(unfinished_,
+                          [](const fs::path& file) { return access(file.c_str(), F_OK) == 0; }) &&
+      stamp_of(shelf_, unfinished_) == others_stamp_;
+  if (torn) return std::nullopt;
   return CheckpointSender(number_, shelf_);
 }
 

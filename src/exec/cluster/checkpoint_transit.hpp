@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "exec/cluster/trial_files.hpp"
 
 namespace chronofleet::detail {
@@ -43,7 +45,7 @@ class CheckpointWatch {
 
   /// A new copy, if there is one to be had. The last one must have been sent.
   [[nodiscard]] std::optional<CheckpointSender> look();
-  /// The shelf itself once the attempt has ended, if it has changed.
+  /// The shelf itself once the attempt has ended, if it has changed, and not ended in mid-write.
   [[nodiscard]] std::optional<CheckpointSender> last_look() const;
 
  private:
@@ -51,6 +53,10 @@ class CheckpointWatch {
   std::filesystem::path shelf_;
   std::filesystem::path copy_;
   std::string copied_stamp_;
+  // Those that were open for writing at the latest look, and the stamp of the rest when they
+  // opened.
+  std::set<std::filesystem::path> unfinished_;
+  std::string others_stamp_;
   double next_look_;
 };
 

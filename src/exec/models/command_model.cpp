@@ -14,6 +14,7 @@
 
 #include "core/json.hpp"
 #include "core/names.hpp"
+#include "exec/keeper.hpp"
 #include "exec/models/command_output.hpp"
 #include "exec/models/input_template.hpp"
 #include "exec/models/model_name.hpp"
@@ -137,11 +138,10 @@ class CommandModel final : public Model {
         table_(model.outputs),
         units_(model.units),
         in_trial_folder_(runs_in_trial_folder(model)) {
-    const char* scratch = std::getenv("CHRONOFLEET_SCRATCH");
-    if (scratch == nullptr || *scratch == '\0')
-      throw InputError("no temporary folder is writable. Set TMPDIR to one.");
-    input_ = fs::path(scratch) / "input.json";
-    output_ = fs::path(scratch) / "output.json";
+    const fs::path scratch = scratch_folder();
+    if (scratch.empty()) throw InputError("no temporary folder is writable. Set TMPDIR to one.");
+    input_ = scratch / "input.json";
+    output_ = scratch / "output.json";
   }
 
   Outputs simulate(const Config& config, Trial& trial) override {
@@ -157,7 +157,7 @@ class CommandModel final : public Model {
     std::vector<std::string> command;
     command.reserve(command_.size());
     for (std::size_t i = 0; i < command_.size(); ++i) command.push_back(expand(i, config, trial));
-    if (own_used_.contains("checkpoint")) tie_checkpoint(config, static_cast<WorkerTrial&>(trial));
+    note_named_files(config, static_cast<WorkerTrial&>(trial));
     note_unpassed(config, static_cast<WorkerTrial&>(trial));
     if (in_trial_folder_) fs::current_path(trial.dir());
 
@@ -230,15 +230,15 @@ class CommandModel final : public Model {
     });
   }
 
-  // What the program reads is not seen, but the files that it is told of are likely to be.
-  void tie_checkpoint(const Config& config, WorkerTrial& trial) const {
+  // What a statically linked program reads is not seen, but it is likely to be told of it.
+  void note_named_files(const Config& config, WorkerTrial& trial) const {
     std::vector<std::string> arguments(command_.begin() + 1, command_.end());
     for (const auto& parameter : config) arguments.push_back(spelling_of(parameter.value));
     for (const std::string& argument : arguments) {
       std::vector<std::string> words = shell_words(argument);
       words.insert(words.end(), {argument, argument.substr(argument.find('=') + 1)});
       for (const std::string& word : words) {
-        if (is_file(word) && access(word.c_str(), R_OK) == 0) trial.checkpoint_rests_on(word);
+        if (is_file(word)) trial.note_named(word);
       }
     }
   }

@@ -1,18 +1,22 @@
 #pragma once
 
-#include <sys/stat.h>
-
 #include <chronofleet/value.hpp>
+#include <condition_variable>
 #include <filesystem>
 #include <functional>
 #include <map>
+#include <mutex>
 #include <set>
 #include <string>
-#include <tuple>
+#include <thread>
+
+#include "exec/models/open_log.hpp"
+#include "exec/models/users_files.hpp"
 
 namespace chronofleet::detail {
 
-/// In a worker: what the model is seen to do with the user's files. Not thread-safe.
+/// In a worker: what the model is seen to do with the user's files. Python tells it as they are
+/// opened. A thread follows the OpenLog, for compiled code and other programs.
 class FileUse {
  public:
   /// In place of a hash: the model writes this file, so it is no input.
@@ -20,50 +24,61 @@ class FileUse {
   /// Before a hash: the file changed during this trial, so a program of the model's may have made
   /// it. That matters only if it is known to be an input.
   static constexpr char fresh = '?';
-
   /// In place of a hash: a trial tried to open this file, and was complete without it.
   static constexpr std::string_view absent = "absent";
+  /// In place of a hash: the file was edited as it was in use, so that no hash stands for it.
+  static constexpr std::string_view overtaken = "overtaken";
 
-  FileUse() { begin_trial(); }
+  FileUse();
 
-  /// Nothing within this folder counts.
-  void ignore(const std::string& folder, const std::string& link) {
-    ignored_ = folder + "/";
-    ignored_link_ = link + "/";
-  }
+  /// As in UsersFiles.
+  void leave_out(const std::filesystem::path& folder);
   void begin_trial();
   /// As the file is opened, since it may be edited afterwards. The path is absolute and normal. One
   /// that is opened for both counts as written only if a trial changes it. A folder is read by
   /// listing it.
   void note(const std::string& path, bool reads, bool writes);
+  /// A program is told of this file, and may be one whose use of it cannot be seen. Unless it is
+  /// seen to be read, it too counts as written if a trial changes it.
+  void note_named(const std::string& path);
   /// By name, the hash of each file that is new or changed since the last call.
   [[nodiscard]] Table take_news(bool complete);
 
   using Listener = std::function<void(const std::string& name, const std::string& hash)>;
-  /// Tells it of each file that the model has read and not written, and from then on of each new
-  /// one as it is opened, since a trial that is killed gives no news. Null stops that.
+  /// Tells it of each file that the model has read, and from then on of each new one, and of each
+  /// that turns out to be `written`, since a trial that is killed gives no news. Null stops that.
   void tell_inputs(Listener listener);
 
  private:
-  using Stamp = std::tuple<time_t, long, ino_t, off_t>;
-
+  void follow_log(const std::stop_token& stop);
+  void catch_up();
+  /// `then` is the file's stamp as it was opened, if that was earlier.
+  void note_use(const std::string& opened, bool reads, bool writes, const FileStamp* then);
+  void note_read(const std::string& path, const FileStamp& then, const FileStamp& now);
   void note_written(const std::string& path);
-  [[nodiscard]] bool is_fresh(const struct stat& status) const;
+  [[nodiscard]] bool is_fresh(const FileStamp& stamp) const;
   [[nodiscard]] std::string name_of(const std::filesystem::path& path) const;
 
   std::filesystem::path directory_ = std::filesystem::current_path();
-  std::string ignored_;
-  std::string ignored_link_;
+  UsersFiles users_{directory_};
+  pid_t process_ = getpid();
+  std::mutex mutex_;
+  OpenLog log_;
   timespec began_{};
   /// With each file's hash.
-  std::map<std::string, std::pair<Stamp, std::string>> read_;
+  std::map<std::string, std::pair<FileStamp, std::string>> read_;
+  /// The same for those that were fresh when this trial read them.
+  std::map<std::string, std::pair<FileStamp, std::string>> read_fresh_;
   Listener listener_;
   std::set<std::string> written_;
   std::set<std::string> written_in_;
   std::set<std::string> writable_;
+  std::set<std::string> named_;
   std::set<std::string> missed_;
   /// By path.
   std::map<std::string, std::string> news_;
+  std::condition_variable_any pause_;
+  std::jthread follower_;
 };
 
 }  // namespace chronofleet::detail

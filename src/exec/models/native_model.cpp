@@ -90,7 +90,7 @@ LoadedModel load_native_model(const ModelSpec& model) {
 
 void serve_linked_models(const ModelRegistry& registry) {
   if (!started_as_worker()) return;
-  std::exit(serve([&registry](const ModelSpec& model) {
+  std::exit(serve([&registry](const ModelSpec& model, const auto& /*file_use*/) {
     return load_from(registry, parse_model(model), fs::read_symlink("/proc/self/exe"));
   }));
 }

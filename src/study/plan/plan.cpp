@@ -3,10 +3,12 @@
 #include <fmt/format.h>
 
 #include <cmath>
+#include <sstream>
 
 #include "core/declared.hpp"
 #include "core/json.hpp"
 #include "core/names.hpp"
+#include "core/secrets.hpp"
 #include "exec/models/model_name.hpp"
 #include "exec/models/placeholders.hpp"
 #include "study/plan/study_table.hpp"
@@ -59,6 +61,30 @@ void check_storable(const std::string& key, const Value& value) {
   } else if (value.is_table()) {
     for (const auto& [name, item] : value.table())
       check_storable(key.empty() ? name : key + "." + name, item);
+  }
+}
+
+void refuse_secrets(const std::vector<std::string>& command) {
+  const Secrets secrets;
+  std::string option;
+  for (std::size_t number = 0; const std::string& argument : command) {
+    std::string redacted = argument;
+    secrets.redact(redacted);
+    bool found = redacted != argument;
+    std::istringstream words(argument);
+    for (std::string word; words >> word; option = word.starts_with('-') ? word : "") {
+      const std::size_t equals = word.find('=');
+      found = found || is_typed_secret(word.starts_with('-') ? "" : option, word) ||
+              (equals != std::string::npos &&
+               is_typed_secret(word.substr(0, equals), word.substr(equals + 1)));
+      if (equals != std::string::npos) word.clear();
+    }
+    if (found) {
+      throw InputError(
+          fmt::format("model.command.{}", number),
+          R"(this looks like a secret, and the command is stored with the study. Put it in a variable of the environment, and pass that on, as in ["sh", "-c", "./sim --token \"$SIM_TOKEN\""].)");
+    }
+    ++number;
   }
 }
 
@@ -169,6 +195,7 @@ Plan read_plan(const Study& study, Registry registry) {
       std::filesystem::absolute(study.directory.empty() ? "." : study.directory));
   check_run_options(study.run);
   plan.kind().prepare(plan);
+  refuse_secrets(study.model.command);
   if (!plan.code_source) (void)parse_model(plan.study.model);
   (void)parameter_units(plan);
   (void)output_units(plan);

@@ -50,6 +50,8 @@ struct Plan {
   std::int64_t reused = 0;
   /// Its `draws` are from a calibration, and so only a sample of the parameters' distribution.
   bool draws_posterior = false;
+  /// That calibration had not converged.
+  bool draws_unconverged = false;
   /// Warnings about what it took from other studies.
   List cautions{};
   /// As far as they are known: the model's "file" and "source", its version of "chrono", and the

@@ -81,6 +81,7 @@ Named<std::string> to_meta(const Plan& plan, const fs::path& folder) {
   if (plan.reused > 0) origin.set("reused", plan.reused);
   if (!plan.cautions.empty()) origin.set("cautions", plan.cautions);
   if (plan.draws_posterior) origin.set("draws_posterior", true);
+  if (plan.draws_unconverged) origin.set("draws_unconverged", true);
   if (!plan.provenance.empty()) origin.set("provenance", plan.provenance);
   if (plan.code_source)
     origin.set("code", List{plan.code_source->folder.string(), plan.code_source->begun});
@@ -121,6 +122,7 @@ Plan stored_plan(const StoreReader& store, const fs::path& folder, Registry regi
   if (const Value* reused = origin.find("reused")) plan.reused = reused->integer();
   if (const Value* cautions = origin.find("cautions")) plan.cautions = cautions->list();
   plan.draws_posterior = origin.contains("draws_posterior");
+  plan.draws_unconverged = origin.contains("draws_unconverged");
   if (const Value* provenance = origin.find("provenance")) plan.provenance = provenance->table();
   const Table sheets = store.meta("sheets") ? table("sheets") : Table();
   for (const auto& [key, file] : data_files(plan.study)) {

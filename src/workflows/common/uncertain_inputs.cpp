@@ -66,23 +66,28 @@ UncertainInputs::UncertainInputs(const Plan& plan, const Space& space,
     : draws_(checked_draws(plan)),
       domain_(space, constraints, further_names(plan.study, draws_.names)),
       joint_(domain_, workflow_name(plan.study) + ".correlation", correlation, draws_.configs),
-      is_posterior_(plan.draws_posterior) {}
-
-std::optional<SampledRows> UncertainInputs::sampled_rows() const {
-  if (!is_posterior_) return std::nullopt;
-  const auto key_of = [this](const Config& config) {
-    List values;
-    for (const std::string& name : draws_.names) values.push_back(config.at(name));
-    return hash_bytes(to_json(values));
-  };
+      unconverged_(plan.draws_unconverged) {
+  if (!plan.draws_posterior) return;
   std::map<std::uint64_t, double> shares;
   for (const Config& row : draws_.configs)
-    shares[key_of(row)] += 1 / static_cast<double>(draws_.configs.size());
+    shares[row_of(row)] += 1 / static_cast<double>(draws_.configs.size());
   double squares = 0;
   for (const auto& [key, share] : shares) squares += share * share;
-  return SampledRows{1 / squares, [this, key_of](const Vector& scores) {
-                       return key_of(joint_.at_scores(scores));
-                     }};
+  effective_rows_ = 1 / squares;
+}
+
+std::uint64_t UncertainInputs::row_of(const Config& config) const {
+  List values;
+  for (const std::string& name : draws_.names) {
+    if (const Value* value = config.find(name)) values.push_back(*value);
+  }
+  return values.empty() ? 0 : hash_bytes(to_json(values));
+}
+
+std::optional<SampledRows> UncertainInputs::sampled_rows() const {
+  if (effective_rows_ == 0) return std::nullopt;
+  return SampledRows{effective_rows_,
+                     [this](const Vector& scores) { return row_of(joint_.at_scores(scores)); }};
 }
 
 Config UncertainInputs::with_draw(Config config) const {
@@ -118,10 +123,11 @@ void read_posterior(Plan& plan) {
       const auto stored = store.meta("summary");
       if ((stored ? parse_json(*stored).table() : ledger.summarise(store, "running", 0))
               .at("converged") != true) {
+        plan.draws_unconverged = true;
         plan.cautions.emplace_back(
             fmt::format("The calibration in {} has NOT CONVERGED, so its draws may not be the "
-                        "posterior, and no "
-                        "interval here shows that. Resume it, and then start this study anew.",
+                        "posterior, and no interval here shows that. Resume it, and then start "
+                        "this study anew.",
                         file.file));
       }
     } catch (const InputError& error) {

@@ -19,6 +19,12 @@ class UncertainInputs {
   [[nodiscard]] const Domain& domain() const { return domain_; }
   [[nodiscard]] const JointDistribution& joint() const { return joint_; }
   [[nodiscard]] const std::vector<std::string>& drawn() const { return draws_.names; }
+  /// How many independent draws a posterior's rows are worth. 0 if the draws are no posterior's.
+  [[nodiscard]] double effective_rows() const { return effective_rows_; }
+  /// The same for points that have the same row of the draws.
+  [[nodiscard]] std::uint64_t row_of(const Config& config) const;
+  /// True if the draws are of a calibration that had not converged.
+  [[nodiscard]] bool unconverged() const { return unconverged_; }
   /// Set if the draws are a posterior's. This must outlive it.
   [[nodiscard]] std::optional<SampledRows> sampled_rows() const;
   /// `config`, with a typical row of the draws.
@@ -31,7 +37,8 @@ class UncertainInputs {
   Cases draws_;
   Domain domain_;
   JointDistribution joint_;
-  bool is_posterior_;
+  bool unconverged_;
+  double effective_rows_ = 0;
 };
 
 /// For `WorkflowKind::prepare`. If `draws` names a calibration, makes its posterior the plan's

@@ -104,7 +104,7 @@ void summarise_reliability(const ReliabilityAnalysis& analysis, const UncertainI
   summary.set("reliability_index",
               known && value > 0 && value < 1 ? Value(-normal_quantile(value)) : Value());
   const bool few_rows = found.precision_of_rows > options.precision;
-  summary.set("converged", known && analysis.precise() && !few_rows);
+  summary.set("converged", known && analysis.precise() && !few_rows && !inputs.unconverged());
   summary.set("crashes", Table{{"count", crashes},
                                {"counted_as", "failures"},
                                {"failure_probability_without", missed.value}});

@@ -18,11 +18,11 @@ void put(std::vector<double>& series, std::size_t number, double value) {
 
 }  // namespace
 
-void UqSample::add(const TrialRecord& trial, std::size_t level,
+void UqSample::add(const TrialRecord& trial, std::size_t level, std::uint64_t row,
                    const std::vector<double>& margins) {
   const auto number = static_cast<std::size_t>(trial.number);
   entries_.resize(std::max(entries_.size(), number + 1));
-  entries_[number] = {level, static_cast<std::size_t>(trial.point), trial.status};
+  entries_[number] = {level, static_cast<std::size_t>(trial.point), trial.status, row};
   while (first_open_ < entries_.size() && entries_[first_open_]) ++first_open_;
   if (trial.status != Status::complete) return;
   for (std::size_t i = 0; i < margins.size(); ++i) put(margins_[i], number, margins[i]);
@@ -46,7 +46,7 @@ std::vector<LevelValues> UqSample::by_level(const Series& series, double failed,
   std::vector<LevelValues> levels(levels_);
   for (std::size_t number = 0; number < std::min(end, entries_.size()); ++number) {
     if (!entries_[number]) continue;
-    const auto& [level, point, status] = *entries_[number];
+    const auto& [level, point, status, row] = *entries_[number];
     for (LevelValues& values : levels) values.resize(std::max(values.size(), point + 1));
     levels[level][point] = is_failure(status) && level + 1 == levels_ ? failed
                            : number < series.size()                   ? series[number]
@@ -64,6 +64,21 @@ ControlVariateEstimator UqSample::scatter(const std::string& output) const {
       std::ranges::replace_if(values, known, double{*first});
   }
   return {by_level(values, none, all), replicated_};
+}
+
+RowError UqSample::row_error(const Series& series) const {
+  std::vector<std::pair<std::uint64_t, double>> runs;
+  for (std::size_t number = 0; effective_rows_ > 0 && number < series.size(); ++number) {
+    if (!std::isnan(series[number]) && entries_[number]->level + 1 == levels_)
+      runs.emplace_back(entries_[number]->row, series[number]);
+  }
+  return {effective_rows_, std::move(runs)};
+}
+
+RowError UqSample::row_error(const std::string& output) const {
+  // One that no run changes is exact.
+  const Series& values = columns_.at(output).values;
+  return row_error(equal_but_for_rounding(as_vector(values)) ? Series() : values);
 }
 
 // Each limit's margins are in units of their own spread, so that the levels can be compared.
@@ -100,6 +115,15 @@ std::optional<Chance> UqSample::chance(std::size_t limit, double shift) const {
   // With several levels, the three need not come out in order.
   return Chance{plain.value, std::min(least.value, plain.value), std::max(most.value, plain.value),
                 std::min(least.low, plain.low), std::max(most.high, plain.high)};
+}
+
+std::optional<Chance> UqSample::chance_with_rows(std::size_t limit) const {
+  std::optional<Chance> found = chance(limit);
+  if (!found) return found;
+  const RowError rows = row_error(limit == all ? worst_margins() : margins_.at(limit));
+  found->low = rows.chance({found->least, found->low, found->high}, 0).low;
+  found->high = rows.chance({found->most, found->low, found->high}, 0).high;
+  return found;
 }
 
 std::vector<double> UqSample::unexplained(const std::vector<std::string>& outputs,

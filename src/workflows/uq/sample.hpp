@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "analysis/statistics/control_variate_estimator.hpp"
+#include "analysis/statistics/row_error.hpp"
 
 namespace chronofleet::detail {
 
@@ -31,13 +31,19 @@ class UqSample {
     std::size_t level = 0;
     std::size_t point = 0;
     Status status = Status::complete;
+    std::uint64_t row = 0;
   };
 
-  UqSample(std::size_t levels, std::size_t limits, bool replicated)
-      : levels_(levels), margins_(limits), replicated_(replicated) {}
+  /// `effective_rows` are those of a calibration's draws, or 0 with none.
+  UqSample(std::size_t levels, std::size_t limits, bool replicated, double effective_rows)
+      : levels_(levels),
+        margins_(limits),
+        replicated_(replicated),
+        effective_rows_(effective_rows) {}
 
-  /// A complete trial has a margin for each limit.
-  void add(const TrialRecord& trial, std::size_t level, const std::vector<double>& margins);
+  /// A complete trial has a margin for each limit. `row` tells its draw from others.
+  void add(const TrialRecord& trial, std::size_t level, std::uint64_t row,
+           const std::vector<double>& margins);
 
   [[nodiscard]] std::size_t levels() const { return levels_; }
   [[nodiscard]] std::size_t limits() const { return margins_.size(); }
@@ -50,9 +56,12 @@ class UqSample {
   [[nodiscard]] std::vector<std::string> outputs() const;
 
   [[nodiscard]] ControlVariateEstimator scatter(const std::string& output) const;
+  [[nodiscard]] RowError row_error(const std::string& output) const;
   /// Of meeting one limit, or with `all` every one. Empty without a complete run at the highest
   /// level. `shift` is added to every margin.
   [[nodiscard]] std::optional<Chance> chance(std::size_t limit, double shift = 0) const;
+  /// The same, with the error of a calibration's rows.
+  [[nodiscard]] std::optional<Chance> chance_with_rows(std::size_t limit) const;
   /// By trial number. NaN, or too short, where a trial gave none.
   [[nodiscard]] const std::vector<double>& margins(std::size_t limit) const {
     return margins_.at(limit);
@@ -72,6 +81,7 @@ class UqSample {
   };
 
   [[nodiscard]] Series worst_margins() const;
+  [[nodiscard]] RowError row_error(const Series& series) const;
   // A run that failed at the highest level gives `failed`.
   [[nodiscard]] std::vector<LevelValues> by_level(const Series& series, double failed,
                                                   std::size_t end) const;
@@ -79,6 +89,7 @@ class UqSample {
   std::size_t levels_;
   std::vector<Series> margins_;
   bool replicated_;
+  double effective_rows_;
   std::vector<std::optional<Entry>> entries_;
   std::size_t first_open_ = 0;
   Named<Column> columns_;

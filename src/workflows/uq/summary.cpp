@@ -17,13 +17,14 @@ List ends_of(const ConfidenceInterval& estimate) {
   return {finite_or_null(estimate.low), finite_or_null(estimate.high)};
 }
 
-Table statistics(const ControlVariateEstimator& scatter, const std::vector<double>& probabilities) {
-  const ConfidenceInterval mean = scatter.mean();
-  const ConfidenceInterval deviation = scatter.deviation();
+Table statistics(const ControlVariateEstimator& scatter, const RowError& rows,
+                 const std::vector<double>& probabilities) {
+  const ConfidenceInterval mean = rows.mean(scatter);
+  const ConfidenceInterval deviation = rows.deviation(scatter);
   Table quantiles;
   Table intervals;
   for (const double probability : probabilities) {
-    const ConfidenceInterval quantile = scatter.quantile(probability);
+    const ConfidenceInterval quantile = rows.quantile(scatter, probability);
     quantiles.set(fmt::to_string(probability), finite_or_null(quantile.value));
     intervals.set(fmt::to_string(probability), ends_of(quantile));
   }
@@ -104,7 +105,7 @@ void summarise_sample(const UqSample& sample, const std::vector<double>& quantil
   for (const std::string& name : sample.outputs()) {
     const ControlVariateEstimator scatter = sample.scatter(name);
     if (scatter.count() == 0) continue;
-    stats.set(name, statistics(scatter, quantiles));
+    stats.set(name, statistics(scatter, sample.row_error(name), quantiles));
     if (scatter.count() < counts.complete) patchy.push_back(name);
     if (scatter.count() >= fewest_trusted && scatter.largest_share() > 1.0 / 3)
       long_tailed.push_back(name);
@@ -113,9 +114,10 @@ void summarise_sample(const UqSample& sample, const std::vector<double>& quantil
 
   Table chances;
   for (std::size_t i = 0; i < limits.size(); ++i)
-    chances.set(limits[i], chance_table(sample.chance(i)));
+    chances.set(limits[i], chance_table(sample.chance_with_rows(i)));
   summary.set("limits", std::move(chances));
-  summary.set("all_limits", limits.empty() ? Value() : chance_table(sample.chance(UqSample::all)));
+  summary.set("all_limits",
+              limits.empty() ? Value() : chance_table(sample.chance_with_rows(UqSample::all)));
 
   if (counts.complete > 0) {
     warn_of_runs(sample, counts, warnings);

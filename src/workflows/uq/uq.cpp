@@ -72,7 +72,8 @@ class Uq final : public Workflow {
                                                                     : default_trials))),
         started_(fidelity_ ? fidelity_->levels().size() : 1),
         shares_(started_.size(), 1),
-        sample_(started_.size(), options.limits.size(), options.design != Sampling::random) {
+        sample_(started_.size(), options.limits.size(), options.design != Sampling::random,
+                inputs_.effective_rows()) {
     if (!plan.model.outputs.empty()) precision_.check_names(declared_outputs(plan.model));
     if (fidelity_ && !options.reuse.empty())
       throw InputError("uq.reuse", "runs cannot be reused with 'fidelity'. Remove one of the two.");
@@ -150,7 +151,7 @@ class Uq final : public Workflow {
     objective_.ended(trial);
     const Goal& goal = objective_.goal();
     any_feasible_ = any_feasible_ || domain().violated(trial.params) == nullptr;
-    sample_.add(trial, level_of(trial.params),
+    sample_.add(trial, level_of(trial.params), inputs_.row_of(trial.params),
                 complete && !options_.limits.empty()
                     ? goal.margins(goal.scope(trial.params, trial.outputs))
                     : std::vector<double>());
@@ -175,6 +176,12 @@ class Uq final : public Workflow {
           "returns "
           "no single number. Return one, such as a history's peak, or set 'trials' instead.");
       return;
+    }
+    if (inputs_.effective_rows() > 0) {
+      warnings.emplace_back(fmt::format(
+          "'precision' judges only the error of these runs. The intervals also have that of the "
+          "calibration's {:.0f} effective draws, which more trials there would lower.",
+          inputs_.effective_rows()));
     }
     if (std::cmp_less(sample_.first_open(), budget_)) return;
     if (const std::vector<std::string> wide = precision_.unmet(sample_, false); !wide.empty()) {

@@ -33,6 +33,22 @@ def test_a_program_gets_its_templates_there(ray):
     assert trials()[0]["outputs"] == {"y": 2}
 
 
+def test_a_time_out_in_mid_write_leaves_the_last_whole_one(ray, tmp_path):
+    slow = DEFAULTS | {"steps": 5, "pause": 0.4, "stall_at": 3, "stalled": str(tmp_path / "mark")}
+    run(MODEL, slow, "--timeout", 4, "--retries", 1, "--ray", ray, doe={"trials": 1})
+    assert [trial["outputs"] for trial in trials()] == [{"total": 10, "first": 3}]
+
+
+def test_a_log_that_stays_open_there_does_not_hold_it_back(ray):
+    Path("sim.sh").write_text(
+        'exec 3> "$1/log"; sleep 0.5; echo x >> "$1/n"; [ $(wc -l < "$1/n") = 3 ] || sleep 60\n'
+        'echo \'{"n": 3}\' > "$2"'
+    )
+    model = {"command": ["sh", "sim.sh", "{checkpoint}", "{output}"]}
+    run(model, {}, "--timeout", 2, "--retries", 2, "--ray", ray, doe={"trials": 1})
+    assert [(trial["attempt"], trial["outputs"]) for trial in trials()] == [(3, {"n": 3})]
+
+
 def test_a_lost_node_costs_only_the_work_since_the_last_whole_one(tmp_path):
     stalled = tmp_path / "stalled"
     slow = DEFAULTS | {"steps": 5, "pause": 1, "stall_at": 3, "stalled": str(stalled)}

@@ -133,6 +133,37 @@ def test_an_unfinished_calibration_is_not_passed_on_in_silence():
         echo, {"x": cf.uniform(0, 1)}, targets={"x_out": 0.5}, sigma=1e-4, trials=24, **QUIET
     )
     assert "NOT CONVERGED" in cf.uq(echo, draws=fit, trials=32, **QUIET).summary["warnings"][0]
+    laws = {"load": cf.normal(0, 1)}
+    chance = cf.reliability(echo, laws, draws=fit, limits=["load_out < 2"], **QUIET).summary
+    assert chance["failure_ci"][1] < 0.03 and chance["converged"] is False
+
+
+def test_intervals_hold_for_the_posterior_itself_however_many_runs_its_rows_get():
+    def model(c):
+        return {"x": c["x0"], "load": c["load"] + 1e-3 * c["x0"]}
+
+    held, widths = [], []
+    for seed in range(10):
+        priors = {f"x{i}": cf.normal(0, 1) for i in range(4)}
+        targets = {f"{name}_out": 0 for name in priors}
+        options = {"targets": targets, "sigma": 1, "trials": 300, "seed": seed}
+        fit = cf.calibrate(echo, priors, noise_model="independent", **options, **QUIET)
+        laws = {"load": cf.normal(0, 1)}
+        found = cf.uq(model, laws, draws=fit, limits=["x < 1.6"], trials=4096, **QUIET).summary
+        own, exact = found["stats"]["x"], stats.norm(0, math.sqrt(0.5))
+        held += [
+            low <= value <= high
+            for value, (low, high) in [
+                (0, own["mean_ci"]),
+                (exact.std(), own["std_ci"]),
+                (exact.ppf(0.95), own["quantiles_ci"]["0.95"]),
+                (exact.cdf(1.6), found["all_limits"]["chance_ci"]),
+            ]
+        ]
+        widths.append([np.ptp(found["stats"][name]["mean_ci"]) for name in ("x", "load")])
+    assert np.mean(held) >= 0.9
+    # An output that the rows hardly change has little of their error.
+    assert np.mean(widths, axis=0)[1] < 0.6 * np.mean(widths, axis=0)[0]
 
 
 def test_dependent_inputs_share_an_index():
