@@ -5,6 +5,7 @@
 #include <numbers>
 
 #include "analysis/reliability/analysis.hpp"
+#include "analysis/reliability/margin_law.hpp"
 
 namespace chronofleet::detail {
 namespace {
@@ -72,6 +73,18 @@ LimitState sphere(Index size, double chance) {
           [=](const Vector& u, Random&) { return u.squaredNorm() - square; }, chance};
 }
 
+// Fails within this angle of the first axis, from `index` on. Its two faces differ in steepness.
+LimitState wedge(Index size, double index, double angle, double steeper) {
+  const double width = std::tan(angle);
+  return {testing::PrintToString(std::tuple(size, index, angle)) + " wedge", size,
+          [=](const Vector& u, Random&) {
+            const double room = width * (u[0] - index);
+            return std::min(room - u[1], steeper * (room + u[1]));
+          },
+          expectation(
+              [=](double z) { return std::max(2 * normal_cdf(width * (z - index)) - 1, 0.0); })};
+}
+
 std::vector<LimitState> limit_states() {
   return {
       plane(1, 4),
@@ -95,6 +108,9 @@ std::vector<LimitState> limit_states() {
       yes_or_no(8, 3.7),
       sphere(3, 1e-5),
       sphere(12, 1e-4),
+      wedge(2, 3.5, 0.5, 3),
+      wedge(2, 3, 0.15, 1.3),
+      wedge(12, 4, 0.6, 10),
       {"corner", 3, [](const Vector& u, Random&) { return u.minCoeff() - 2; },
        std::pow(normal_cdf(-2), 3)},
       {"ripples", 4, [](const Vector& u, Random&) { return u[0] + 0.3 * std::sin(12 * u[1]) - 4; },
@@ -153,6 +169,42 @@ TEST(Reliability, GivesEachDesignPointWithItsShare) {
   EXPECT_NEAR(regions[0].tangent.index, 3.9, 1e-3);
   EXPECT_NEAR(diagonal(regions[1].tangent.design_point()), -4.1, 1e-3);
   EXPECT_NEAR(regions[0].share, normal_cdf(-3.9) / two_sided(5, 4).chance, 0.06);
+}
+
+TEST(Reliability, TheDesignPointOfAWedgeIsItsTip) {
+  for (const double noise : {0.0, 0.05}) {
+    LimitState problem = wedge(3, 3.5, 0.4, 3);
+    problem.margin = [noise, exact = problem.margin](const Vector& u, Random& random) {
+      return exact(u, random) + noise * random.normal();
+    };
+    for (std::uint64_t seed = 0; seed < 10; ++seed) {
+      const Vector found = analyse(problem, seed).regions().at(0).tangent.design_point();
+      EXPECT_LT((found - 3.5 * Vector::Unit(3, 0)).norm(), noise > 0 ? 0.7 : 0.01) << seed;
+    }
+  }
+}
+
+TEST(Reliability, CountsPlainSamplesUntilAChanceWithNoFailureIsBounded) {
+  ReliabilityAnalysis analysis(
+      {.stepped = {false, false}, .limits = 1, .seed = 0, .budget = 1000, .threshold = 0.01});
+  for (std::size_t run = 0; const auto request = analysis.ask(); ++run) {
+    analysis.started(request->note);
+    analysis.ended(run, ScoredRun::State::complete, {-1});
+  }
+  EXPECT_LE(analysis.estimate().chance.high, 0.01);
+}
+
+TEST(MarginLaw, FollowsASkewedMarginIntoItsTail) {
+  Random random(0, 0);
+  const Matrix scores = Matrix::NullaryExpr(3, 32, [&random] { return random.normal(); });
+  const Vector logarithms = 0.15 * scores.colwise().sum() / std::sqrt(3.0);
+  // The mean and the deviation alone would put these at 5.3 and 3.0.
+  for (const double sign : {1.0, -1.0}) {
+    const Vector margins = sign * (logarithms.array().exp() - std::exp(sign * 0.15 * 4));
+    const MarginLaw law = MarginLaw::fit(scores, margins);
+    EXPECT_NEAR(law.index(), 4, 0.3);
+    EXPECT_NEAR(law.at(law.index()), 0, 1e-12);
+  }
 }
 
 TEST(Reliability, OwnsUpToMoreRegionsThanItCanSearch) {

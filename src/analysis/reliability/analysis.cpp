@@ -4,6 +4,7 @@
 #include <span>
 
 #include "analysis/reliability/tuning.hpp"
+#include "analysis/statistics/tuning.hpp"
 #include "analysis/surrogates/matrices.hpp"
 #include "numerics/sobol.hpp"
 
@@ -41,6 +42,15 @@ std::vector<Vector> orthogonal_steps(Index dimensions, std::size_t count, Random
                        step.normalized());
   }
   return steps;
+}
+
+const Vector* nearest_failure(const ScoredRuns& runs) {
+  const Vector* nearest = nullptr;
+  for (const ScoredRun& run : runs.all) {
+    if (run.fails() && (nearest == nullptr || run.scores.norm() < nearest->norm()))
+      nearest = &run.scores;
+  }
+  return nearest;
 }
 
 }  // namespace
@@ -166,10 +176,15 @@ void ReliabilityAnalysis::plan_sampling(Round& round) const {
     for (const double spread : {1.5, 2.2})
       gaussians.push_back({std::isfinite(nearest) ? 0.1 : 0.5, origin, spread});
   }
+  // Its samples find a nearer failure for the next round, whatever the region's shape.
+  if (const Vector* failed = nearest_failure(runs_); failed != nullptr && !std::isfinite(nearest))
+    gaussians.push_back({1, *failed});
   double& plain = gaussians.front().share;
   plain = std::max({tuning.plain_share, 4 * so_far.chance.value, so_far.rejected > 0.002 ? 0.25 : 0,
                     any_failed ? 0 : 0.5});
-  if (plain > 0.9 || nearest < 0.5 || setup_.method == ReliabilityMethod::monte_carlo) plain = 1;
+  if (plain > 0.9 || nearest < 0.5 || (!any_failed && can_prove_by_counting()) ||
+      setup_.method == ReliabilityMethod::monte_carlo)
+    plain = 1;
   double sampled = 0;
   for (const Round& earlier : std::span(rounds_).subspan(1))
     sampled += earlier.density ? static_cast<double>(earlier.size) : 0;
@@ -258,12 +273,20 @@ double ReliabilityAnalysis::unsearched() const {
   return share > reliability_tuning.stray_share ? share : 0;
 }
 
+bool ReliabilityAnalysis::can_prove_by_counting() const {
+  const auto left = static_cast<double>(setup_.budget - runs_.all.size());
+  const double high = estimate().chance.high;
+  const double unseen = interval_tuning.unseen_events;
+  return setup_.threshold && has_scouted() && high > *setup_.threshold &&
+         unseen / (unseen / high + left) <= *setup_.threshold;
+}
+
 bool ReliabilityAnalysis::out_of_reach() const {
   // So few rows cannot show that the chance is below it.
   if (setup_.rows && setup_.threshold && *setup_.threshold * setup_.rows->effective < 3)
     return false;
   return has_scouted() && rounds_.back().density && running_ == 0 &&
-         std::ranges::none_of(runs_.all, &ScoredRun::fails);
+         std::ranges::none_of(runs_.all, &ScoredRun::fails) && !can_prove_by_counting();
 }
 
 bool ReliabilityAnalysis::precise() const {
@@ -283,47 +306,9 @@ bool ReliabilityAnalysis::finished() const {
   return rounds_.size() > 1 && precise();
 }
 
-std::vector<ReliabilityAnalysis::Region> ReliabilityAnalysis::regions() const {
-  const FailureEstimate& found = estimate();
-  const auto& [scores, weights] = found.failures;
-  std::vector<Region> all;
-  // Later runs may give a noisy limit a surer tangent.
-  const auto add = [&](std::size_t limit, const Vector& point, double sign, bool converged) {
-    Tangent tangent{sign * point.normalized(), sign * point.norm()};
-    for (int i = 0; i < (converged ? 1 : 3); ++i) {
-      const auto better = fit_tangent(runs_, limit, tangent.design_point());
-      if (!better || better->turn > reliability_tuning.no_gradient / 2 ||
-          (converged && better->turn < reliability_tuning.clear_gradient / 3 && !point.isZero(0)))
-        break;
-      if ((better->design_point() - point).norm() < std::max(1.0, point.norm())) tangent = *better;
-    }
-    all.push_back({limit, std::move(tangent), 0});
-  };
-  for (const DesignPointSearch& search :
-       rounds_.empty() ? DesignPointSearches() : rounds_.back().searches) {
-    if (search.found()) add(search.limit, search.centre, search.sign, true);
-  }
-  if (weights.size() == 0) return {};
-  if (all.empty()) {
-    Index nearest = 0;
-    scores.colwise().squaredNorm().minCoeff(&nearest);
-    const ScoredRun& run = runs_.all[found.numbers[static_cast<std::size_t>(nearest)]];
-    const auto worst = std::ranges::max_element(run.margins) - run.margins.begin();
-    add(run.misses() ? static_cast<std::size_t>(worst) : runs_.limits, run.scores, 1, false);
-  }
-  for (Index i = 0; const std::size_t number : found.numbers) {
-    const ScoredRun& run = runs_.all[number];
-    const auto depth = [&](const Region& region) {
-      return std::pair(run.margin(region.limit, runs_.limits).value_or(0) > 0,
-                       region.tangent.normal.dot(run.scores) - region.tangent.index);
-    };
-    Region& nearest = *std::ranges::max_element(all, {}, depth);
-    nearest.share += depth(nearest).first ? weights[i] / weights.sum() : 0;
-    ++i;
-  }
-  std::erase_if(all, [](const Region& region) { return region.share < 0.005; });
-  std::ranges::stable_sort(all, std::greater(), &Region::share);
-  return all;
+std::vector<FailureRegion> ReliabilityAnalysis::regions() const {
+  return failure_regions(runs_, rounds_.empty() ? DesignPointSearches() : rounds_.back().searches,
+                         estimate());
 }
 
 }  // namespace chronofleet::detail

@@ -2,8 +2,7 @@
 
 #include <chronofleet/workflows.hpp>
 
-#include "analysis/reliability/design_points.hpp"
-#include "analysis/reliability/failure_estimate.hpp"
+#include "analysis/reliability/regions.hpp"
 
 namespace chronofleet::detail {
 
@@ -53,18 +52,11 @@ class ReliabilityAnalysis {
   /// The share of the scouts' failures that lie in regions for which no search could be afforded.
   /// The interval allows for it.
   [[nodiscard]] double unsearched() const;
-  /// True if the searches and the scouts have ended, and no run has failed.
+  /// True if the searches and the scouts have ended, no run has failed, and more plain samples
+  /// could not settle the threshold.
   [[nodiscard]] bool out_of_reach() const;
 
-  struct Region {
-    /// After the last comes that of crashes.
-    std::size_t limit;
-    Tangent tangent;
-    /// Of the chance.
-    double share;
-  };
-  /// The largest share first.
-  [[nodiscard]] std::vector<Region> regions() const;
+  [[nodiscard]] std::vector<FailureRegion> regions() const;
 
  private:
   struct Round {
@@ -80,6 +72,8 @@ class ReliabilityAnalysis {
   [[nodiscard]] Index dimensions() const { return std::ssize(setup_.stepped); }
   [[nodiscard]] bool between_rounds() const;
   [[nodiscard]] bool has_scouted() const;
+  // If no run fails, the plain samples that are left would bound the chance below the threshold.
+  [[nodiscard]] bool can_prove_by_counting() const;
   [[nodiscard]] Round plan() const;
   [[nodiscard]] bool plan_locating(Round& round) const;
   void plan_sampling(Round& round) const;

@@ -37,10 +37,55 @@ void take_step(DesignPointSearch& search, const Vector& step) {
   search.step = step;
 }
 
+// A run is made at each centre.
+std::optional<double> margin_at_centre(const DesignPointSearch& search, const ScoredRuns& runs) {
+  const auto there = std::ranges::find_if(runs.all, [&search](const ScoredRun& run) {
+    return (run.scores - search.centre).norm() < 1e-9;
+  });
+  return there != runs.all.end() ? there->margin(search.limit, runs.limits) : std::nullopt;
+}
+
+// Where failure needs several things at once, the plain iteration swings from one face to another.
+// Kelley's (1960) cutting planes keep the earlier faces, as long as the runs bear them out. False
+// if the new tangent stands alone.
+bool step_to_corner(DesignPointSearch& search, const Tangent& tangent) {
+  const auto& tuning = reliability_tuning;
+  std::erase_if(search.faces, [&](const Tangent& face) {
+    return face.normal.dot(tangent.normal) > tuning.same_direction ||
+           face.margin_at(search.centre) + tuning.plane_slack * face.slope <
+               tangent.margin_at(search.centre);
+  });
+  search.faces.push_back(tangent);
+  const Vector corner = nearest_corner(search.faces);
+  if (search.faces.size() == 1 || corner.norm() > tuning.furthest) {
+    search.faces = {tangent};
+    return false;
+  }
+  search.centre = corner;
+  search.step = {};
+  return true;
+}
+
+// The runs about a corner straddle its faces, so they give no tangent to converge on.
+bool is_at_corner(const DesignPointSearch& search, const ScoredRuns& runs) {
+  const std::optional<double> margin =
+      search.faces.size() > 1 ? margin_at_centre(search, runs) : std::nullopt;
+  return margin &&
+         std::abs(*margin) <= reliability_tuning.tolerance * search.centre.norm() *
+                                  std::ranges::min(search.faces, {}, &Tangent::slope).slope;
+}
+
 void advance(DesignPointSearch& search, const ScoredRuns& runs, double nearest) {
   const auto& tuning = reliability_tuning;
+  if (is_at_corner(search, runs)) {
+    search.state = SearchState::converged;
+    return;
+  }
   const std::optional<Tangent> tangent =
       fit_tangent(runs, search.limit, search.centre, search.signs_only);
+  const bool is_sharp =
+      tangent && tangent->index > 0 && !search.signs_only && tangent->turn <= tuning.clear_gradient;
+  if (!is_sharp) search.faces.clear();
   const SearchState given_up = search.centre.isZero(0) ? SearchState::lost : SearchState::stuck;
   const bool last = ++search.iterations >= tuning.most_iterations;
   if (!tangent || tangent->turn > tuning.no_gradient) {
@@ -62,6 +107,9 @@ void advance(DesignPointSearch& search, const ScoredRuns& runs, double nearest) 
              (tangent->turn <= tuning.clear_gradient || search.spread == 1)) {
     search.centre += search.damping * step;
     search.state = SearchState::converged;
+    search.faces.clear();
+  } else if (is_sharp && step_to_corner(search, *tangent)) {
+    if (last) search.state = SearchState::stuck;
   } else {
     const bool stalls =
         search.iterations > 5 && search.step.size() > 0 && step.norm() > search.step.norm();
@@ -116,6 +164,13 @@ DesignPointSearch DesignPointSearch::from(std::size_t limit, const Vector& start
 }
 
 DesignPointSearch DesignPointSearch::read(const Table& table) {
+  std::vector<Tangent> faces;
+  for (const Value& face : table.contains("faces") ? table.at("faces").list() : List()) {
+    const List& parts = face.list();
+    faces.push_back({.normal = read_vector(parts.at(0)),
+                     .index = parts.at(1).number(),
+                     .slope = parts.at(2).number()});
+  }
   return {static_cast<std::size_t>(table.at("limit").integer()),
           read_vector(table.at("start")),
           static_cast<State>(table.at("state").integer()),
@@ -126,10 +181,14 @@ DesignPointSearch DesignPointSearch::read(const Table& table) {
           read_vector(table.at("step")),
           table.at("damping").number(),
           table.at("sign").number(),
-          table.at("signs_only").boolean()};
+          table.at("signs_only").boolean(),
+          std::move(faces)};
 }
 
 Table DesignPointSearch::to_table() const {
+  List planes;
+  for (const Tangent& face : faces)
+    planes.emplace_back(List{write_vector(face.normal), face.index, face.slope});
   return {{"limit", limit},
           {"start", write_vector(start)},
           {"state", static_cast<int>(state)},
@@ -140,7 +199,8 @@ Table DesignPointSearch::to_table() const {
           {"step", write_vector(step)},
           {"damping", damping},
           {"sign", sign},
-          {"signs_only", signs_only}};
+          {"signs_only", signs_only},
+          {"faces", std::move(planes)}};
 }
 
 double nearest_index(const DesignPointSearches& searches) {
@@ -186,16 +246,15 @@ bool searches_discover(const DesignPointSearches& searches) {
   return balance > 0;
 }
 
-bool start_searches(DesignPointSearches& searches, const ScoredRuns& runs) {
-  if (searches.empty() || searches.size() >= runs.limits + reliability_tuning.most_searches)
-    return false;
-  if (retry_by_signs(searches)) return true;
+void start_searches(DesignPointSearches& searches, const ScoredRuns& runs) {
+  if (searches.empty() || searches.size() >= runs.limits + reliability_tuning.most_searches) return;
+  if (retry_by_signs(searches)) return;
   const auto fruitless = std::ranges::count_if(searches, [](const DesignPointSearch& search) {
     return !search.start.isZero(0) && search.state != SearchState::converged;
   });
   const auto fruitful =
       std::ranges::count(searches, SearchState::converged, &DesignPointSearch::state);
-  if (fruitless >= std::max(searches_at_once(searches[0].start.size()), fruitful)) return false;
+  if (fruitless >= std::max(searches_at_once(searches[0].start.size()), fruitful)) return;
   const std::ptrdiff_t before = std::ssize(searches);
   for (const std::size_t number : unexplained_failures(searches, runs)) {
     const ScoredRun& run = runs.all[number];
@@ -208,7 +267,6 @@ bool start_searches(DesignPointSearches& searches, const ScoredRuns& runs) {
     searches.push_back(DesignPointSearch::from(run.misses() ? limit : runs.limits, run.scores));
     if (2 * (std::ssize(searches) - before) >= searches_at_once(run.scores.size())) break;
   }
-  return std::ssize(searches) > before;
 }
 
 }  // namespace chronofleet::detail

@@ -9,7 +9,7 @@ namespace chronofleet::detail {
 /// One search for a design point, the most likely point of a region of failure: Hasofer and Lind's
 /// (1974) and Rackwitz and Fiessler's (1978) iteration, on tangents that are fitted to runs.
 struct DesignPointSearch {
-  /// It is `stuck` at a kink or in noise, and `lost` with no boundary in reach.
+  /// It is `stuck` in noise, and `lost` with no boundary in reach.
   enum class State : std::uint8_t { active, converged, stuck, repeated, lost };
 
   std::size_t limit = 0;
@@ -27,6 +27,8 @@ struct DesignPointSearch {
   double sign = 1;
   /// It goes by which runs fail, since the margin's slope led away from the region of its start.
   bool signs_only = false;
+  /// The latest tangents that bound its region. With several, the centre is their corner.
+  std::vector<Tangent> faces{};
 
   [[nodiscard]] static DesignPointSearch from(std::size_t limit, const Vector& start);
   [[nodiscard]] static DesignPointSearch read(const Table& table);
@@ -55,7 +57,7 @@ void advance_searches(DesignPointSearches& searches, const ScoredRuns& runs);
 /// True if searches from such runs have mostly led to regions that were not known.
 [[nodiscard]] bool searches_discover(const DesignPointSearches& searches);
 
-/// Starts searches from a few such runs, in different directions. False if there are none to try.
-bool start_searches(DesignPointSearches& searches, const ScoredRuns& runs);
+/// Starts searches from a few such runs, in different directions.
+void start_searches(DesignPointSearches& searches, const ScoredRuns& runs);
 
 }  // namespace chronofleet::detail

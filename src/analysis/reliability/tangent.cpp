@@ -3,6 +3,7 @@
 #include <cmath>
 #include <tuple>
 
+#include "analysis/reliability/linear_fit.hpp"
 #include "analysis/reliability/tuning.hpp"
 
 namespace chronofleet::detail {
@@ -16,23 +17,36 @@ std::optional<Tangent> plane_through(const Matrix& terms, const Vector& margins,
   const double scale = (margins.array() - margins[0]).abs().maxCoeff();
   if (!(scale > 0 && std::isfinite(scale))) return std::nullopt;
   const Vector changes = (margins.array() - margins[0]) / scale;
-  const Matrix factor = ridged_factor(terms * terms.transpose(), 1e-13, 1e-6);
-  const Vector fitted = solve_factored(factor, terms * changes);
+  const LinearFit fit(terms, changes);
+  const Vector& fitted = fit.coefficients;
   const double slope = fitted.tail(size - 1).norm();
   if (!(slope > 0)) return std::nullopt;
   const auto freedom = static_cast<double>(terms.cols() - size);
   // With few to spare, a small residual may be luck.
-  const double noise =
-      (changes - terms.transpose() * fitted).squaredNorm() / freedom * (1 + 4 / freedom);
-  const Vector variances =
-      noise * whiten(factor, Matrix::Identity(size, size)).colwise().squaredNorm();
+  const Vector variances = fit.variances * (1 + 4 / freedom);
   const Vector normal = fitted.tail(size - 1) / slope;
   return Tangent{normal, normal.dot(centre) - (fitted[0] + margins[0] / scale) / slope,
-                 std::sqrt(variances.tail(size - 1).sum()) / slope,
-                 std::sqrt(variances[0]) / slope};
+                 std::sqrt(variances.tail(size - 1).sum()) / slope, std::sqrt(variances[0]) / slope,
+                 slope * scale};
 }
 
 }  // namespace
+
+Vector nearest_corner(std::vector<Tangent>& faces) {
+  while (true) {
+    Matrix normals(faces.front().normal.size(), std::ssize(faces));
+    Vector indices(normals.cols());
+    for (Index i = 0; const Tangent& face : faces) {
+      normals.col(i) = face.normal;
+      indices[i++] = face.index;
+    }
+    const Vector multipliers =
+        solve_factored(ridged_factor(normals.transpose() * normals, 1e-9, 0), indices);
+    Index least = 0;
+    if (multipliers.minCoeff(&least) > 0 || faces.size() == 1) return normals * multipliers;
+    faces.erase(faces.begin() + least);
+  }
+}
 
 std::optional<Tangent> fit_tangent(const ScoredRuns& runs, std::size_t limit, const Vector& centre,
                                    bool signs_only) {

@@ -11,7 +11,13 @@ struct Tangent {
   /// Standard errors: of the normal's direction, and of the plane's place at that point.
   double turn = 0;
   double shift = 0;
+  /// Of the margin, along the normal.
+  double slope = 0;
 
+  /// As the plane has it.
+  [[nodiscard]] double margin_at(const Vector& scores) const {
+    return slope * (normal.dot(scores) - index);
+  }
   /// The nearest point to the origin.
   [[nodiscard]] Vector design_point() const { return index * normal; }
 };
@@ -20,6 +26,10 @@ struct Tangent {
 [[nodiscard]] inline std::size_t runs_for_tangent(Index dimensions) {
   return static_cast<std::size_t>(dimensions + 1 + std::max<Index>(3, dimensions / 4));
 }
+
+/// The nearest point to the origin that lies beyond all these planes. Those that do not touch it
+/// are removed.
+[[nodiscard]] Vector nearest_corner(std::vector<Tangent>& faces);
 
 /// A linear response surface through the runs nearest to `centre`. It takes as many as give the
 /// surest direction: few where the limit is smooth, and many where it is noisy or only passed and

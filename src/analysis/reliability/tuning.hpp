@@ -19,12 +19,14 @@ struct ReliabilityTuning {
   double tolerance = 0.02;       // Of the distance: the search has converged.
   double usable_error = 0.5;     // Of a design point. Samples about it still find its region.
   double least_damping = 0.15;   // Or one overshoot would stall the search.
-  int most_iterations = 12;      // A kink is never converged on.
+  int most_iterations = 12;      // A noisy limit may never be converged on.
   double negligible = 2;         // A region so much further out adds under a hundredth.
   std::size_t scouts = 64;       // Widely spread runs that look for other regions.
   double scout_reach = 1.2;      // The index over their spread: one in nine lands in each region.
   double scout_bound = 2;        // No parameter goes further than this beyond the index.
   double plane_slack = 0.3;      // A failure so near a tangent plane belongs to its region.
+  double widest_gap = 0.5;       // Between a design point and where its failures would put it.
+  double least_region = 0.005;   // Of the chance, to be reported.
   double same_direction = 0.9;   // A cosine.
   double stray_share =
       0.3;  // Of the scouts' failures: more, outside all tangents, are other regions.

@@ -18,7 +18,7 @@ std::vector<std::size_t> runs_at_design_points(const ReliabilityAnalysis& analys
   constexpr std::size_t most = 4;
   const std::vector<ScoredRun>& runs = analysis.runs().all;
   std::vector<std::size_t> found;
-  for (const ReliabilityAnalysis::Region& region : analysis.regions()) {
+  for (const FailureRegion& region : analysis.regions()) {
     const auto nearest = std::ranges::min_element(runs, {}, [&region](const ScoredRun& run) {
       return run.state == ScoredRun::State::complete
                  ? (run.scores - region.tangent.design_point()).norm()

@@ -4,44 +4,42 @@
 #include <cmath>
 
 #include "analysis/surrogates/matrices.hpp"
-#include "numerics/rounding.hpp"
 
 namespace chronofleet::detail {
 
 namespace {
 
-struct MarginScatter {
-  double mean = 0;
-  double deviation = 0;
-};
-
-std::vector<MarginScatter> scatter_of_margins(const Ensemble& ensemble) {
-  std::vector<MarginScatter> all(ensemble.margins().size());
-  for (std::size_t limit = 0; limit < all.size(); ++limit) {
-    std::vector<double> margins;
-    for (const Ensemble::Member& member : ensemble.members) {
-      if (!member.objectives.empty()) margins.push_back(member.margins[limit]);
-    }
-    const Vector own = as_vector(margins);
-    all[limit] = equal_but_for_rounding(own) ? MarginScatter{own.maxCoeff()}
-                                             : MarginScatter{own.mean(), spread_of(own)};
-  }
-  return all;
-}
-
-// As if the margins were normal, and no two limits were missed together. Infinite if none scatters.
-double guessed_index(const std::vector<MarginScatter>& limits) {
+// As if no two limits were missed together. Infinite if none scatters.
+double guessed_index(const std::vector<MarginLaw>& limits) {
   double least = HUGE_VAL;
   double chance = 0;
-  for (const auto& [mean, deviation] : limits) {
-    if (deviation == 0) continue;
-    least = std::min(least, -mean / deviation);
-    chance += normal_cdf(mean / deviation);
+  for (const MarginLaw& law : limits) {
+    if (law.slope == 0) continue;
+    least = std::min(least, law.index());
+    chance += normal_cdf(-law.index());
   }
   return chance < 1e-18 ? least : std::min(least, -normal_quantile(std::min(chance, 0.5)));
 }
 
 }  // namespace
+
+std::vector<MarginLaw> ChanceConstraint::laws_of(const Ensemble& searched) const {
+  std::vector<Index> complete;
+  for (Index i = 0; const Ensemble::Member& member : searched.members) {
+    if (!member.objectives.empty()) complete.push_back(i);
+    ++i;
+  }
+  const Matrix scores = scores_(Eigen::placeholders::all, complete);
+  std::vector<MarginLaw> laws(searched.margins().size());
+  for (std::size_t limit = 0; limit < laws.size(); ++limit) {
+    laws[limit] = MarginLaw::fit(
+        scores, Vector::NullaryExpr(scores.cols(), [&](Index i) {
+          return searched.members[static_cast<std::size_t>(complete[static_cast<std::size_t>(i)])]
+              .margins[limit];
+        }));
+  }
+  return laws;
+}
 
 bool ChanceConstraint::confirms(const ReliabilityAnalysis& analysis) const {
   constexpr double fewest = 10;
@@ -54,7 +52,7 @@ bool ChanceConstraint::confirms(const ReliabilityAnalysis& analysis) const {
 void ChanceConstraint::learn(std::size_t design, const Point& point, const Ensemble& searched,
                              const ReliabilityAnalysis& analysis, bool last_try) {
   const FailureEstimate& found = analysis.estimate();
-  const double guessed = guessed_index(scatter_of_margins(searched));
+  const double guessed = guessed_index(laws_of(searched));
   const bool tells = std::isfinite(guessed) && found.chance.value > 0 && found.chance.value < 1;
   // With nothing in reach, the design is far safer than it need be.
   const double index = tells ? -normal_quantile(found.chance.value)
@@ -94,11 +92,11 @@ double ChanceConstraint::required_index(const Point& point) const {
 std::vector<double> ChanceConstraint::margins(std::size_t design, const Point& point,
                                               const Ensemble& searched) const {
   constexpr double far = 4;
-  const std::vector<MarginScatter> limits = scatter_of_margins(searched);
+  const std::vector<MarginLaw> limits = laws_of(searched);
   const double required = required_index(point);
   std::vector<double> all;
   all.reserve(limits.size() + 1);
-  for (const auto& [mean, deviation] : limits) all.push_back(mean + required * deviation);
+  for (const MarginLaw& law : limits) all.push_back(law.at(required));
   all.push_back(std::clamp(required - guessed_index(limits), -far, far));
   const auto own = lessons_.find(design);
   if (own == lessons_.end()) return all;

@@ -3,18 +3,21 @@
 #include <map>
 
 #include "analysis/reliability/analysis.hpp"
+#include "analysis/reliability/margin_law.hpp"
 #include "core/domain.hpp"
 #include "workflows/robust/ensemble.hpp"
 
 namespace chronofleet::detail {
 
 /// Lets a search steer by a small chance that an ensemble is too small to count. A design's index
-/// is guessed from the mean and deviation of its margins (Cornell, 1969), and the index that it
+/// is guessed from a MarginLaw of each limit, and the index that it
 /// needs is corrected by each reliability analysis so far. The correction is our own.
 class ChanceConstraint {
  public:
-  /// `chance` is that with which the limits must hold.
-  explicit ChanceConstraint(double chance) : allowed_(1 - chance) {}
+  /// `chance` is that with which the limits must hold. `scores` has a column for each run of
+  /// an ensemble: its conditions, as independent standard normal numbers.
+  ChanceConstraint(double chance, Matrix scores)
+      : allowed_(1 - chance), scores_(std::move(scores)) {}
 
   /// The chance of failure.
   [[nodiscard]] double allowed() const { return allowed_; }
@@ -36,9 +39,11 @@ class ChanceConstraint {
     double found = 0;
     bool confirmed = false;
   };
+  [[nodiscard]] std::vector<MarginLaw> laws_of(const Ensemble& searched) const;
   [[nodiscard]] double required_index(const Point& point) const;
 
   double allowed_;
+  Matrix scores_;
   // The search aims at a chance so many times lower, so that an interval can clear it.
   double safety_ = 1.18;
   std::map<std::size_t, Lesson> lessons_;

@@ -5,10 +5,8 @@
 namespace chronofleet::detail {
 
 RobustDesigns::RobustDesigns(History& history, std::vector<double> signs,
-                             std::optional<double> chance)
-    : history_(history), signs_(std::move(signs)) {
-  if (chance) chance_.emplace(*chance);
-}
+                             std::optional<ChanceConstraint> chance)
+    : history_(history), signs_(std::move(signs)), chance_(std::move(chance)) {}
 
 std::vector<double> RobustDesigns::costs(std::size_t design) const {
   std::vector<double> own = all_[design].searched.metrics;

@@ -21,7 +21,8 @@ struct RobustDesign {
 class RobustDesigns {
  public:
   /// `history` must outlive it. `signs` are as in EnsembleMetric.
-  RobustDesigns(History& history, std::vector<double> signs, std::optional<double> chance);
+  RobustDesigns(History& history, std::vector<double> signs,
+                std::optional<ChanceConstraint> chance);
 
   void add(Config params) { all_.push_back({std::move(params)}); }
   [[nodiscard]] RobustDesign& operator[](std::size_t design) { return all_.at(design); }

@@ -51,7 +51,7 @@ class Robust final : public GroupedSearch {
         fresh_(sobol_design(conditions_.joint().cube(), mix(seed() + 2))),
         objective_(plan, robust_goal(plan, options)),
         metric_(plan.study, options),
-        designs_(history(), metric_.signs(), options.chance) {
+        designs_(history(), metric_.signs(), chance_constraint()) {
     if (options.chance && conditions_.joint().groups().empty())
       throw InputError(
           "robust.chance",
@@ -224,6 +224,15 @@ class Robust final : public GroupedSearch {
   };
 
   [[nodiscard]] bool several() const { return !options_.objectives.empty(); }
+  [[nodiscard]] std::optional<ChanceConstraint> chance_constraint() const {
+    if (!options_.chance) return std::nullopt;
+    Matrix scores(conditions_.joint().cube().dimensions(), budget_.samples);
+    for (Index sample = 0; sample < scores.cols(); ++sample) {
+      const Point probabilities = common_(sample);
+      scores.col(sample) = as_vector(probabilities).unaryExpr(&normal_quantile);
+    }
+    return ChanceConstraint(*options_.chance, std::move(scores));
+  }
   // With `chance`: the designs between two checks.
   [[nodiscard]] std::int64_t pause() const {
     return std::max<std::int64_t>(5, budget_.designs / 10);

@@ -139,17 +139,19 @@ def test_an_unfinished_calibration_is_not_passed_on_in_silence():
 
 
 def test_intervals_hold_for_the_posterior_itself_however_many_runs_its_rows_get():
-    def model(c):
-        return {"x": c["x0"], "load": c["load"] + 1e-3 * c["x0"]}
-
+    Path("sim.py").write_text(
+        "def rig(c): return {f'{name}_out': value for name, value in c.items()}\n"
+        "def use(c): return {'x': c['x0'], 'load': c['load'] + 1e-3 * c['x0']}"
+    )
     held, widths = [], []
     for seed in range(10):
         priors = {f"x{i}": cf.normal(0, 1) for i in range(4)}
         targets = {f"{name}_out": 0 for name in priors}
         options = {"targets": targets, "sigma": 1, "trials": 300, "seed": seed}
-        fit = cf.calibrate(echo, priors, noise_model="independent", **options, **QUIET)
+        fit = cf.calibrate("python:sim.py:rig", priors, noise_model="independent", **options, **QUIET)
         laws = {"load": cf.normal(0, 1)}
-        found = cf.uq(model, laws, draws=fit, limits=["x < 1.6"], trials=4096, **QUIET).summary
+        options = {"draws": fit, "limits": ["x < 1.6"], "trials": 4096}
+        found = cf.uq("python:sim.py:use", laws, **options, **QUIET).summary
         own, exact = found["stats"]["x"], stats.norm(0, math.sqrt(0.5))
         held += [
             low <= value <= high
