@@ -4,7 +4,6 @@ Two nodes and a driver that is on neither each get a namespace, with a bridge be
 way out. Neither node can see the driver's folder. Each table must equal a local run's.
 """
 
-import os
 import runpy
 import shutil
 import subprocess
@@ -12,35 +11,12 @@ import tempfile
 from contextlib import ExitStack
 from pathlib import Path
 
+from namespaces import inside, make_network
+
 ROOT = Path(__file__).resolve().parents[1]
 SUPPORT = runpy.run_path(str(ROOT / "tests/support/cluster.py"))
 ADDRESSES = {"head": "10.213.0.1", "worker": "10.213.0.2", "laptop": "10.213.0.3"}
 STUDIES = {"lander/recover.toml": ["--reproducible"], "pychrono/sliding_box.toml": ["--trials=60"]}
-
-
-def space(name: str) -> str:
-    return f"chronofleet-{os.getpid()}-{name}"
-
-
-def ip(words: str) -> None:
-    subprocess.run(["ip", *words.split()], check=True)
-
-
-def make_network(stack: ExitStack) -> None:
-    for name in ("bridge", *ADDRESSES):
-        ip(f"netns add {space(name)}")
-        stack.callback(ip, f"netns delete {space(name)}")
-    ip(f"-n {space('bridge')} link add hub up type bridge")
-    for name, address in ADDRESSES.items():
-        ip(f"-n {space(name)} link add wire type veth peer name {name} netns {space('bridge')}")
-        ip(f"-n {space('bridge')} link set {name} master hub up")
-        ip(f"-n {space(name)} address add {address}/24 dev wire")
-        ip(f"-n {space(name)} link set wire up")
-        ip(f"-n {space(name)} link set lo up")
-
-
-def inside(name: str) -> list[str]:
-    return ["ip", "netns", "exec", space(name)]
 
 
 def results(folder: Path) -> tuple[bytes, dict[Path, bytes]]:
@@ -51,7 +27,7 @@ def results(folder: Path) -> tuple[bytes, dict[Path, bytes]]:
 
 def main() -> None:
     with ExitStack() as stack:
-        make_network(stack)
+        make_network(stack, ADDRESSES)
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         shutil.copytree(ROOT / "examples", folder / "examples")
         head, worker = (

@@ -1,7 +1,7 @@
 """./dev exec python tools/check_slurm.py: the example job under real Slurm, across a requeue.
 
 It needs root, and Debian's slurmctld, slurmd, slurm-client, munge and iproute2. Two nodes of
-unequal size each get a network namespace, with a cable between them and no way out.
+unequal size each get a network namespace, with a bridge between them and no way out.
 """
 
 import json
@@ -13,6 +13,8 @@ import time
 from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
+
+from namespaces import inside, make_network
 
 ROOT = Path(__file__).resolve().parents[1]
 ADDRESSES = {"first": "10.214.0.1", "second": "10.214.0.2"}
@@ -64,18 +66,10 @@ trials = {TRIALS}
 """
 
 
-def space(node: str) -> str:
-    return f"chronofleet-{os.getpid()}-{node}"
-
-
-def ip(words: str) -> None:
-    subprocess.run(["ip", *words.split()], check=True)
-
-
 def on(node: str, command: str) -> list[str]:
     """With the node's network, name and list of hosts."""
     setup = f"hostname {node} && mount --bind hosts /etc/hosts && exec {command}"
-    return ["ip", "netns", "exec", space(node), "unshare", "--uts", "--mount", "sh", "-c", setup]
+    return [*inside(node), "unshare", "--uts", "--mount", "sh", "-c", setup]
 
 
 def slurm(command: str) -> str:
@@ -97,14 +91,7 @@ def start_slurm(stack: ExitStack) -> None:
         stack.callback(daemon.wait)
         stack.callback(daemon.terminate)
 
-    for node in ADDRESSES:
-        ip(f"netns add {space(node)}")
-        stack.callback(ip, f"netns delete {space(node)}")
-    ip(f"-n {space('first')} link add wire type veth peer name wire netns {space('second')}")
-    for node, address in ADDRESSES.items():
-        ip(f"-n {space(node)} address add {address}/24 dev wire")
-        ip(f"-n {space(node)} link set wire up")
-        ip(f"-n {space(node)} link set lo up")
+    make_network(stack, ADDRESSES)
     hosts = {"localhost": "127.0.0.1"} | ADDRESSES
     Path("hosts").write_text("".join(f"{address} {name}\n" for name, address in hosts.items()))
     Path("slurm.conf").write_text(CONFIGURATION.format(folder=Path.cwd()))

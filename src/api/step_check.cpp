@@ -10,6 +10,7 @@
 #include "api/scratch_folder.hpp"
 #include "core/interruption.hpp"
 #include "core/names.hpp"
+#include "core/thinning.hpp"
 #include "report/causes.hpp"
 #include "report/format.hpp"
 #include "study/ledger.hpp"
@@ -64,10 +65,7 @@ class StepChecker {
         if (!row.pending && row.trial.status == Status::complete) all.push_back(row.trial.number);
       });
     }
-    if (all.size() <= few) return all;
-    std::vector<std::int64_t> some(few);
-    for (std::size_t i = 0; i < few; ++i) some[i] = all[i * (all.size() - 1) / (few - 1)];
-    return some;
+    return evenly_thinned(all, few);
   }
 
   [[nodiscard]] SolverStep step_of(const TrialRecord& trial) const {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/names.hpp"
+#include "core/thinning.hpp"
 #include "numerics/interpolant.hpp"
 
 namespace chronofleet::detail {
@@ -69,11 +70,7 @@ Series CommonTimes::grid(Span span) const {
   std::ranges::sort(all);
   all.erase(std::unique(all.begin(), all.end()), all.end());
   // Several for each of a run's own, since the runs take their short steps at different times.
-  const std::size_t count = 4 * most_;
-  if (all.size() <= count) return all;
-  Series kept(count);
-  for (std::size_t i = 0; i < count; ++i) kept[i] = all[i * (all.size() - 1) / (count - 1)];
-  return kept;
+  return evenly_thinned(all, 4 * most_);
 }
 
 Series CommonTimes::times(Span span) const {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <chronofleet/text.hpp>
 
+#include "core/thinning.hpp"
 #include "report/causes.hpp"
 #include "report/encoding.hpp"
 
@@ -51,11 +52,8 @@ class Excerpt {
       return table;
     }
     if (!value.is_list()) return value;
-    const List& all = value.list();
-    const std::size_t count = std::min(all.size(), points_);
     List list;
-    for (std::size_t i = 0; i < count; ++i)
-      list.push_back(sampled(all[count > 1 ? i * (all.size() - 1) / (count - 1) : 0]));
+    for (const Value& entry : evenly_thinned(value.list(), points_)) list.push_back(sampled(entry));
     return list;
   }
 

@@ -9,6 +9,7 @@
 #include <sstream>
 
 #include "core/names.hpp"
+#include "core/thinning.hpp"
 
 namespace chronofleet::detail {
 namespace {
@@ -81,11 +82,9 @@ Pictures find_pictures(const fs::path& folder, const std::vector<std::int64_t>& 
     if (std::find(order.begin(), trial, *trial) != trial) continue;
     const fs::path own = folder / std::to_string(*trial);
     const std::vector<fs::path> files = pictures_in(own);
-    const std::size_t wanted = std::min(files.size(), most_of_a_trial);
-    pictures.more = pictures.more || wanted < files.size();
-    for (std::size_t i = 0; i < wanted; ++i) {
-      // Of a film's frames: the first, the middle and the last.
-      const fs::path& file = files[wanted > 1 ? i * (files.size() - 1) / (wanted - 1) : 0];
+    pictures.more = pictures.more || most_of_a_trial < files.size();
+    // Of a film's frames: the first, the middle and the last.
+    for (const fs::path& file : evenly_thinned(files, most_of_a_trial)) {
       std::error_code error;
       const std::uintmax_t size = fs::file_size(file, error);
       if (error || size == 0) continue;

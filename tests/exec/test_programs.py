@@ -170,3 +170,17 @@ def test_runs_are_not_reused_from_another_table_or_in_other_units(table, unit, w
     assert run(first, {}, doe=again, units={"y": "m"}, out="same")["reused"] == 1
     study = write_study(first | {"outputs": table}, {}, doe=again, units={"y": unit})
     assert words in cli("run", study, expect=2).stderr
+
+
+def test_formulas_read_a_history_by_its_extremes_and_its_end():
+    Path("in.csv").write_text("time,y\n0,0\n1,{{x}}\n2,-3\n3,0.5\n")
+    model = {"command": ["cp", "in.csv", "r.csv"], "templates": "in.csv", "outputs": "r.csv"}
+    goal = {"objective": "y.max - y.last", "mode": "max", "limits": ["y.peak < 4.5", "y.min < -2"]}
+    found = run(model, {"x": {"grid": [1, 4, 5]}}, optimize=goal)
+    assert found["best"]["objective"] == 3.5
+    assert "y.peak = 4 and y.min = -3" in cli("status", "out").stdout
+    study = {"limits": ["y.peak < 4"], "trials": 64}
+    found = run(model, {"x": {"uniform": [0, 8]}}, uq=study, out="spread")
+    assert found["all_limits"]["chance"] == 0.5
+    whole = write_study(model, {"x": {"uniform": [0, 8]}}, uq={"limits": ["y < 4"], "trials": 2})
+    assert "NAME.peak" in cli("run", whole, "--out", "whole", expect=2).stderr

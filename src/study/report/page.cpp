@@ -5,6 +5,7 @@
 
 #include "core/clock.hpp"
 #include "core/json.hpp"
+#include "core/thinning.hpp"
 #include "report/export.hpp"
 #include "report/ranges.hpp"
 #include "study/plan/study_table.hpp"
@@ -17,14 +18,6 @@
 
 namespace chronofleet::detail {
 namespace {
-
-// Up to `most`, from the first to the last.
-std::vector<std::int64_t> some_of(const std::vector<std::int64_t>& all, std::size_t most) {
-  if (all.size() <= most) return all;
-  std::vector<std::int64_t> some(most);
-  for (std::size_t i = 0; i < most; ++i) some[i] = all[i * (all.size() - 1) / (most - 1)];
-  return some;
-}
 
 // JSON with a line for each parameter and option.
 std::string study_json(const Value& value, std::size_t depth = 0) {
@@ -161,7 +154,7 @@ Page gather_page(const Plan& plan, Result result, const Folder& folder, Figures 
   Page page{.result = std::move(result),
             .answer = std::move(answer.text),
             .figures = std::move(figures),
-            .trials = TrialTable(points_of(some_of(winners, 2000), store)),
+            .trials = TrialTable(points_of(evenly_thinned(winners, 2000), store)),
             .hide = std::move(hide)};
   const PageStyle style = plan.kind().style(plan);
   read_trials(plan, style, store,
@@ -177,7 +170,7 @@ Page gather_page(const Plan& plan, Result result, const Folder& folder, Figures 
   page.data.set("seed", std::to_string(plan.study.seed));  // JavaScript would round a large one.
   page.data.set("units", units_by_role(plan));
   page.study_text = plan.study.source.text.empty() ? study_json(study) : plan.study.source.text;
-  page.pictures = find_pictures(folder / trials_folder, some_of(winners, 4));
+  page.pictures = find_pictures(folder / trials_folder, evenly_thinned(winners, 4));
   return page;
 }
 

@@ -6,6 +6,7 @@
 #include "core/knots.hpp"
 #include "core/names.hpp"
 #include "study/plan/study_table.hpp"
+#include "workflows/common/history_numbers.hpp"
 
 namespace chronofleet::detail {
 
@@ -86,14 +87,24 @@ Goal::Goal(const Plan& plan, const std::string& objectives_key, const Table& obj
     several_.emplace_back(objectives_key + "." + entry.name, entry.name);
 }
 
+Table Goal::numbers(const Outputs& outputs) const {
+  Table found;
+  for (const auto& [name, output] : outputs) {
+    if (const auto* number = std::get_if<double>(&output)) found.set(name, *number);
+  }
+  for (const std::string& name : names_used()) {
+    if (const auto number = found.contains(name) ? std::nullopt : history_number(name, outputs))
+      found.set(name, *number);
+  }
+  return found;
+}
+
 Table Goal::scope(const Config& params, const Outputs& outputs) const {
   Table scope;
   for (const ParameterInfo& parameter : plan_.model.parameters)
     scope.set(parameter.name, parameter.fallback);
   for (const auto& [name, value] : params) scope.set(name, value);
-  for (const auto& [name, output] : outputs) {
-    if (const auto* number = std::get_if<double>(&output)) scope.set(name, *number);
-  }
+  for (const auto& [name, number] : numbers(outputs)) scope.set(name, number);
   return scope;
 }
 
@@ -114,6 +125,10 @@ std::vector<std::string> Goal::names_used() const {
   for (const auto* formulas : {&several_, &limits_}) {
     for (const Expression& formula : *formulas)
       names.insert(names.end(), formula.names().begin(), formula.names().end());
+  }
+  for (std::size_t i = 0, count = names.size(); i < count; ++i) {
+    if (std::string history = history_named_in(names[i]); !history.empty())
+      names.push_back(std::move(history));
   }
   return names;
 }

@@ -21,7 +21,9 @@ class Goal {
   Goal(const Plan& plan, const std::string& objectives_key, const Table& objectives,
        const std::vector<std::string>& limits);
 
-  /// What the formulas may read: the outputs that are numbers, and the parameters.
+  /// The outputs that are numbers, and those that the formulas take from histories.
+  [[nodiscard]] Table numbers(const Outputs& outputs) const;
+  /// What the formulas may read: those, and the parameters.
   [[nodiscard]] Table scope(const Config& params, const Outputs& outputs) const;
   /// The error for a name that a formula needs and that is not among these outputs or the
   /// parameters. With `slips_only`, just for one that is close to a name there.
@@ -39,6 +41,7 @@ class Goal {
   /// As `PageStyle::derive`.
   void derive(const TrialRecord& trial, Table& own, Table& by_formula) const;
 
+  /// With "accel.peak" comes "accel".
   [[nodiscard]] std::vector<std::string> names_used() const;
   [[nodiscard]] const std::vector<Expression>& limits() const { return limits_; }
 

@@ -4,17 +4,21 @@
 
 #include "study/workflow.hpp"
 #include "workflows/common/failing.hpp"
+#include "workflows/common/history_numbers.hpp"
 
 namespace chronofleet::detail {
 
 Objective::Objective(const Plan& plan, Goal goal) : goal_(std::move(goal)) {
   if (plan.model.outputs.empty()) return;
-  if (const auto error = goal_.missing(declared_outputs(plan.model), false))
-    throw InputError(*error);
+  std::vector<std::string> names = declared_outputs(plan.model);
+  for (const std::string& name : goal_.names_used()) {
+    if (std::ranges::count(names, history_named_in(name)) > 0) names.push_back(name);
+  }
+  if (const auto error = goal_.missing(names, false)) throw InputError(*error);
 }
 
 bool Objective::check_outputs(TrialRecord& trial) {
-  const std::vector<std::string> names = number_names(trial.outputs);
+  const std::vector<std::string> names = goal_.numbers(trial.outputs).names();
   // A model may leave an output out of some runs, so only an evident slip stops the study at once.
   if (const auto slip = any_complete_ ? std::nullopt : goal_.missing(names, true))
     throw InputError(*slip);
@@ -23,8 +27,8 @@ bool Objective::check_outputs(TrialRecord& trial) {
   suspicion_ = missing;
   if (!goal_.missing(trial.outputs.names(), false)) {
     suspicion_.emplace(missing->key(),
-                       "it names an output that is an array, not a single number. Have the model "
-                       "also return one number, such as the array's peak or its last value.");
+                       "it names an output that is an array, not a single number. Write NAME.max, "
+                       "NAME.min, NAME.last, or NAME.peak for its largest magnitude.");
   }
   fail_trial(trial, suspicion_->what());
   return false;

@@ -247,13 +247,4 @@ void SearchingWorkflow::warn_of_grid(std::size_t tried, List& warnings) const {
       size));
 }
 
-Value SearchingWorkflow::as_best(const StoreReader& store, std::optional<std::size_t> number) {
-  if (!number) return {};
-  const TrialRecord trial = store.row(static_cast<std::int64_t>(*number)).value().trial;
-  return Table{{"trial", trial.number},
-               {"params", trial.params},
-               {"outputs", to_table(trial.outputs)},
-               {"objective", *trial.objective}};
-}
-
 }  // namespace chronofleet::detail

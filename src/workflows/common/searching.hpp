@@ -52,8 +52,6 @@ class SearchingWorkflow : public Workflow {
 
   /// Adds a warning if a grid search has left points out, having tried so many.
   void warn_of_grid(std::size_t tried, List& warnings) const;
-  /// The summary's "best".
-  [[nodiscard]] static Value as_best(const StoreReader& store, std::optional<std::size_t> number);
 
  private:
   [[nodiscard]] Config starting_point(const std::string& key, const Value& given) const;

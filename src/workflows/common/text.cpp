@@ -6,6 +6,7 @@
 
 #include "core/knots.hpp"
 #include "core/names.hpp"
+#include "core/thinning.hpp"
 #include "report/format.hpp"
 #include "study/report/histories.hpp"
 
@@ -73,8 +74,7 @@ std::string describe_front(const Table& summary, const std::vector<std::string>&
   rows[0].insert(rows[0].end(), limited.begin(), limited.end());
   rows[0].insert(rows[0].end(), parameters.begin(), parameters.end());
   const std::size_t shown = std::min(front.size(), most_rows);
-  for (std::size_t i = 0; i < shown; ++i) {
-    const Value& picked = front[shown > 1 ? i * (front.size() - 1) / (shown - 1) : 0];
+  for (const Value& picked : evenly_thinned(front, shown)) {
     const Table& member = picked.table();
     const Table params = params_of(picked);
     auto& row = rows.emplace_back(1, brief(member.at("trial")));

@@ -94,4 +94,15 @@ void Optimizing::warn_of_bounds(std::optional<std::size_t> best, List& warnings)
   if (best) detail::warn_of_bounds(domain(), history().samples()[*best].point, warnings);
 }
 
+Value Optimizing::as_best(const StoreReader& store, std::optional<std::size_t> number) const {
+  if (!number) return {};
+  const TrialRecord trial = store.row(static_cast<std::int64_t>(*number)).value().trial;
+  Table outputs = to_table(trial.outputs);
+  for (const auto& [name, value] : goal().numbers(trial.outputs)) outputs.set(name, value);
+  return Table{{"trial", trial.number},
+               {"params", trial.params},
+               {"outputs", std::move(outputs)},
+               {"objective", *trial.objective}};
+}
+
 }  // namespace chronofleet::detail

@@ -37,6 +37,8 @@ class Optimizing : public SearchingWorkflow {
   /// Tells the history how a trial ended. `objectives` are for a complete one that has several.
   void record(const TrialRecord& trial, std::vector<double> objectives = {});
 
+  /// The summary's "best".
+  [[nodiscard]] Value as_best(const StoreReader& store, std::optional<std::size_t> number) const;
   /// Why there is no `answer`, although some trials are complete.
   [[nodiscard]] std::string explain_limits(std::string_view answer) const;
   void warn_of_bounds(std::optional<std::size_t> best, List& warnings) const;

@@ -43,15 +43,12 @@ class Pareto final : public Optimizing {
     std::vector<std::pair<std::vector<double>, Value>> members;
     for (const std::size_t number : history().front()) {
       const TrialRecord trial = store.row(static_cast<std::int64_t>(number)).value().trial;
-      Table numbers;
-      for (const std::string& name : number_names(trial.outputs))
-        numbers.set(name, std::get<double>(trial.outputs.at(name)));
       Table values = values_of(trial);
       std::vector<double> order;
       for (const auto& entry : values) order.push_back(entry.value.number());
       members.emplace_back(std::move(order), Table{{"trial", trial.number},
                                                    {"params", trial.params},
-                                                   {"outputs", std::move(numbers)},
+                                                   {"outputs", goal().numbers(trial.outputs)},
                                                    {"objectives", std::move(values)}});
     }
     std::ranges::stable_sort(members, {}, &decltype(members)::value_type::first);

@@ -161,7 +161,7 @@ class Robust final : public GroupedSearch {
     if (options_.chance) summary.set("chance", *options_.chance);
     warn_of_metric(warnings);
     warn_of_grid(designs_.all().size(), warnings);
-    summarise_designs(designs_, metric_, options_, store, summary, warnings);
+    summarise_designs(designs_, metric_, options_, objective_.goal(), store, summary, warnings);
     conditions_.warn(warnings);
     if (const Numbers winners = designs_.winners(); !several() && !winners.empty())
       warn_of_winner(winners[0], warnings);

@@ -12,15 +12,14 @@ namespace chronofleet::detail {
 
 namespace {
 
-Table mean_outputs(const StoreReader& store, const Ensemble& ensemble) {
+Table mean_outputs(const StoreReader& store, const Goal& goal, const Ensemble& ensemble) {
   Named<std::pair<double, double>> sums;
   for (const Ensemble::Member& member : ensemble.members) {
     const Outputs outputs =
         member.objectives.empty() ? Outputs() : store.row(member.trial).value().trial.outputs;
-    for (const auto& [name, output] : outputs) {
-      if (!std::holds_alternative<double>(output)) continue;
+    for (const auto& [name, number] : goal.numbers(outputs)) {
       const auto [sum, count] = sums.contains(name) ? sums.at(name) : std::pair(0.0, 0.0);
-      sums.set(name, {sum + std::get<double>(output), count + 1});
+      sums.set(name, {sum + number.number(), count + 1});
     }
   }
   Table means;
@@ -125,8 +124,8 @@ std::string why_no_winner(const RobustDesigns& designs, const RobustOptions& opt
 }  // namespace
 
 void summarise_designs(const RobustDesigns& designs, const EnsembleMetric& metric,
-                       const RobustOptions& options, const StoreReader& store, Table& summary,
-                       List& warnings) {
+                       const RobustOptions& options, const Goal& goal, const StoreReader& store,
+                       Table& summary, List& warnings) {
   Numbers winners = designs.winners();
   std::ranges::stable_sort(
       winners, {}, [&designs](std::size_t design) { return designs[design].searched.metrics; });
@@ -138,7 +137,7 @@ void summarise_designs(const RobustDesigns& designs, const EnsembleMetric& metri
     for (const auto& condition : options.uncertain) params.erase(condition.name);
     return Table{{"trial", design.searched.members.front().trial},
                  {"params", params},
-                 {"outputs", mean_outputs(store, design.searched)}};
+                 {"outputs", mean_outputs(store, goal, design.searched)}};
   };
   if (!winners.empty() && designs[winners[0]].searched.failed() > 0) {
     const Ensemble& searched = designs[winners[0]].searched;

@@ -148,7 +148,9 @@ def test_intervals_hold_for_the_posterior_itself_however_many_runs_its_rows_get(
         priors = {f"x{i}": cf.normal(0, 1) for i in range(4)}
         targets = {f"{name}_out": 0 for name in priors}
         options = {"targets": targets, "sigma": 1, "trials": 300, "seed": seed}
-        fit = cf.calibrate("python:sim.py:rig", priors, noise_model="independent", **options, **QUIET)
+        fit = cf.calibrate(
+            "python:sim.py:rig", priors, noise_model="independent", **options, **QUIET
+        )
         laws = {"load": cf.normal(0, 1)}
         options = {"draws": fit, "limits": ["x < 1.6"], "trials": 4096}
         found = cf.uq("python:sim.py:use", laws, **options, **QUIET).summary
