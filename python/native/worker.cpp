@@ -143,9 +143,7 @@ void bind_worker(nb::module_& module) {
       });
   nb::class_<detail::FileUse>(module, "FileUse")
       .def("leave_out", &detail::FileUse::leave_out)
-      .def("note", [](detail::FileUse& use, const nb::bytes& path, bool reads, bool writes) {
-        use.note(to_string(path), reads, writes);
-      });
+      .def("note", [](detail::FileUse& use, const nb::bytes& path) { use.note(to_string(path)); });
   module.def("serve", &serve);
   module.def("chrono_version_of", &detail::chrono_version_of);
   module.def("is_secret_name",

@@ -20,12 +20,14 @@ namespace {
 detail::LimitJudge limit_judge(const Result& result) {
   const auto plan =
       std::make_shared<const detail::Plan>(detail::stored_plan(result.dir, result.question));
-  return [plan, derive = plan->kind().style(*plan).derive](const TrialRecord& trial) {
+  const detail::PageStyle style = plan->kind().style(*plan);
+  const auto verdict = [plan, derive = style.derive](const TrialRecord& trial) {
     Table own;
     Table objectives;
     if (derive && trial.status == Status::complete) derive(trial, own, objectives);
     return own.contains("limits") ? own.at("limits") : Value();
   };
+  return {verdict, style.derive_reads_arrays};
 }
 
 }  // namespace
@@ -92,7 +94,7 @@ Result analyze(const std::filesystem::path& dir, const Table& question) {
   const StoreReader store(dir);
   const detail::Plan plan = detail::stored_plan(dir, question);
   const auto judge = detail::make_workflow(plan, store.runs());
-  store.scan(question.contains("along"), [&judge](Row& row) {
+  store.scan(question.contains("along") || judge->reads_arrays(), [&judge](Row& row) {
     if (row.pending || row.trial.status != Status::complete) return;
     judge->assess(row.trial);
     if (row.trial.status != Status::complete)

@@ -24,6 +24,12 @@ bool has_password(std::string_view value) {
   return authority.find('@') != std::string_view::npos && authority.find(':') < authority.find('@');
 }
 
+// A shell's variable, or one of our parameters.
+bool is_placeholder(std::string_view text) {
+  text.remove_prefix(std::min(text.find_first_not_of("\"'"), text.size()));
+  return text.starts_with('$') || text.starts_with('{');
+}
+
 }  // namespace
 
 bool is_secret_name(std::string_view name) {
@@ -35,15 +41,21 @@ bool is_secret_name(std::string_view name) {
 }
 
 bool is_typed_secret(std::string_view name, const std::string& text) {
-  // With these it is a sentence, or stands for a variable or a parameter.
-  if (text.size() < shortest || text.find_first_of(" \t${") != std::string::npos) return false;
   std::string letters = lower_case(name);
   std::erase_if(letters, [](unsigned char c) { return std::isalpha(c) == 0; });
-  const bool is_named = std::ranges::any_of(
-      std::initializer_list<const char*>{"password", "passwd", "secret", "token", "apikey",
-                                         "accesskey", "secretkey", "licensekey", "licencekey"},
-      [&letters](const char* end) { return letters.ends_with(end); });
-  return has_password(text) || (is_named && access(text.c_str(), F_OK) != 0);
+  const auto ends_in = [&letters](std::initializer_list<const char*> ends) {
+    return std::ranges::any_of(ends,
+                               [&letters](const char* end) { return letters.ends_with(end); });
+  };
+  if (has_password(text))
+    return !is_placeholder(text.substr(text.find(':', text.find("://") + 1) + 1));
+  // Other things are called tokens and keys too, but are short, or words, or "port@server".
+  const bool is_random = text.size() > longest_word && text.find('@') == std::string::npos &&
+                         std::ranges::any_of(text, [](unsigned char c) { return std::isdigit(c); });
+  const bool is_named = (text.size() >= shortest && ends_in({"password", "passwd"})) ||
+                        (is_random && ends_in({"secret", "token", "apikey", "accesskey",
+                                               "secretkey", "licensekey", "licencekey"}));
+  return is_named && !is_placeholder(text) && access(text.c_str(), F_OK) != 0;
 }
 
 Secrets::Secrets() {

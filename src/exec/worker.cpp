@@ -100,9 +100,7 @@ class RunningTrial final : public WorkerTrial {
     return checkpoint_->dir();
   }
 
-  void note_named(const fs::path& file) override {
-    file_use_.note_named(fs::absolute(file).lexically_normal());
-  }
+  void note_named(const fs::path& file) override { file_use_.note_named(fs::absolute(file)); }
   void note_unread(Table unread) override { unread_ = std::move(unread); }
   void warn(std::string warning) override { warnings_.push_back(std::move(warning)); }
 

@@ -42,7 +42,7 @@ struct Columns {
   Columns(const StoreReader& store, LimitJudge limits)
       : judge(std::move(limits)), fingerprints(store.fingerprints()) {
     bool differs = false;
-    store.scan(false, [&](const Row& row) {
+    store.scan(judge.reads_arrays, [&](const Row& row) {
       for (const auto& entry : by_knot(row.trial.params)) params.set(entry.name, true);
       for (const auto& [name, output] : row.trial.outputs) {
         if (std::holds_alternative<double>(output)) outputs.set(name, true);
@@ -52,7 +52,7 @@ struct Columns {
       const auto* own = std::get_if<double>(row.trial.outputs.find("objective"));
       differs =
           differs || (row.trial.objective && (own == nullptr || *own != *row.trial.objective));
-      limited = limited || (!row.pending && !judge(row.trial).is_null());
+      limited = limited || (!row.pending && !judge.verdict(row.trial).is_null());
       grouped = grouped || row.trial.point != row.trial.number;
     });
     // An objective that is a Python function is among the outputs already.
@@ -90,7 +90,7 @@ struct Columns {
       row.push_back(number != nullptr ? *number : Value());
     }
     if (objective) row.push_back(trial.objective ? *trial.objective : Value());
-    if (limited) row.push_back(judge(trial));
+    if (limited) row.push_back(judge.verdict(trial));
     if (grouped) row.emplace_back(trial.point);
     const Table own = labels_of(stored);
     for (const auto& column : labels)
@@ -146,7 +146,7 @@ void tabulate(const StoreReader& store, const LimitJudge& judge,
               const std::function<void(const List&)>& visit) {
   const Columns columns(store, judge);
   visit(columns.names());
-  store.scan(false, [&](const Row& row) {
+  store.scan(judge.reads_arrays, [&](const Row& row) {
     if (!row.pending) visit(columns.row(row));
   });
 }
@@ -166,7 +166,7 @@ void export_json(const StoreReader& store, const LimitJudge& judge, std::ostream
   store.scan(true, [&](const Row& row) {
     if (row.pending) return;
     Table trial = to_table(row, fingerprints);
-    if (Value verdict = judge(row.trial); !verdict.is_null())
+    if (Value verdict = judge.verdict(row.trial); !verdict.is_null())
       trial.set("limits", std::move(verdict));
     out << std::exchange(separator, ",\n") << to_json(std::move(trial));
   });

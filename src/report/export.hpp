@@ -9,8 +9,11 @@ namespace chronofleet::detail {
 /// What the workflow says of the trial's part in the study, such as its experiment.
 [[nodiscard]] Table labels_of(const Row& row);
 
-/// "met" or "broken" for a complete trial of a study with limits, and otherwise null.
-using LimitJudge = std::function<Value(const TrialRecord&)>;
+struct LimitJudge {
+  /// "met" or "broken" for a complete trial of a study with limits, and otherwise null.
+  std::function<Value(const TrialRecord&)> verdict;
+  bool reads_arrays = false;
+};
 
 void tabulate(const StoreReader& store, const LimitJudge& judge,
               const std::function<void(const List&)>& visit);

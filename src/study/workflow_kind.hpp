@@ -41,6 +41,7 @@ struct PageStyle {
   bool ranges = false;
   /// Adds what the study's formulas make of a complete trial: "limits", and several objectives.
   std::function<void(const TrialRecord&, Table& own, Table& objectives)> derive{};
+  bool derive_reads_arrays = false;
 };
 
 /// What figures are drawn from.

@@ -184,6 +184,26 @@ TEST(Reliability, TheDesignPointOfAWedgeIsItsTip) {
   }
 }
 
+TEST(Reliability, TwoConditionsMeetAtTheirCornerWhateverTheirUnits) {
+  const std::vector<std::function<double(double, double)>> margins{
+      [](double a, double b) { return std::min(100 * (a - 2.5), b - 2); },
+      [](double a, double b) { return std::min(std::exp(a) - std::exp(2.5), b - 2); },
+      [](double a, double b) { return std::min(a * a * a - 15.625, 1e-3 * (b - 2)); },
+      [](double a, double b) { return std::min(std::abs(a) - 2.5, std::abs(b) - 2); }};
+  for (std::size_t i = 0; i < margins.size(); ++i) {
+    const auto margin = [&](const Vector& u, Random&) { return margins[i](u[0], u[1]); };
+    for (std::uint64_t seed = 0; seed < 10; ++seed) {
+      const auto regions = analyse({"", 3, margin, 0}, seed).regions();
+      ASSERT_FALSE(regions.empty());
+      for (const FailureRegion& region : regions) {
+        const Vector found = region.tangent.design_point().head(2).cwiseAbs();
+        EXPECT_LT(std::hypot(found[0] - 2.5, found[1] - 2), 0.6)
+            << i << ", seed " << seed << ": " << found.transpose();
+      }
+    }
+  }
+}
+
 TEST(Reliability, CountsPlainSamplesUntilAChanceWithNoFailureIsBounded) {
   ReliabilityAnalysis analysis(
       {.stepped = {false, false}, .limits = 1, .seed = 0, .budget = 1000, .threshold = 0.01});

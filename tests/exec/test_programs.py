@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 import pytest
 import yaml
 
-from harness import cli, run, trials, write_study
+from harness import cli, run, summary, trials, write_study
 
 TEXTS = ['a "b" \\ <c> & d', "{x} {{x}} $HOME `id`; é", "two\nlines", "", "-1"]
 ECHO = "import json, sys; json.dump(sys.argv[2:], open(sys.argv[1] + '/seen.json', 'w'))"
@@ -182,5 +182,30 @@ def test_formulas_read_a_history_by_its_extremes_and_its_end():
     study = {"limits": ["y.peak < 4"], "trials": 64}
     found = run(model, {"x": {"uniform": [0, 8]}}, uq=study, out="spread")
     assert found["all_limits"]["chance"] == 0.5
+    assert "y.max < 2" in cli("analyze", "spread", "--limits", "y.max < 2").stdout
+    assert cli("export", "spread").stdout.count("broken") == 32
+    cli("resume", "spread", "--trials", 128)
+    assert summary("spread")["all_limits"]["chance"] == 0.5
+    again = run(model, {"x": {"uniform": [0, 8]}}, uq=study | {"reuse": ["spread"]}, out="again")
+    assert again["all_limits"]["chance"] == pytest.approx(0.5, abs=0.01)
     whole = write_study(model, {"x": {"uniform": [0, 8]}}, uq={"limits": ["y < 4"], "trials": 2})
     assert "NAME.peak" in cli("run", whole, "--out", "whole", expect=2).stderr
+
+
+@pytest.mark.parametrize(
+    "study",
+    [
+        {"optimize": {"objective": "y.peak", "limits": ["y.last > 1.3"], "trials": 12}},
+        {"optimize": {"objectives": {"y.max": "min", "y.last": "max"}, "trials": 12}},
+        {"reliability": {"limits": ["y.peak < 1.95"], "trials": 150}},
+        {"calibrate": {"misfit": "100 * (y.last - 1.5)^2", "trials": 60}},
+        {"robust": {"objective": "y.peak", "limits": ["y.last > 1.3"], "trials": 48, "samples": 4}},
+    ],
+)
+def test_a_study_of_such_formulas_is_resumed_reported_and_checked(study):
+    Path("sim.py").write_text("def f(c): return {'y': [0, c['x'] + 1e-9 * c['dt']]}")
+    found = run("python:sim.py:f", {"x": {"uniform": [1, 2]}, "dt": 0.1}, **study)
+    assert not any("report" in warning for warning in found["warnings"])
+    cli("resume", "out", "--trials", found["counts"]["complete"] + 16)
+    cli("report", "out")
+    assert "The answer survives" in cli("check", "out").stdout

@@ -115,6 +115,7 @@ int main(int, char** names) {
         ([], "", "solver"),
         (["-fsanitize=address", f"-Wl,-rpath,{sys.prefix}/lib"], "", "k.txt"),
         (["-static"], "k.txt calls.log", "k.txt"),
+        (["-static"], "", "solver"),
     ],
 )
 def test_what_a_command_reads_and_runs_is_part_of_the_model(flags, arguments, edited):
@@ -133,14 +134,90 @@ def test_what_a_command_reads_and_runs_is_part_of_the_model(flags, arguments, ed
     assert (summary()["counts"]["complete"], values()) == (8, {1})
 
 
+@pytest.mark.parametrize(
+    "read",
+    [
+        "os.read(os.open('k.txt', os.O_RDWR | os.O_CREAT), 1)",  # As Fortran opens its inputs.
+        "sqlite3.connect('k.db').execute('pragma user_version').fetchone()[0]",
+    ],
+)
+def test_an_input_that_could_have_been_written_but_was_not_stays_an_input(read):
+    def set_k(k):
+        Path("k.txt").write_text(f"{k}")
+        sqlite3.connect("k.db").execute(f"pragma user_version = {k}")
+
+    set_k(1)
+    Path("sim.py").write_text(
+        "import os, sqlite3, time\n"
+        "def f(config):\n"
+        f"    k = float({read})\n"
+        "    print(1, file=open('calls', 'a')), time.sleep(0.3)\n"
+        "    return {'k': k + 0 * config['x']}"
+    )
+    study = write_study("python:sim.py:f", X, doe={"trials": 20})
+    driver = start("run", study, "--out", "out", "--workers", 1)
+    wait_until(lambda: len(lines_of("calls")) > 2)
+    set_k(2)
+    driver.communicate()
+    assert (summary()["stop_reason"], values()) == ("model_changed", {1})
+
+
+def test_a_model_keeps_its_locks_and_may_update_its_own_files():
+    Path("real").mkdir()
+    Path("link").symlink_to("real")
+    Path("real/count").write_text("0")
+    Path("sim.py").write_text(
+        "import fcntl, time\n"
+        "def f(config):\n"
+        "    with open('link/count', 'r+') as file:\n"
+        "        fcntl.lockf(file, fcntl.LOCK_EX)\n"
+        "        count = int(file.read())\n"
+        "        time.sleep(0.3), file.seek(0), file.write(f'{count + 1}')\n"
+        "    return {'k': count + 0 * config['x']}"
+    )
+    run("python:sim.py:f", X, "--workers", 2, doe={"trials": 6})
+    assert values() == set(range(6))
+
+
+def test_files_are_known_behind_links_and_in_a_folder_of_any_name():
+    for case in ("a", "b"):
+        Path(f"ros-packages/{case}").mkdir(parents=True)
+        Path(f"ros-packages/{case}/k").write_text(str(ord(case)))
+    Path("meshes").symlink_to("ros-packages/a")
+    Path("ros-packages/j").write_text("1")
+    Path("run.sh").write_text(
+        'ln -sfn "ros-packages/$1" case; cat meshes/../j\n'
+        'echo "{\\"k\\": $(cat case/k)}" > "$2"; sleep 0.1'
+    )
+    model = {"command": ["sh", "run.sh", "{case}", "{output}"]}
+    run(model, {"case": {"choice": ["a", "b"]}}, "--workers", 1, doe={"design": "lhs", "trials": 6})
+    for file in ("ros-packages/j", "ros-packages/b/k"):
+        Path(file).write_text("2")
+        assert file in cli("resume", "out", "--trials", 8, expect=2).stderr
+
+
+def test_a_model_that_forks_is_not_warned_of_our_thread():
+    Path("sim.py").write_text(
+        "import os, warnings\n"
+        "def f(config):\n"
+        "    with warnings.catch_warnings(record=True, action='always') as seen:\n"
+        "        os.fork() or os._exit(0)\n"
+        "    return {'k': len(seen) + 0 * config['x']}"
+    )
+    run("python:sim.py:f", X, doe={"trials": 4})
+    assert values() == {0}
+
+
 def test_what_a_model_or_its_programs_write_is_no_input():
     Path("solver.out").write_text("0")
     Path("log.txt").write_text("0")
+    Path("shared").write_text("0")
     Path("sim.py").write_text(
         "import os\n"
         "def f(config, trial):\n"
         "    open('log.txt').read(), open('log.txt', 'a').write('.')\n"
         "    os.path.exists('cache') and open('cache').read() or open('cache', 'w').write('1')\n"
+        "    __import__('numpy').memmap('shared', mode='r+')[0] += 1\n"
         "    os.system(f'echo {trial.number} > solver.out')\n"
         "    return float(open('solver.out').read()) + config['x']"
     )

@@ -74,8 +74,10 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
             return "chrono's data", file
         home = self._context.homes.get(id(item)) if self._context else None
         reference = ("place", home) if home else self._from_environment(item)
-        if reference is None and type(item) is dict:
-            self._from_environment.refuse_secrets(item.items())
+        if reference is None and isinstance(item, dict):
+            self._from_environment.refuse_secrets(dict.items(item))
+        elif reference is None and type(item) is str and "@" in item:
+            self._from_environment.refuse_secrets([("", item)])
         return reference
 
     def reducer_override(self, item: Any) -> Any:

@@ -18,9 +18,9 @@ LIBRARIES = (
 
 
 def is_own(path: str) -> bool:
-    return not path.startswith("<frozen") and (
-        not f"{path}/".startswith(LIBRARIES) and "-packages/" not in f"{path}/" and path != _OURS
-    )
+    closed = f"{path}/"
+    installed = "/site-packages/" in closed or "/dist-packages/" in closed
+    return not (installed or closed.startswith(("<frozen", *LIBRARIES)) or path == _OURS)
 
 
 def is_users(item: type | ModuleType) -> bool:

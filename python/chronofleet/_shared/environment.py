@@ -77,14 +77,15 @@ class References:
     def refuse_secrets(self, variables: Iterable[tuple[Any, Any]]) -> None:
         """Those that are not from the environment, and so could not travel by name."""
         for key, value in variables:
-            if type(value) is not str or len(value) > 1 << 12:
+            if type(value) not in (str, bytes) or len(value) > 1 << 12:
                 continue
             name = str(key[-1] if type(key) is tuple and key else key)
-            spelt = (part.encode(errors="replace") for part in (name, value))
-            if _native.is_typed_secret(*spelt) and not self(value):
+            text = value.encode(errors="replace") if type(value) is str else value
+            if _native.is_typed_secret(name.encode(errors="replace"), text) and not self(value):
                 raise InputError(
-                    f"model: it uses '{name}', which looks like a secret, and would be stored with "
-                    "the study. Read it inside the function, or from a variable of the environment."
+                    f"model: it uses {repr(name) if name else 'an address'}, which looks like a "
+                    "secret, and would be stored with the study. Have the function read it from a "
+                    "file, or from a variable of the environment."
                 )
 
 

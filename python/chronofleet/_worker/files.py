@@ -1,4 +1,4 @@
-"""Tells the engine which of the user's files Python opens."""
+"""Tells the engine which of the user's files Python reads, lists or fails to find."""
 
 import os
 import sys
@@ -7,8 +7,7 @@ from typing import Any
 from .. import _native
 from .._pickling.sources import LIBRARIES
 
-_WRITES = os.O_WRONLY | os.O_RDWR | os.O_CREAT
-_REPLACES = os.O_WRONLY | os.O_TRUNC | os.O_APPEND
+_WRITES = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_APPEND
 
 
 def _is_looking_for_modules() -> bool:
@@ -21,23 +20,18 @@ def watch(use: _native.FileUse) -> None:
     for folder in (sys.prefix, sys.base_prefix, *LIBRARIES):
         use.leave_out(folder)
 
-    def note(file: Any, *, reads: bool = True, writes: bool = False) -> None:
+    def note(file: Any) -> None:
         if isinstance(file, str | bytes | os.PathLike):
-            use.note(os.fsencode(os.path.abspath(file)), reads, writes)
+            use.note(os.path.join(os.getcwdb(), os.fsencode(file)))
 
     def hear(event: str, arguments: tuple[Any, ...]) -> None:
         try:
-            if event == "open":
-                file, _, flags = arguments
-                note(file, reads=not flags & _REPLACES, writes=bool(flags & _WRITES))
-            elif event == "os.rename":
-                note(arguments[1], reads=False, writes=True)
+            if event == "open" and not arguments[2] & _WRITES:
+                note(arguments[0])
             elif event == "import":  # It has a file only for a compiled module.
                 note(arguments[1])
             elif event == "ctypes.dlopen" and "/" in str(arguments[0]):
                 note(arguments[0])
-            elif event == "sqlite3.connect":
-                note(os.fsdecode(arguments[0]).removeprefix("file:").partition("?")[0], writes=True)
             elif event in ("os.listdir", "os.scandir") and not _is_looking_for_modules():
                 note(arguments[0])
         except (OSError, ValueError, TypeError):  # Of a name that the call itself will refuse.

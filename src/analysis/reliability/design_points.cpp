@@ -66,28 +66,50 @@ bool step_to_corner(DesignPointSearch& search, const Tangent& tangent) {
   return true;
 }
 
-// The runs about a corner straddle its faces, so they give no tangent to converge on.
-bool is_at_corner(const DesignPointSearch& search, const ScoredRuns& runs) {
-  const std::optional<double> margin =
-      search.faces.size() > 1 ? margin_at_centre(search, runs) : std::nullopt;
+// True if it has just moved to a corner, and that lies on the boundary.
+bool is_on_corner_faces(const DesignPointSearch& search, const ScoredRuns& runs) {
+  const std::optional<double> margin = search.faces.size() > 1 && search.step.size() == 0
+                                           ? margin_at_centre(search, runs)
+                                           : std::nullopt;
   return margin &&
          std::abs(*margin) <= reliability_tuning.tolerance * search.centre.norm() *
                                   std::ranges::min(search.faces, {}, &Tangent::slope).slope;
 }
 
+// A steep kink can pass for a boundary, far from any failure.
+bool brackets_boundary(const DesignPointSearch& search, const ScoredRuns& runs) {
+  std::vector<std::pair<double, bool>> nearest;
+  for (const ScoredRun& run : runs.all) {
+    if (const auto margin = run.margin(search.limit, runs.limits))
+      nearest.emplace_back((run.scores - search.centre).squaredNorm(), *margin > 0);
+  }
+  std::ranges::sort(nearest);
+  nearest.resize(std::min(nearest.size(), 3 * search.size));
+  const auto failed = std::ranges::count(nearest, true, &std::pair<double, bool>::second);
+  return failed > 0 && failed < std::ssize(nearest);
+}
+
 void advance(DesignPointSearch& search, const ScoredRuns& runs, double nearest) {
   const auto& tuning = reliability_tuning;
-  if (is_at_corner(search, runs)) {
-    search.state = SearchState::converged;
-    return;
-  }
   const std::optional<Tangent> tangent =
       fit_tangent(runs, search.limit, search.centre, search.signs_only);
   const bool is_sharp =
       tangent && tangent->index > 0 && !search.signs_only && tangent->turn <= tuning.clear_gradient;
-  if (!is_sharp) search.faces.clear();
-  const SearchState given_up = search.centre.isZero(0) ? SearchState::lost : SearchState::stuck;
   const bool last = ++search.iterations >= tuning.most_iterations;
+  if (is_on_corner_faces(search, runs)) {
+    // The runs about the tip straddle its faces. If they see only one, the others lie further in.
+    if (last || !tangent || tangent->turn > tuning.clear_gradient / 10) {
+      search.state = SearchState::converged;
+    } else {
+      search.centre += tuning.least_damping * (tangent->design_point() - search.centre);
+      search.step = Vector::Zero(search.centre.size());
+    }
+    return;
+  }
+  if (!is_sharp) search.faces.clear();
+  const bool brackets = brackets_boundary(search, runs);
+  const SearchState given_up =
+      search.centre.isZero(0) || !brackets ? SearchState::lost : SearchState::stuck;
   if (!tangent || tangent->turn > tuning.no_gradient) {
     if (last || (!tangent && search.spread == 1) || !widen(search, true)) search.state = given_up;
     return;
@@ -102,21 +124,21 @@ void advance(DesignPointSearch& search, const ScoredRuns& runs, double nearest) 
   if (std::abs(tangent->index) > too_far && !search.step.isZero(0) &&
       search.centre.norm() > 0.99 * too_far && step.dot(search.centre) > -0.5 * too_far) {
     search.state = SearchState::lost;
-  } else if (std::abs(tangent->index) <= reach && error <= tuning.usable_error &&
+  } else if (brackets && std::abs(tangent->index) <= reach && error <= tuning.usable_error &&
              step.norm() <= tuning.tolerance * distance + 1.5 * error &&
              (tangent->turn <= tuning.clear_gradient || search.spread == 1)) {
     search.centre += search.damping * step;
     search.state = SearchState::converged;
     search.faces.clear();
   } else if (is_sharp && step_to_corner(search, *tangent)) {
-    if (last) search.state = SearchState::stuck;
+    if (last) search.state = given_up;
   } else {
     const bool stalls =
         search.iterations > 5 && search.step.size() > 0 && step.norm() > search.step.norm();
     if (tangent->turn > tuning.clear_gradient || error > tuning.usable_error || stalls)
       widen(search, false);
     take_step(search, step);
-    if (last) search.state = SearchState::stuck;
+    if (last) search.state = given_up;
   }
 }
 

@@ -20,7 +20,7 @@ struct DesignPointSearch {
   double spread = 0;
   std::size_t size = 0;
   int iterations = 0;
-  /// The latest step in full, and the share of it that was taken.
+  /// The latest step in full, and the share of it that was taken. Empty after a move to a corner.
   Vector step{};
   double damping = 1;
   /// Negative if the origin fails.

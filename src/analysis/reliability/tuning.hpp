@@ -25,7 +25,8 @@ struct ReliabilityTuning {
   double scout_reach = 1.2;      // The index over their spread: one in nine lands in each region.
   double scout_bound = 2;        // No parameter goes further than this beyond the index.
   double plane_slack = 0.3;      // A failure so near a tangent plane belongs to its region.
-  double widest_gap = 0.5;       // Between a design point and where its failures would put it.
+  double widest_gap = 0.4;       // Between a design point and where its failures would put it.
+  double nearest_share = 0.2;    // Of the failures: those that show where that is.
   double least_region = 0.005;   // Of the chance, to be reported.
   double same_direction = 0.9;   // A cosine.
   double stray_share =

@@ -1,7 +1,8 @@
 #include "exec/models/file_use.hpp"
 
+#include <link.h>
+
 #include <algorithm>
-#include <array>
 #include <chronofleet/error.hpp>
 #include <csignal>
 #include <ctime>
@@ -23,38 +24,64 @@ std::string source_of(const fs::path& file) {
   return file.parent_path().parent_path() / (name.substr(0, name.find('.')) + ".py");
 }
 
+FileUse* this_process = nullptr;
+
 }  // namespace
 
 FileUse::FileUse() : log_(scratch_folder()) {
   begin_trial();
+  this_process = this;
+  // A fork must not inherit a held lock, and Python warns of one from a process with threads.
+  pthread_atfork(
+      [] {
+        if (this_process == nullptr || getpid() != this_process->process_) return;
+        std::unique_lock lock(this_process->mutex_);
+        const std::jthread ending = std::move(this_process->follower_);
+        lock.unlock();
+      },
+      [] {
+        if (this_process == nullptr || getpid() != this_process->process_) return;
+        const std::scoped_lock lock(this_process->mutex_);
+        if (this_process->listener_) this_process->follow_log();
+      },
+      nullptr);
+}
+
+FileUse::~FileUse() { this_process = nullptr; }
+
+void FileUse::follow_log() {
+  if (follower_.joinable()) return;
   // The model's signals are for its own threads.
   sigset_t all;
   sigset_t former;
   sigfillset(&all);
   pthread_sigmask(SIG_SETMASK, &all, &former);
-  follower_ = std::jthread([this](const std::stop_token& stop) { follow_log(stop); });
+  follower_ = std::jthread([this](const std::stop_token& stop) {
+    constexpr std::chrono::milliseconds between_looks(50);
+    std::unique_lock lock(mutex_);
+    while (!pause_.wait_for(lock, stop, between_looks, [&stop] { return stop.stop_requested(); }))
+      catch_up();
+  });
   pthread_sigmask(SIG_SETMASK, &former, nullptr);
 }
 
-void FileUse::follow_log(const std::stop_token& stop) {
-  constexpr std::chrono::milliseconds between_looks(50);
-  std::unique_lock lock(mutex_);
-  while (!pause_.wait_for(lock, stop, between_looks, [&stop] { return stop.stop_requested(); }))
-    catch_up();
+void FileUse::read_log() {
+  for (const auto& [record, path] : log_.take()) {
+    if (record.reads) {
+      named_.erase(resolved(path));
+      note_opened(path, record.writes, &record.stamp);
+    } else {
+      note_write(path, record.stamp);
+    }
+  }
 }
 
 void FileUse::catch_up() {
-  for (const auto& [record, path] : log_.take()) {
-    named_.erase(path);
-    note_use(path, record.reads, record.writes, &record.stamp);
-  }
+  read_log();
   const auto is_changed = [this](const std::string& path) {
-    // SQLite may keep its changes beside the file.
-    const bool changed = std::ranges::any_of(std::array{path, path + "-wal"}, [this](auto& file) {
-      struct stat status{};
-      return stat(file.c_str(), &status) == 0 && status.st_size > 0 &&
-             is_fresh(FileStamp::of(status));
-    });
+    struct stat status{};
+    const bool changed =
+        stat(path.c_str(), &status) == 0 && status.st_size > 0 && is_fresh(FileStamp::of(status));
     if (changed) note_written(path);
     return changed;
   };
@@ -69,36 +96,97 @@ void FileUse::leave_out(const fs::path& folder) {
 
 void FileUse::begin_trial() {
   const std::scoped_lock lock(mutex_);
+  follow_log();
   // Files are stamped by this clock.
   clock_gettime(CLOCK_REALTIME_COARSE, &began_);
   read_fresh_.clear();
 }
 
-void FileUse::note(const std::string& path, bool reads, bool writes) {
-  // In a fork of the worker, the lock may be held for good. The log has what a fork opens.
-  if (getpid() != process_) return;
+// The loader opens them unseen.
+void FileUse::note_libraries() {
+  struct Loaded {
+    unsigned long long& count;
+    std::vector<std::string> names{};
+  } found{libraries_loaded_};
+  dl_iterate_phdr(
+      [](dl_phdr_info* library, std::size_t /*size*/, void* data) {
+        auto& [count, names] = *static_cast<Loaded*>(data);
+        if (names.empty() && std::exchange(count, library->dlpi_adds) == library->dlpi_adds)
+          return 1;
+        names.emplace_back(library->dlpi_name);
+        return 0;
+      },
+      &found);
+  for (const std::string& name : found.names) {
+    if (name.starts_with('/')) note(name);
+  }
+}
+
+void FileUse::note(const std::string& path) {
+  if (getpid() != process_) return;  // The log has what a fork opens.
   const std::scoped_lock lock(mutex_);
-  note_use(path, reads, writes, nullptr);
+  read_log();
+  note_opened(path, false, nullptr);
 }
 
 void FileUse::note_named(const std::string& path) {
   const std::scoped_lock lock(mutex_);
-  if (!read_.contains(path) && users_.contains(path)) named_.insert(path);
-  note_use(path, true, false, nullptr);
+  const std::string known = resolved(path);
+  if (!read_.contains(known) && users_.contains(known)) named_.insert(known);
+  note_opened(path, false, nullptr);
 }
 
-void FileUse::note_use(const std::string& opened, bool reads, bool writes, const FileStamp* then) {
-  const std::string path = writes ? opened : source_of(opened);
+// A link of the user's is kept, since it may be led to another file. One that the model makes is
+// not.
+std::string FileUse::resolved(const fs::path& opened) const {
+  fs::path path;
+  std::error_code unknown;
+  for (const fs::path& part : opened) {
+    if ((part == ".." || written_.contains(path)) && fs::is_symlink(path, unknown))
+      path = fs::weakly_canonical(path, unknown);
+    if (part != "." && !part.empty()) path = part == ".." ? path.parent_path() : path / part;
+  }
+  return written_.contains(path) && fs::is_symlink(path, unknown)
+             ? fs::weakly_canonical(path, unknown)
+             : path;
+}
+
+void FileUse::note_write(const std::string& opened, const FileStamp& stamp) {
+  std::vector<std::string> paths{fs::path(resolved(fs::path(opened).parent_path())) /
+                                 fs::path(opened).filename()};
+  // SQLite may keep a database's changes beside it.
+  if (opened.ends_with("-wal") && stamp.size > 0)
+    paths.push_back(paths[0].substr(0, paths[0].size() - 4));
+  if (!users_.contains(paths[0])) return;
+  // It may have been read under another name.
+  for (const auto* seen : {&read_, &read_fresh_}) {
+    for (const auto& [path, known] : *seen) {
+      if (std::error_code gone;
+          known.first.inode == stamp.inode && fs::equivalent(path, opened, gone))
+        paths.push_back(path);
+    }
+  }
+  for (const std::string& path : paths) {
+    if (!written_.contains(path)) note_written(path);
+  }
+}
+
+void FileUse::note_opened(const std::string& opened, bool may_write, const FileStamp* then) {
+  const std::string file = resolved(opened);
+  const std::string path = source_of(file);
   if (!users_.contains(path) || written_.contains(path)) return;
+  if (written_in_.contains(path)) return note_written(path);
   struct stat status{};
-  const bool exists = stat(path.c_str(), &status) == 0;
-  if (!reads || (writes && !exists) || written_in_.contains(path)) return note_written(path);
-  if (!exists && then == nullptr) missed_.insert(path);
+  if (stat(path.c_str(), &status) != 0 && then == nullptr) missed_.insert(path);
   const bool is_listed = S_ISDIR(status.st_mode) && !users_.is_busy(path);
   if (!S_ISREG(status.st_mode) && !is_listed) return;
-  if (writes || is_listed) writable_.insert(path);  // A program of the model's may write there.
+  if (may_write || is_listed) writable_.insert(path);  // A program of the model's may write there.
   const FileStamp now = FileStamp::of(status);
-  note_read(path, then != nullptr && path == opened ? *then : now, now);
+  // A link of the model's may lead elsewhere by now.
+  if (then != nullptr && then->inode != now.inode && path != fs::path(opened).lexically_normal() &&
+      path == file)
+    return;
+  note_read(path, then != nullptr && path == file ? *then : now, now);
 }
 
 void FileUse::note_read(const std::string& path, const FileStamp& then, const FileStamp& now) {
@@ -121,10 +209,12 @@ void FileUse::note_read(const std::string& path, const FileStamp& then, const Fi
 
 void FileUse::tell_inputs(Listener listener) {
   if (getpid() != process_) return;
+  note_libraries();
   const std::scoped_lock lock(mutex_);
   catch_up();
   listener_ = std::move(listener);
   if (!listener_) return;
+  follow_log();
   for (const auto* seen : {&read_fresh_, &read_}) {
     for (const auto& [path, known] : *seen) {
       if (!written_.contains(path)) listener_(name_of(path), known.second);
@@ -148,6 +238,7 @@ bool FileUse::is_fresh(const FileStamp& stamp) const {
 }
 
 Table FileUse::take_news(bool complete) {
+  note_libraries();
   const std::scoped_lock lock(mutex_);
   catch_up();
   for (const std::string& path : std::exchange(missed_, {})) {

@@ -29,17 +29,20 @@ class FileUse {
   /// In place of a hash: the file was edited as it was in use, so that no hash stands for it.
   static constexpr std::string_view overtaken = "overtaken";
 
+  /// A process has one.
   FileUse();
+  FileUse(const FileUse&) = delete;
+  FileUse& operator=(const FileUse&) = delete;
+  ~FileUse();
 
   /// As in UsersFiles.
   void leave_out(const std::filesystem::path& folder);
   void begin_trial();
-  /// As the file is opened, since it may be edited afterwards. The path is absolute and normal. One
-  /// that is opened for both counts as written only if a trial changes it. A folder is read by
-  /// listing it.
-  void note(const std::string& path, bool reads, bool writes);
+  /// As a file is about to be read, since it may be edited afterwards. The path is absolute. A
+  /// folder is read by listing it.
+  void note(const std::string& path);
   /// A program is told of this file, and may be one whose use of it cannot be seen. Unless it is
-  /// seen to be read, it too counts as written if a trial changes it.
+  /// seen to be read, it counts as written if a trial changes it.
   void note_named(const std::string& path);
   /// By name, the hash of each file that is new or changed since the last call.
   [[nodiscard]] Table take_news(bool complete);
@@ -50,10 +53,15 @@ class FileUse {
   void tell_inputs(Listener listener);
 
  private:
-  void follow_log(const std::stop_token& stop);
+  void follow_log();
+  void read_log();
   void catch_up();
+  void note_libraries();
+  /// The name under which a file is known.
+  [[nodiscard]] std::string resolved(const std::filesystem::path& opened) const;
   /// `then` is the file's stamp as it was opened, if that was earlier.
-  void note_use(const std::string& opened, bool reads, bool writes, const FileStamp* then);
+  void note_opened(const std::string& opened, bool may_write, const FileStamp* then);
+  void note_write(const std::string& opened, const FileStamp& stamp);
   void note_read(const std::string& path, const FileStamp& then, const FileStamp& now);
   void note_written(const std::string& path);
   [[nodiscard]] bool is_fresh(const FileStamp& stamp) const;
@@ -72,11 +80,13 @@ class FileUse {
   Listener listener_;
   std::set<std::string> written_;
   std::set<std::string> written_in_;
+  /// Those that the model may write unseen.
   std::set<std::string> writable_;
   std::set<std::string> named_;
   std::set<std::string> missed_;
   /// By path.
   std::map<std::string, std::string> news_;
+  unsigned long long libraries_loaded_ = 0;
   std::condition_variable_any pause_;
   std::jthread follower_;
 };

@@ -2,14 +2,15 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <sched.h>
 #include <sys/syscall.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <chronofleet/error.hpp>
-#include <cstdio>
+#include <csignal>
 #include <cstring>
-#include <memory>
 #include <utility>
 
 #include "core/hash.hpp"
@@ -17,6 +18,33 @@
 namespace chronofleet::detail {
 
 namespace fs = std::filesystem;
+
+namespace {
+
+struct Hashing {
+  const char* path;
+  std::string block;
+  std::uint64_t hash = 0;
+  int error = ECANCELED;
+};
+
+int hash_blocks(void* job) {
+  auto& [path, block, hash, error] = *static_cast<Hashing*>(job);
+  // Not through the C library, or a worker would log this as the model's reading.
+  const auto file = syscall(SYS_openat, AT_FDCWD, path, O_RDONLY);
+  long count = file < 0 ? -1 : 1;
+  while (count > 0) {
+    std::size_t filled = 0;
+    while (filled < block.size() &&
+           (count = syscall(SYS_read, file, block.data() + filled, block.size() - filled)) > 0)
+      filled += static_cast<std::size_t>(count);
+    if (filled > 0) hash = hash_bytes({block.data(), filled}, hash);
+  }
+  error = count < 0 ? errno : 0;
+  return 0;
+}
+
+}  // namespace
 
 std::string hash_file(const fs::path& path) {
   if (std::error_code error; fs::is_directory(path, error)) {
@@ -29,17 +57,24 @@ std::string hash_file(const fs::path& path) {
     }
     return digest(names);
   }
-  // Not through the C library, or a worker would log this as the model's reading.
-  const auto opened = syscall(SYS_openat, AT_FDCWD, path.c_str(), O_RDONLY | O_CLOEXEC);
-  const std::unique_ptr<FILE, int (*)(FILE*)> file(
-      opened >= 0 ? fdopen(static_cast<int>(opened), "r") : nullptr, &std::fclose);
-  if (!file)
-    throw InputError(fmt::format("cannot read {}: {}.", path.string(), std::strerror(errno)));
-  std::string block(std::size_t{1} << 18U, '\0');
-  std::uint64_t hash = 0;
-  while (const std::size_t count = std::fread(block.data(), 1, block.size(), file.get()))
-    hash = hash_bytes({block.data(), count}, hash);
-  return to_hex(hash);
+  constexpr std::size_t stack_size = 1U << 17U;
+  Hashing hashing{path.c_str(), std::string(std::size_t{1} << 18U, '\0')};
+  std::vector<char> stack(stack_size);
+  // In a process of its own, since closing a file would release the model's locks on it. That
+  // process shares our memory, and takes no signal and sends none.
+  sigset_t all;
+  sigset_t former;
+  sigfillset(&all);
+  pthread_sigmask(SIG_SETMASK, &all, &former);
+  const pid_t child =
+      clone(hash_blocks, stack.data() + stack_size, CLONE_VM | CLONE_VFORK, &hashing);
+  if (child < 0) hashing.error = errno;
+  if (child > 0) waitpid(child, nullptr, __WALL);
+  pthread_sigmask(SIG_SETMASK, &former, nullptr);
+  if (hashing.error != 0)
+    throw InputError(
+        fmt::format("cannot read {}: {}.", path.string(), std::strerror(hashing.error)));
+  return to_hex(hashing.hash);
 }
 
 void Fingerprint::add_text(const std::string& name, std::string text) {

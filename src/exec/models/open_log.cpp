@@ -22,8 +22,7 @@ std::vector<OpenLog::Entry> OpenLog::take() {
     std::memcpy(&record, rest.data(), sizeof record);
     const std::size_t size = sizeof record + record.path_size;
     if (rest.size() < size) break;  // It is still being written.
-    const std::filesystem::path path = rest.substr(sizeof record, record.path_size);
-    entries.push_back({record, path.lexically_normal()});
+    entries.push_back({record, std::string(rest.substr(sizeof record, record.path_size))});
     rest.remove_prefix(size);
     taken_ += static_cast<off_t>(size);
   }

@@ -17,7 +17,7 @@ class OpenLog {
 
   struct Entry {
     OpenRecord record;
-    /// Absolute and normal.
+    /// Absolute.
     std::string path;
   };
   /// Those since the last call, in order.

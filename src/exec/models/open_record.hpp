@@ -29,6 +29,7 @@ struct OpenRecord {
   /// As the file was opened.
   FileStamp stamp{};
   std::uint32_t path_size = 0;
+  /// With both, it may or may not be written.
   bool reads = false;
   bool writes = false;
 };

@@ -33,7 +33,8 @@ bool UsersFiles::contains(const std::string& path) const {
     return closed.starts_with(start) &&
            !(directory_.starts_with(start) && closed.starts_with(directory_));
   };
-  return std::ranges::none_of(std::array{"-packages/", "/lib/python3", "/__pycache__/", "/.git/"},
+  return std::ranges::none_of(std::array{"/site-packages/", "/dist-packages/", "/lib/python3",
+                                         "/__pycache__/", "/.git/"},
                               is_part) &&
          std::ranges::none_of(others_, is_others);
 }

@@ -88,6 +88,19 @@ void refuse_secrets(const std::vector<std::string>& command) {
   }
 }
 
+void refuse_secrets(const std::string& key, const std::string& name, const Value& value) {
+  if (value.is_text() && is_typed_secret(name, value.text())) {
+    throw InputError(key,
+                     "this looks like a secret, and parameters are stored with the study. Have "
+                     "the model read it from the environment, or from a file.");
+  }
+  if (value.is_list()) {
+    for (const Value& item : value.list()) refuse_secrets(key, name, item);
+  } else if (value.is_table()) {
+    for (const auto& [inner, item] : value.table()) refuse_secrets(key, inner, item);
+  }
+}
+
 // Their NaNs are gaps, and they have a check of their own.
 Study without_targets(Study study) {
   std::visit(
@@ -196,6 +209,8 @@ Plan read_plan(const Study& study, Registry registry) {
   check_run_options(study.run);
   plan.kind().prepare(plan);
   refuse_secrets(study.model.command);
+  for (const auto& [name, distribution] : study.parameters)
+    refuse_secrets("parameters." + name, name, distribution.arguments);
   if (!plan.code_source) (void)parse_model(plan.study.model);
   (void)parameter_units(plan);
   (void)output_units(plan);

@@ -99,7 +99,7 @@ void read_trials(const Plan& plan, const PageStyle& style, const StoreReader& st
   Histories histories;
   OutputRanges ranges;
   Tally lost;
-  store.scan(improvements.reads_arrays(), [&](Row& row) {
+  store.scan(improvements.reads_arrays() || style.derive_reads_arrays, [&](Row& row) {
     improvements.add(row);
     if (row.pending) return;
     const TrialRecord& trial = row.trial;

@@ -62,7 +62,7 @@ class Calibrate final : public Workflow {
   [[nodiscard]] std::size_t concurrency() const override {
     return groups_.in_trials(2 * sampler_.round_size());
   }
-  [[nodiscard]] bool reads_arrays() const override { return likelihood_.experiments() != nullptr; }
+  [[nodiscard]] bool reads_arrays() const override { return likelihood_.reads_arrays(); }
   [[nodiscard]] std::vector<std::string> outputs_used() const override {
     return likelihood_.outputs_used();
   }

@@ -18,6 +18,7 @@ class Likelihood {
   [[nodiscard]] const Experiments* experiments() const {
     return experiments_ ? &*experiments_ : nullptr;
   }
+  [[nodiscard]] bool reads_arrays() const { return !misfit_ || misfit_->goal().reads_arrays(); }
   [[nodiscard]] std::vector<std::string> outputs_used() const;
 
   /// Sets a complete trial's objective, or fails it. Throws InputError if the fault is the study's.

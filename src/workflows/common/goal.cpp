@@ -133,6 +133,17 @@ std::vector<std::string> Goal::names_used() const {
   return names;
 }
 
+bool Goal::reads_arrays() const {
+  return std::ranges::any_of(
+      names_used(), [](const std::string& name) { return !history_named_in(name).empty(); });
+}
+
+PageStyle with_goal(PageStyle style, Goal goal) {
+  style.derive_reads_arrays = goal.reads_arrays();
+  style.derive = std::bind_front(&Goal::derive, std::make_shared<Goal>(std::move(goal)));
+  return style;
+}
+
 std::optional<InputError> Goal::missing(const std::vector<std::string>& outputs,
                                         bool slips_only) const {
   if (!objective_ && several_.empty() && outputs.size() != 1 &&

@@ -6,6 +6,7 @@
 
 #include "core/expression.hpp"
 #include "study/plan/plan.hpp"
+#include "study/workflow_kind.hpp"
 
 namespace chronofleet::detail {
 
@@ -43,6 +44,8 @@ class Goal {
 
   /// With "accel.peak" comes "accel".
   [[nodiscard]] std::vector<std::string> names_used() const;
+  /// True if stored trials must come with their arrays.
+  [[nodiscard]] bool reads_arrays() const;
   [[nodiscard]] const std::vector<Expression>& limits() const { return limits_; }
 
  private:
@@ -52,6 +55,9 @@ class Goal {
   std::vector<Expression> several_;
   std::vector<Expression> limits_;
 };
+
+/// The style, with what the goal derives from each trial.
+[[nodiscard]] PageStyle with_goal(PageStyle style, Goal goal);
 
 /// For a workflow's table, under `key`, that has `objectives`. Throws InputError.
 void check_objectives(const std::string& key, const std::string& objective, Mode mode,

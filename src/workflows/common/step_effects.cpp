@@ -40,14 +40,15 @@ std::vector<StepEffect> limit_effects(const Goal& goal, const RefinedTrials& tri
     };
     const RefinedTrial& worst = *std::ranges::max_element(trials, {}, after);
     const Table before = goal.scope(worst.recorded.params, worst.recorded.outputs);
+    const Table refined = goal.numbers(worst.finer);
     std::vector<std::string> moves;
     for (const std::string& name : limit.names()) {
-      const auto* finer = std::get_if<double>(worst.finer.find(name));
-      if (finer == nullptr || !before.contains(name)) continue;
+      if (!refined.contains(name) || !before.contains(name)) continue;
+      const double finer = refined.at(name).number();
       const double was = before.at(name).number();
       moves.push_back(fmt::format(
-          "{} goes from {:.5g} to {:.5g}{}", name, was, *finer,
-          was != 0 ? fmt::format(" ({:+.2g}%)", 100 * (*finer - was) / std::abs(was)) : ""));
+          "{} goes from {:.5g} to {:.5g}{}", name, was, finer,
+          was != 0 ? fmt::format(" ({:+.2g}%)", 100 * (finer - was) / std::abs(was)) : ""));
     }
     const double margin = -limit.margin(before);
     effects.push_back({limit.text(), after(worst) + margin, margin, after(worst) <= 0,
@@ -67,7 +68,7 @@ std::vector<StepEffect> objective_effects(const Goal& goal, const StoreReader& s
       return named_objectives(goal, trial.params, outputs).at(name);
     };
     std::vector<double> all;
-    store.scan(false, [&](const Row& row) {
+    store.scan(goal.reads_arrays(), [&](const Row& row) {
       if (!row.pending && row.trial.status == Status::complete)
         all.push_back(value(row.trial, row.trial.outputs));
     });

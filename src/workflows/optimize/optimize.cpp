@@ -128,15 +128,11 @@ class OptimizeKind final : public WorkflowKind {
   [[nodiscard]] PageStyle style(const Plan& plan) const override {
     const auto& options = std::get<OptimizeOptions>(plan.study.workflow);
     PageStyle parts{.progress = options.objectives.empty()};
-    if (!options.objectives.empty()) {
-      parts.derive = std::bind_front(
-          &Goal::derive,
-          std::make_shared<Goal>(plan, "optimize.objectives", options.objectives, options.limits));
-    } else if (!options.limits.empty()) {
-      parts.derive = std::bind_front(
-          &Goal::derive,
-          std::make_shared<Goal>(plan, "optimize.objective", options.objective, options.limits));
-    }
+    if (!options.objectives.empty())
+      return with_goal(parts,
+                       Goal(plan, "optimize.objectives", options.objectives, options.limits));
+    if (!options.limits.empty())
+      return with_goal(parts, Goal(plan, "optimize.objective", options.objective, options.limits));
     return parts;
   }
   [[nodiscard]] Figures figures(const Findings& findings) const override {

@@ -14,6 +14,7 @@ class Optimizing : public SearchingWorkflow {
  public:
   void pin_defaults(Study& study) const final;
   [[nodiscard]] std::vector<std::string> outputs_used() const final { return goal().names_used(); }
+  [[nodiscard]] bool reads_arrays() const final { return goal().reads_arrays(); }
   /// For one objective.
   void assess(TrialRecord& trial) override { objective_.assess(trial); }
   void explain_failures() const final;

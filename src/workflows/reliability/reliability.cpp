@@ -44,6 +44,7 @@ class Reliability final : public Workflow {
   void pin_defaults(Study& study) const override {
     std::get<ReliabilityOptions>(study.workflow).trials = budget_;
   }
+  [[nodiscard]] bool reads_arrays() const override { return objective_.goal().reads_arrays(); }
   [[nodiscard]] std::vector<std::string> outputs_used() const override {
     return objective_.goal().names_used();
   }
@@ -159,9 +160,7 @@ class ReliabilityKind final : public WorkflowKind {
 
   [[nodiscard]] PageStyle style(const Plan& plan) const override {
     const auto& options = std::get<ReliabilityOptions>(plan.study.workflow);
-    return {.histories = false,
-            .derive = std::bind_front(
-                &Goal::derive, std::make_shared<Goal>(plan, "reliability", "0", options.limits))};
+    return with_goal({.histories = false}, Goal(plan, "reliability", "0", options.limits));
   }
 };
 

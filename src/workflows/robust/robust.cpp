@@ -84,6 +84,7 @@ class Robust final : public GroupedSearch {
   [[nodiscard]] std::string method() const override {
     return fmt::format("{} search, {} samples a design", search_name(), budget_.samples);
   }
+  [[nodiscard]] bool reads_arrays() const override { return objective_.goal().reads_arrays(); }
   [[nodiscard]] std::vector<std::string> outputs_used() const override {
     return objective_.goal().names_used();
   }
@@ -497,13 +498,13 @@ class RobustKind final : public WorkflowKind {
 
   [[nodiscard]] PageStyle style(const Plan& plan) const override {
     const auto& options = std::get<RobustOptions>(plan.study.workflow);
-    return {.progress = options.objectives.empty(),
-            .progress_note = fmt::format(
-                "The dots are single runs. The line is the best design's {} over its runs.",
-                options.metric),
-            .grouped = true,
-            .derive =
-                std::bind_front(&Goal::derive, std::make_shared<Goal>(robust_goal(plan, options)))};
+    return with_goal(
+        {.progress = options.objectives.empty(),
+         .progress_note = fmt::format(
+             "The dots are single runs. The line is the best design's {} over its runs.",
+             options.metric),
+         .grouped = true},
+        robust_goal(plan, options));
   }
 
   [[nodiscard]] Figures figures(const Findings& findings) const override {

@@ -129,7 +129,7 @@ class Sensitivity final : public Workflow {
 
   void summarise(const StoreReader& store, Table& summary, List& warnings) const override {
     StoredOutputs outputs = read_run_values(store, reached_, find_abscissa(store, along_));
-    SensitivitySummary answer(domain_, by_surrogate_);
+    SensitivitySummary answer(domain_, by_surrogate_, inputs_.effective_rows());
     std::vector<std::string> noisy;
     for (const std::string& name : outputs.values.names()) {
       RunValues& values = *outputs.values.find(name);

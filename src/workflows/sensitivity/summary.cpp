@@ -17,6 +17,17 @@ constexpr double useful_margin = 0.1;
 constexpr double least_support = 30;
 constexpr double least_r2 = 0.9;
 
+// The rows' part of the variance is uncertain as that of a normal sample, which moves a share S by
+// at most S (1 - S) times as much.
+SobolIndex with_rows_error(SobolIndex index, double effective_rows) {
+  if (effective_rows == 0) return index;
+  const double share = std::clamp(index.value, 0.0, 1.0);
+  const double error = 2 * std::sqrt(2 / effective_rows) * share * (1 - share);
+  index.low = index.value - std::hypot(index.value - index.low, error);
+  index.high = index.value + std::hypot(index.high - index.value, error);
+  return index;
+}
+
 }  // namespace
 
 void SensitivitySummary::add(const std::string& output, const SobolIndices& indices) {
@@ -27,7 +38,8 @@ void SensitivitySummary::add(const std::string& output, const SobolIndices& indi
     for (std::size_t i = 0; i < shares.size(); ++i) {
       const std::string& name = domain_.axes()[i].name();
       value.set(name, shares[i].value);
-      interval.set(name, List{shares[i].low, shares[i].high});
+      const SobolIndex wide = with_rows_error(shares[i], effective_rows_);
+      interval.set(name, List{wide.low, wide.high});
       margin = std::max(margin, (shares[i].high - shares[i].low) / 2);
     }
     values.set(output, std::move(value));

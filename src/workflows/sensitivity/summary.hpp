@@ -7,8 +7,9 @@ namespace chronofleet::detail {
 /// Turns the indices of each output into a summary's keys, and into warnings.
 class SensitivitySummary {
  public:
-  SensitivitySummary(const Domain& domain, bool by_surrogate)
-      : domain_(domain), by_surrogate_(by_surrogate) {}
+  /// `effective_rows` are those of a calibration's draws, or 0 with none.
+  SensitivitySummary(const Domain& domain, bool by_surrogate, double effective_rows)
+      : domain_(domain), by_surrogate_(by_surrogate), effective_rows_(effective_rows) {}
 
   void add(const std::string& output, const SobolIndices& indices);
   void add(const std::string& output, const SurrogateIndices& found);
@@ -25,6 +26,7 @@ class SensitivitySummary {
 
   const Domain& domain_;
   bool by_surrogate_;
+  double effective_rows_;
   Table first_;
   Table total_;
   Table first_ci_;

@@ -90,6 +90,7 @@ class Uq final : public Workflow {
   [[nodiscard]] std::vector<std::string> listed_parameters() const override {
     return inputs_.drawn();
   }
+  [[nodiscard]] bool reads_arrays() const override { return objective_.goal().reads_arrays(); }
   [[nodiscard]] std::int64_t budget() const override { return budget_; }
   void pin_defaults(Study& study) const override {
     std::get<UqOptions>(study.workflow).trials = budget_;
@@ -305,7 +306,9 @@ class UqKind final : public WorkflowKind {
   }
 
   [[nodiscard]] Answer answer(const Table& summary, const Study* /*study*/) const override {
-    return answer_under(summary, "stats", describe_uq(summary));
+    // A model may give only histories.
+    return answer_under(summary, table_in(summary, "bands").empty() ? "stats" : "bands",
+                        describe_uq(summary));
   }
   void prepare(Plan& plan) const override { read_posterior(plan); }
 
@@ -319,9 +322,8 @@ class UqKind final : public WorkflowKind {
   }
 
   [[nodiscard]] PageStyle style(const Plan& plan) const override {
-    const auto goal =
-        std::make_shared<Goal>(plan, "uq", "0", std::get<UqOptions>(plan.study.workflow).limits);
-    return {.histograms = true, .derive = std::bind_front(&Goal::derive, goal)};
+    return with_goal({.histograms = true},
+                     Goal(plan, "uq", "0", std::get<UqOptions>(plan.study.workflow).limits));
   }
 };
 

@@ -150,6 +150,9 @@ def test_a_list_of_the_environment_and_a_secret_parameter_are_refused(arguments)
         ("API_TOKEN = SECRET", "lambda c: len(API_TOKEN)"),
         ("DB = {'user': 'me', 'password': SECRET}", "lambda c: len(DB)"),
         ("URL = f'postgres://me:{SECRET}@127.0.0.1/rig'", "lambda c: len(URL)"),
+        ("URLS = [f'ftp://me:{SECRET}@127.0.0.1']", "lambda c: len(URLS)"),
+        ("HEAD = {'token': b'Bearer ' + SECRET.encode()}", "lambda c: len(HEAD)"),
+        ("", "lambda c: 1, {'password': SECRET}"),
         ("rig.LICENCE_KEY = SECRET", "lambda c: len(rig.LICENCE_KEY)"),
         ("", "(lambda password: lambda c: len(password))(SECRET)"),
         ("", "{'command': ['true', '--api-key', SECRET]}"),
@@ -159,7 +162,7 @@ def test_a_list_of_the_environment_and_a_secret_parameter_are_refused(arguments)
 )
 def test_a_secret_that_would_be_stored_as_it_is_is_refused(setup, model):
     Path("rig.py").write_text("LICENCE_KEY = None")
-    text = f"import os, rig, chronofleet as cf\nSECRET = 'pu-edam'[::-1] + '-1234'\n{setup}\n"
+    text = f"import os, rig, chronofleet as cf\nSECRET = 'pu-edam'[::-1] + '-1234$5678'\n{setup}\n"
     said = script(f"{text}cf.doe({model}, out='out')", env=SHELL, expect=1).stderr
     assert "looks like a secret" in said and b"made-up" not in stored()
 
@@ -167,8 +170,9 @@ def test_a_secret_that_would_be_stored_as_it_is_is_refused(setup, model):
 def test_names_that_only_sound_like_a_secret_are_not():
     Path("licence.txt").touch()
     held = {"key": "peak_accel", "tokenizer": "whitespace", "token": "licence.txt", "secret": "no"}
-    assert cf.doe(lambda c: len(held), trials=1).trials[0].outputs == {"value": 4}
-    script = 'echo \'{"y": 1}\' > {output} # --token "$LAB_TOKEN" --max-tokens 100000000'
+    held |= {"end_token": "END_OF_DATA", "license_key": "27000@licence-server"}
+    assert cf.doe(lambda c: len(held), trials=1).trials[0].outputs == {"value": 6}
+    script = 'echo \'{"y": 1}\' > {output} # --token "$LAB_TOKEN" --max-tokens 100000000 --no-token results.csv'
     assert cf.doe({"command": ["sh", "-c", script]}, trials=1).trials[0].outputs == {"y": 1}
 
 

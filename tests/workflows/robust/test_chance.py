@@ -42,10 +42,21 @@ def test_the_lightest_design_meets_its_chance_despite_a_long_tail(chance):
 
 
 def test_a_design_that_fails_its_check_is_no_winner():
-    # Its ensemble meets the limit in every run, and looks safe enough if taken for normal.
     result = design(area=(0.5, 2.3), objective="mass", chance=0.9995, trials=3000)
     assert result.best is None
     assert "No design was confirmed" in result.summary["warnings"][0]
+
+
+def test_the_search_goes_on_after_a_leader_has_failed_in_a_tail_that_no_ensemble_saw():
+    def buckling(c):
+        return {"mass": c["area"], "stress": (c["load"] + 4 * max(c["load"] - 2.5, 0)) / c["area"]}
+
+    options = {"objective": "mass", "limits": ["stress < 1"], "chance": 0.999, "progress": False}
+    laws = {"load": cf.normal(0, 1)}
+    result = cf.robust(buckling, {"area": cf.uniform(1, 9)}, uncertain=laws, trials=8000, **options)
+    assert 0 <= result.best.objective - (5 * special.ndtri(0.999) - 10) < 1
+    table = result.to_pandas()
+    assert table.area[table.stage == "check"].iloc[0] < 4
 
 
 def test_each_member_of_a_front_is_confirmed():
