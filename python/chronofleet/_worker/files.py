@@ -30,8 +30,8 @@ def watch(use: _native.FileUse) -> None:
                 note(arguments[0])
             elif event == "import":  # It has a file only for a compiled module.
                 note(arguments[1])
-            elif event == "ctypes.dlopen" and "/" in str(arguments[0]):
-                note(arguments[0])
+            elif event == "ctypes.dlopen":
+                note(arguments[0] if "/" in str(arguments[0]) else None)
             elif event in ("os.listdir", "os.scandir") and not _is_looking_for_modules():
                 note(arguments[0])
         except (OSError, ValueError, TypeError):  # Of a name that the call itself will refuse.
