@@ -8,6 +8,9 @@
 
 namespace chronofleet::detail {
 
+/// A folder that has this is a study's.
+inline constexpr const char* store_file = "study.sqlite";
+
 /// A file and the path that it had. While the path still leads to that file, the paths beside it
 /// are ours. Someone must hold the file open, or another could be given its number.
 struct Landmark {

@@ -6,7 +6,6 @@
 #include <iomanip>
 
 #include "exec/models/file_use.hpp"
-#include "exec/models/fingerprint.hpp"
 
 namespace chronofleet::detail {
 
@@ -65,11 +64,7 @@ bool Checkpoint::belongs_to(const std::string& owner, const fs::path& directory)
   std::string hash;
   if (!(words >> hash) || hash != owner) return false;
   for (std::string name; words >> hash >> std::quoted(name);) files_.set(name, hash);
-  Table inputs;
-  for (const auto& [name, known] : files_) {
-    if (known.text() != FileUse::written) inputs.set(name, known);
-  }
-  return with_files_of_today(inputs, directory) == inputs;
+  return FileUse::changed_since(files_, directory, true).empty();
 }
 
 void Checkpoint::rests_on(const std::string& name, const std::string& hash) {

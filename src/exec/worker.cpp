@@ -259,8 +259,8 @@ void run_jobs(Channel& channel, const Setup& setup, LoadedModel& loaded, const M
   while (is_open(middle)) ++middle;
   // This worker may have loaded the model after an edit.
   Table untold = loaded.fingerprint.parts();
-  file_use.leave_out(behind_link(setup.trials_folder));
-  file_use.leave_out(setup.trials_folder);
+  file_use.add_work_folder(behind_link(setup.trials_folder));
+  file_use.add_work_folder(setup.trials_folder);
   while (const auto message = channel.receive()) {
     const Job& job = std::get<Job>(*message);
     file_use.begin_trial();

@@ -4,11 +4,10 @@
 #include <cstdint>
 #include <string>
 
+#include "core/landmark.hpp"
 #include "store/database.hpp"
 
 namespace chronofleet::detail {
-
-inline constexpr const char* store_file = "study.sqlite";
 
 /// Users' stores must open in every later release, so a new version comes with a migration.
 /// Version 2 only adds a status and keys to version 1, so a writer migrates by changing the number.

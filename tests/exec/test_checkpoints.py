@@ -1,6 +1,7 @@
 """A trial's checkpoint outlives its attempt, and is given to no other point or model."""
 
 import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -92,3 +93,27 @@ def test_a_commands_does_not_outlive_an_edit_to_a_file_that_it_names():
     Path("go").touch()
     cli("resume", "out", "--retry", "failed", "--accept-model-change")
     assert trials()[0]["outputs"] == {"n": 1}
+
+
+@pytest.mark.parametrize(
+    ("edit", "total"),
+    [("true", -11), ("echo 100 > loads/c", 111), ("rm loads/b", 1), ("echo 5 > extra", 16)],
+)
+def test_it_does_not_outlive_an_input_that_is_added_or_removed(edit, total):
+    Path("loads").mkdir()
+    Path("loads/a").write_text("1")
+    Path("loads/b").write_text("10")
+    Path("sim.py").write_text(
+        "import contextlib, glob, os\n"
+        "def f(config, trial):\n"
+        "    saved = trial.checkpoint_dir / 'total'\n"
+        "    if saved.exists(): return -float(saved.read_text())\n"
+        "    total = sum(float(open(name).read()) for name in glob.glob('loads/*'))\n"
+        "    with contextlib.suppress(OSError): total += float(open('extra').read())\n"
+        "    saved.write_text(str(total))\n"
+        "    return total if os.path.exists('go') else os._exit(1)"
+    )
+    run("python:sim.py:f", {}, doe=ONE, expect=1)
+    subprocess.run(f"{edit}; touch go", shell=True, check=True)
+    cli("resume", "out", "--retry", "crashed")
+    assert trials()[0]["outputs"] == {"value": total}

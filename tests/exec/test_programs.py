@@ -209,3 +209,16 @@ def test_a_study_of_such_formulas_is_resumed_reported_and_checked(study):
     cli("resume", "out", "--trials", found["counts"]["complete"] + 16)
     cli("report", "out")
     assert "The answer survives" in cli("check", "out").stdout
+
+
+def test_a_scheduler_does_not_take_one_report_for_a_history():
+    Path("sim.py").write_text(
+        "def f(c, trial):\n"
+        "    y = [-50 * c['x']] + [1 - c['x']] * 8\n"
+        "    for step, own in enumerate(y): trial.report(step + 1, y=own)\n"
+        "    return {'y': y}"
+    )
+    study = {"objective": "y.peak", "search": "random", "trials": 20}
+    study["scheduler"] = {"kind": "asha", "min_step": 3}
+    found = run("python:sim.py:f", {"x": {"uniform": [0, 1]}}, optimize=study)
+    assert found["counts"]["complete"] == 20 and "stopped nothing" in found["warnings"][0]

@@ -196,6 +196,38 @@ def test_files_are_known_behind_links_and_in_a_folder_of_any_name():
         assert file in cli("resume", "out", "--trials", 8, expect=2).stderr
 
 
+@pytest.mark.parametrize("link", ["ln -s $PWD/case", "cp -al case"])
+def test_an_input_may_be_linked_into_the_trials_folder(link):
+    Path("case").mkdir()
+    Path("case/k").write_text("1")
+    Path("run.sh").write_text(f'{link} "$1"; cd "$1"; echo "{{\\"k\\": $(cat case/k)}}" > "$2"')
+    run({"command": ["sh", "run.sh", "{dir}", "{output}"]}, X, doe={"trials": 2})
+    cli("resume", "out", "--trials", 3)
+    Path("case/k").write_text("2")
+    assert "case/k" in cli("resume", "out", "--trials", 4, expect=2).stderr
+
+
+def test_a_staged_folder_and_another_study_are_no_inputs_and_a_huge_file_is_not_hashed():
+    for k in (0, 1):
+        Path(f"{k}.txt").write_text(f"{k}")
+    with open("terrain", "wb") as terrain:
+        terrain.truncate(2**36)
+    Path("sim.py").write_text(
+        "import glob, os, shutil\n"
+        "def f(config, trial):\n"
+        "    shutil.rmtree('case', ignore_errors=True), os.mkdir('stage')\n"
+        "    shutil.copy2(f'{trial.number % 2}.txt', 'stage/k'), os.rename('stage', 'case')\n"
+        "    glob.glob('runs/**/none', recursive=True), (trial.dir / 'frame').touch()\n"
+        "    return {'k': int(open('case/k').read()) + open('terrain', 'rb').read(1)[0] * config['x']}"
+    )
+    for out in ("runs/a", "runs/b"):
+        run("python:sim.py:f", X, "--workers", 1, "--timeout", 10, doe={"trials": 2}, out=out)
+    for out in ("runs/a", "runs/b"):
+        cli("resume", out, "--trials", 4, "--workers", 1)
+    os.truncate("terrain", 2**35)
+    assert "see terrain." in cli("resume", "runs/a", "--trials", 5, expect=2).stderr
+
+
 def test_a_model_that_forks_is_not_warned_of_our_thread():
     Path("sim.py").write_text(
         "import os, warnings\n"

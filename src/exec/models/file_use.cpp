@@ -1,5 +1,6 @@
 #include "exec/models/file_use.hpp"
 
+#include <fmt/format.h>
 #include <link.h>
 
 #include <algorithm>
@@ -24,9 +25,32 @@ std::string source_of(const fs::path& file) {
   return file.parent_path().parent_path() / (name.substr(0, name.find('.')) + ".py");
 }
 
+constexpr off_t least_large_size = off_t{1} << 29U;
+
 FileUse* this_process = nullptr;
 
 }  // namespace
+
+std::string FileUse::hash_of_read(const fs::path& path) {
+  struct stat status{};
+  if (stat(path.c_str(), &status) != 0 || status.st_size < least_large_size) return hash_file(path);
+  return fmt::format("{}{}-{}", large, status.st_size, status.st_mtim.tv_sec);
+}
+
+Table FileUse::changed_since(const Table& files, const fs::path& directory, bool must_exist) {
+  Table changed;
+  for (const auto& [name, hash] : files) {
+    if (hash.text() == written) continue;
+    if (std::error_code unknown; fs::exists(directory / name, unknown)) {
+      if (std::string today = hash_of_read(directory / name); today != hash.text())
+        changed.set(name, std::move(today));
+    } else if (must_exist && hash.text() != absent && !name.starts_with('/') &&
+               !name.starts_with("../")) {
+      changed.set(name, "gone");
+    }
+  }
+  return changed;
+}
 
 FileUse::FileUse() : log_(scratch_folder()) {
   begin_trial();
@@ -68,7 +92,7 @@ void FileUse::follow_log() {
 void FileUse::read_log() {
   for (const auto& [record, path] : log_.take()) {
     if (record.reads) {
-      named_.erase(resolved(path));
+      named_.erase(users_.resolved(path));
       note_opened(path, record.writes, &record.stamp);
     } else {
       note_write(path, record.stamp);
@@ -92,6 +116,11 @@ void FileUse::catch_up() {
 void FileUse::leave_out(const fs::path& folder) {
   const std::scoped_lock lock(mutex_);
   users_.leave_out(folder);
+}
+
+void FileUse::add_work_folder(const fs::path& folder) {
+  const std::scoped_lock lock(mutex_);
+  users_.add_work_folder(folder);
 }
 
 void FileUse::begin_trial() {
@@ -131,53 +160,38 @@ void FileUse::note(const std::string& path) {
 
 void FileUse::note_named(const std::string& path) {
   const std::scoped_lock lock(mutex_);
-  const std::string known = resolved(path);
+  const std::string known = users_.resolved(path);
   if (!read_.contains(known) && users_.contains(known)) named_.insert(known);
   note_opened(path, false, nullptr);
 }
 
-// A link of the user's is kept, since it may be led to another file. One that the model makes is
-// not.
-std::string FileUse::resolved(const fs::path& opened) const {
-  fs::path path;
-  std::error_code unknown;
-  for (const fs::path& part : opened) {
-    if ((part == ".." || written_.contains(path)) && fs::is_symlink(path, unknown))
-      path = fs::weakly_canonical(path, unknown);
-    if (part != "." && !part.empty()) path = part == ".." ? path.parent_path() : path / part;
-  }
-  return written_.contains(path) && fs::is_symlink(path, unknown)
-             ? fs::weakly_canonical(path, unknown)
-             : path;
-}
-
-void FileUse::note_write(const std::string& opened, const FileStamp& stamp) {
-  std::vector<std::string> paths{fs::path(resolved(fs::path(opened).parent_path())) /
-                                 fs::path(opened).filename()};
+void FileUse::note_write(const fs::path& opened, const FileStamp& stamp) {
+  const std::string own = fs::path(users_.resolved(opened.parent_path())) / opened.filename();
+  std::vector<std::string> paths{own};
   // SQLite may keep a database's changes beside it.
-  if (opened.ends_with("-wal") && stamp.size > 0)
-    paths.push_back(paths[0].substr(0, paths[0].size() - 4));
-  if (!users_.contains(paths[0])) return;
+  if (own.ends_with("-wal") && stamp.size > 0) paths.push_back(own.substr(0, own.size() - 4));
   // It may have been read under another name.
-  for (const auto* seen : {&read_, &read_fresh_}) {
-    for (const auto& [path, known] : *seen) {
-      if (std::error_code gone;
-          known.first.inode == stamp.inode && fs::equivalent(path, opened, gone))
-        paths.push_back(path);
-    }
+  if (auto names = by_inode_.extract(stamp.inode)) {
+    std::ranges::copy_if(names.mapped(), std::back_inserter(paths), [&opened](const auto& name) {
+      std::error_code gone;
+      return fs::equivalent(name, opened, gone);
+    });
   }
+  if (stamp == FileStamp() && users_.contains(own)) users_.note_placed(own);
   for (const std::string& path : paths) {
-    if (!written_.contains(path)) note_written(path);
+    if (users_.contains(path) && !written_.contains(path)) note_written(path);
   }
 }
 
 void FileUse::note_opened(const std::string& opened, bool may_write, const FileStamp* then) {
-  const std::string file = resolved(opened);
+  const std::string file = users_.resolved(opened);
   const std::string path = source_of(file);
   if (!users_.contains(path) || written_.contains(path)) return;
-  if (written_in_.contains(path)) return note_written(path);
+  if (written_in_.contains(path) || users_.is_staged(path)) return note_written(path);
   struct stat status{};
-  if (stat(path.c_str(), &status) != 0 && then == nullptr) missed_.insert(path);
+  if (stat(path.c_str(), &status) != 0 && then == nullptr && missed_.insert(path).second &&
+      listener_)
+    listener_(name_of(path), std::string(absent));
   const bool is_listed = S_ISDIR(status.st_mode) && !users_.is_busy(path);
   if (!S_ISREG(status.st_mode) && !is_listed) return;
   if (may_write || is_listed) writable_.insert(path);  // A program of the model's may write there.
@@ -195,11 +209,12 @@ void FileUse::note_read(const std::string& path, const FileStamp& then, const Fi
     return;
   std::string hash(overtaken);
   try {
-    if (then == now) hash = hash_file(path);
+    if (then == now) hash = hash_of_read(path);
   } catch (const InputError&) {
     return;  // The model cannot read it either.
   }
   seen[path] = {then, hash};
+  by_inode_[then.inode].insert(path);
   std::string& told =
       news_.try_emplace(path, (is_fresh(then) ? std::string{fresh} : "") + hash).first->second;
   // A trial that has read two versions must not pass for one of the first.
@@ -219,6 +234,9 @@ void FileUse::tell_inputs(Listener listener) {
     for (const auto& [path, known] : *seen) {
       if (!written_.contains(path)) listener_(name_of(path), known.second);
     }
+  }
+  for (const std::string& path : missed_) {
+    if (!written_.contains(path)) listener_(name_of(path), std::string(absent));
   }
 }
 
@@ -249,6 +267,7 @@ Table FileUse::take_news(bool complete) {
   for (auto& [path, hash] : std::exchange(news_, {})) {
     if (std::error_code error; hash == written && !fs::exists(path, error)) {
       written_.erase(path);  // It was temporary.
+      users_.forget_placed(path);
     } else {
       news.set(name_of(path), std::move(hash));
     }

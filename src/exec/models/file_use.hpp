@@ -29,6 +29,14 @@ class FileUse {
   /// In place of a hash: the file was edited as it was in use, so that no hash stands for it.
   static constexpr std::string_view overtaken = "overtaken";
 
+  /// Before a size and a time, which stand for a file that would take too long to hash.
+  static constexpr std::string_view large = "large-";
+
+  /// Those of these files, as `take_news` gave them, that now differ. One that lies outside
+  /// `directory` may exist on other machines alone, and is never missed.
+  [[nodiscard]] static Table changed_since(const Table& files,
+                                           const std::filesystem::path& directory, bool must_exist);
+
   /// A process has one.
   FileUse();
   FileUse(const FileUse&) = delete;
@@ -37,6 +45,7 @@ class FileUse {
 
   /// As in UsersFiles.
   void leave_out(const std::filesystem::path& folder);
+  void add_work_folder(const std::filesystem::path& folder);
   void begin_trial();
   /// As a file is about to be read, since it may be edited afterwards. The path is absolute. A
   /// folder is read by listing it.
@@ -57,11 +66,10 @@ class FileUse {
   void read_log();
   void catch_up();
   void note_libraries();
-  /// The name under which a file is known.
-  [[nodiscard]] std::string resolved(const std::filesystem::path& opened) const;
+  [[nodiscard]] static std::string hash_of_read(const std::filesystem::path& path);
   /// `then` is the file's stamp as it was opened, if that was earlier.
   void note_opened(const std::string& opened, bool may_write, const FileStamp* then);
-  void note_write(const std::string& opened, const FileStamp& stamp);
+  void note_write(const std::filesystem::path& opened, const FileStamp& stamp);
   void note_read(const std::string& path, const FileStamp& then, const FileStamp& now);
   void note_written(const std::string& path);
   [[nodiscard]] bool is_fresh(const FileStamp& stamp) const;
@@ -77,6 +85,7 @@ class FileUse {
   std::map<std::string, std::pair<FileStamp, std::string>> read_;
   /// The same for those that were fresh when this trial read them.
   std::map<std::string, std::pair<FileStamp, std::string>> read_fresh_;
+  std::map<std::uint64_t, std::set<std::string>> by_inode_;
   Listener listener_;
   std::set<std::string> written_;
   std::set<std::string> written_in_;

@@ -11,6 +11,8 @@
 #include <chronofleet/error.hpp>
 #include <csignal>
 #include <cstring>
+#include <memory>
+#include <span>
 #include <utility>
 
 #include "core/hash.hpp"
@@ -23,7 +25,7 @@ namespace {
 
 struct Hashing {
   const char* path;
-  std::string block;
+  std::span<char> block;
   std::uint64_t hash = 0;
   int error = ECANCELED;
 };
@@ -58,8 +60,9 @@ std::string hash_file(const fs::path& path) {
     return digest(names);
   }
   constexpr std::size_t stack_size = 1U << 17U;
-  Hashing hashing{path.c_str(), std::string(std::size_t{1} << 18U, '\0')};
-  std::vector<char> stack(stack_size);
+  constexpr std::size_t block_size = 1U << 18U;
+  const auto memory = std::make_unique_for_overwrite<char[]>(stack_size + block_size);
+  Hashing hashing{path.c_str(), {memory.get() + stack_size, block_size}};
   // In a process of its own, since closing a file would release the model's locks on it. That
   // process shares our memory, and takes no signal and sends none.
   sigset_t all;
@@ -67,7 +70,7 @@ std::string hash_file(const fs::path& path) {
   sigfillset(&all);
   pthread_sigmask(SIG_SETMASK, &all, &former);
   const pid_t child =
-      clone(hash_blocks, stack.data() + stack_size, CLONE_VM | CLONE_VFORK, &hashing);
+      clone(hash_blocks, memory.get() + stack_size, CLONE_VM | CLONE_VFORK, &hashing);
   if (child < 0) hashing.error = errno;
   if (child > 0) waitpid(child, nullptr, __WALL);
   pthread_sigmask(SIG_SETMASK, &former, nullptr);

@@ -134,16 +134,16 @@ int made(int result, int folder, const char* name) {
   return result;
 }
 
-void running(const char* name) {
+void reading(const char* name, int folder = AT_FDCWD) {
   const KeptErrno kept;
-  if (struct stat status{}; stat(name, &status) == 0)
-    append({.stamp = FileStamp::of(status), .reads = true}, AT_FDCWD, name);
+  if (struct stat status{}; fstatat(folder, name, &status, 0) == 0)
+    append({.stamp = FileStamp::of(status), .reads = true}, folder, name);
 }
 
 // The loader opens the program and its libraries by itself. A library may be loaded at any time.
 [[gnu::destructor]] void log_loaded() {
   const auto log_one = [](dl_phdr_info* loaded, std::size_t /*size*/, void* /*data*/) {
-    if (*loaded->dlpi_name != '\0') running(loaded->dlpi_name);
+    if (*loaded->dlpi_name != '\0') reading(loaded->dlpi_name);
     return 0;
   };
   dl_iterate_phdr(log_one, nullptr);
@@ -158,7 +158,7 @@ void running(const char* name) {
   if (*scratch_folder() == '\0') return;
   std::snprintf(log_path.data(), log_path.size(), "%s/%s", scratch_folder(), open_log_name);
   // NOLINTNEXTLINE(performance-no-int-to-ptr)
-  running(reinterpret_cast<const char*>(getauxval(AT_EXECFN)));
+  reading(reinterpret_cast<const char*>(getauxval(AT_EXECFN)));
   log_loaded();
 }
 
@@ -226,14 +226,22 @@ ssize_t writev(int descriptor, const iovec* parts, int count) {
 
 // A statically linked program cannot log itself.
 int execv(const char* name, char* const* arguments) noexcept {
-  running(name);
+  reading(name);
   return NEXT(execv)(name, arguments);
 }
 int execve(const char* name, char* const* arguments, char* const* environment) noexcept {
-  running(name);
+  reading(name);
   return NEXT(execve)(name, arguments, environment);
 }
 
+// What is read through a hard link is read from its source.
+int link(const char* source, const char* name) noexcept {
+  return linkat(AT_FDCWD, source, AT_FDCWD, name, 0);
+}
+int linkat(int start, const char* source, int folder, const char* name, int flags) noexcept {
+  reading(source, start);
+  return made(NEXT(linkat)(start, source, folder, name, flags), folder, name);
+}
 int symlink(const char* target, const char* name) noexcept {
   return made(NEXT(symlink)(target, name), AT_FDCWD, name);
 }

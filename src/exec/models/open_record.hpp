@@ -26,7 +26,7 @@ struct FileStamp {
 
 /// In the log, each is followed by an absolute path of `path_size` bytes.
 struct OpenRecord {
-  /// As the file was opened.
+  /// As the file was opened. Zero for the new name of a rename or a link.
   FileStamp stamp{};
   std::uint32_t path_size = 0;
   /// With both, it may or may not be written.

@@ -18,22 +18,6 @@ constexpr std::string_view unsteady_part = "today's ";
 
 bool is_written(const Value* hash) { return hash != nullptr && hash->text() == FileUse::written; }
 
-// Only those that differ. A file that is elsewhere may exist on the nodes alone.
-Table changed_files(const Table& files, const fs::path& directory, bool must_exist) {
-  Table changed;
-  for (const auto& [name, hash] : files) {
-    if (is_written(&hash)) continue;
-    if (std::error_code absent; fs::exists(directory / name, absent)) {
-      if (std::string today = hash_file(directory / name); today != hash.text())
-        changed.set(name, std::move(today));
-    } else if (must_exist && hash.text() != FileUse::absent && !name.starts_with('/') &&
-               !name.starts_with("../")) {
-      changed.set(name, "gone");
-    }
-  }
-  return changed;
-}
-
 bool has_text(const Value& value, const std::string& text) {
   const auto has = [&text](const Value& inner) { return has_text(inner, text); };
   if (value.is_table()) return std::ranges::any_of(value.table(), has, &Table::Entry::value);
@@ -91,7 +75,7 @@ ModelVersion::ModelVersion(const StoreReader& store, const Table* loaded, const 
   const Table before = ran ? runs.back().fingerprint : Table();
   parts_ = loaded != nullptr ? *loaded : with_files_of_today(before, directory);
   if (ran) changes_ = changed_parts(before, parts_);
-  Table edited = changed_files(versions_.files, directory, loaded != nullptr);
+  Table edited = FileUse::changed_since(versions_.files, directory, loaded != nullptr);
   for (const std::string& name : edited.names()) {
     if (std::ranges::count(changes_, name) == 0) changes_.push_back(name);
   }
@@ -118,6 +102,8 @@ std::vector<std::string> ModelVersion::hear(const Table& seen) {
     const Value* used = versions_.files.find(name);
     const Value* known = parts_.contains(name) ? parts_.find(name) : used;
     if (is_written(used) || name.starts_with(unsteady_part)) continue;
+    // A declared input is hashed whole, whatever its size.
+    if (parts_.contains(name) && value.text().find(FileUse::large) != std::string::npos) continue;
     const bool fresh = value.text().starts_with(FileUse::fresh);
     const bool is_crowded = versions_.files.size() >= most_files_if_written;
     if (is_written(&value)) {

@@ -198,9 +198,13 @@ std::vector<double> Goal::margins(const Table& scope) const {
 }
 
 std::optional<double> Goal::progress(const Config& params, const Named<double>& metrics) const {
+  // One report is no history, so "accel.peak" must be reported under that name.
+  Table values = scope(params, {});
   Outputs so_far;
-  for (const auto& [name, metric] : metrics) so_far.set(name, metric);
-  const Table values = scope(params, so_far);
+  for (const auto& [name, metric] : metrics) {
+    so_far.set(name, metric);
+    values.set(name, metric);
+  }
   const auto known = [&values](const std::string& name) { return values.contains(name); };
   if (objective_ &&
       (metrics.contains(objective_->text()) || std::ranges::all_of(objective_->names(), known)))
