@@ -59,6 +59,14 @@ struct Compared {
     }
   }
 
+  // What its objective measures.
+  [[nodiscard]] std::string goal() const {
+    std::string text;
+    for (const char* key : {"workflow", "objective", "objectives", "metric"})
+      text += (settings.contains(key) ? settings.at(key) : "") + '\n';
+    return text;
+  }
+
   Result result;
   Named<std::string> settings;
   Named<Quantity> quantities;
@@ -130,7 +138,11 @@ TextRows compared_answers(const std::vector<Compared>& studies) {
     if (std::ranges::all_of(all, &Value::is_null, &Quantity::value)) continue;
     std::vector<std::string>& row = rows.emplace_back(1, one_line(name, 70));
     for (const Quantity& quantity : all) row.push_back(describe_quantity(quantity));
-    for (std::size_t i = 1; i < all.size(); ++i) row.push_back(describe_difference(all[0], all[i]));
+    for (std::size_t i = 1; i < all.size(); ++i) {
+      const bool is_like =
+          name.find("objective") == std::string::npos || studies[0].goal() == studies[i].goal();
+      row.push_back(is_like ? describe_difference(all[0], all[i]) : "another objective");
+    }
   }
   return rows;
 }

@@ -243,7 +243,19 @@ class UrdfReader {
         leader = mimic.joint_name;
       }
       joint.coordinate = coordinates[leader];
+      if (leader != name) share_limits(joint, found_.bodies[bodies[leader]].joint);
     }
+  }
+
+  // Grippers' files often copy the leader's range to a joint that turns the other way. Limits that
+  // leave the pair no room say nothing about it.
+  static void share_limits(const Joint& mimic, Joint& leader) {
+    if (mimic.multiplier == 0) return;
+    const auto [low, high] = std::minmax({(mimic.lower - mimic.offset) / mimic.multiplier,
+                                          (mimic.upper - mimic.offset) / mimic.multiplier});
+    const double lower = std::max(low, leader.lower);
+    const double upper = std::min(high, leader.upper);
+    if (lower < upper) std::tie(leader.lower, leader.upper) = std::pair(lower, upper);
   }
 
   std::filesystem::path file_;

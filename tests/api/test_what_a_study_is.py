@@ -101,6 +101,13 @@ def test_compare_sets_each_change_beside_its_error():
     assert "two studies" in cli("compare", "a", expect=2).stderr
 
 
+def test_compare_gives_no_change_between_different_objectives():
+    for out, objective in [("a", "y"), ("b", "y + 1")]:
+        options = {"objective": objective, "trials": 4, "progress": False}
+        cf.optimize(lambda config: {"y": config["x"]}, {"x": cf.uniform(0, 1)}, out=out, **options)
+    assert re.search(r"best objective .* another objective", cli("compare", "a", "b").stdout)
+
+
 def test_compare_reads_every_kind_of_stored_study():
     stored = sorted(store.parent for store in ROOT.glob("tests/fixtures/*/*/study.sqlite"))
     copies = [shutil.copytree(folder, f"study-{i}") for i, folder in enumerate(stored)]

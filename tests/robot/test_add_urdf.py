@@ -61,6 +61,16 @@ def test_mimics_damping_and_stops_act():
     assert after(1.5, pendulum(wide, "revolute"), 12) == pytest.approx(4, abs=0.01)
 
 
+@pytest.mark.parametrize(("lower", "upper", "stop"), [(-1, 1, 0.5), (0, 1, 1.2), (0, 0, 1.2)])
+def test_a_mimics_range_stops_its_leader_if_it_leaves_room(lower, upper, stop):
+    limit = '<limit lower="{}" upper="{}" effort="100" velocity="9"/>'.format
+    follows = limit(lower, upper) + '<mimic joint="j" multiplier="-2"/>'
+    wheel = link("wheel", 1, 'ixx="0.1" iyy="0.1" izz="0.1"')
+    gear = joint("gear", "revolute", "world", "wheel", more=follows)
+    urdf = pendulum(limit(0, 1.2), "revolute", wheel, gear)
+    assert after(1.5, urdf, 12) == pytest.approx(stop, abs=0.01)
+
+
 @pytest.mark.parametrize("armature", [0, 0.01])
 def test_a_published_robot_stands_on_the_users_floor_and_is_drawn(armature):
     names = in_mujoco.joints_of(in_mujoco.PUBLISHED / "go2_description/urdf/go2.urdf")
