@@ -24,10 +24,11 @@ bool has_password(std::string_view value) {
   return authority.find('@') != std::string_view::npos && authority.find(':') < authority.find('@');
 }
 
-// A shell's variable, or one of our parameters.
+// A shell's variable, one of our parameters, or a field of a format.
 bool is_placeholder(std::string_view text) {
   text.remove_prefix(std::min(text.find_first_not_of("\"'"), text.size()));
-  return text.starts_with('$') || text.starts_with('{');
+  return text.starts_with('$') || text.starts_with('{') || text.starts_with("%s") ||
+         text.starts_with("%(");
 }
 
 }  // namespace

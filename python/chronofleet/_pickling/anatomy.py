@@ -1,5 +1,6 @@
 """What pickle takes along with an object: its code, its variables and its contents."""
 
+import ast
 import contextlib
 import dis
 import functools
@@ -7,6 +8,8 @@ import hashlib
 import inspect
 import pickle
 import sys
+import textwrap
+import tokenize
 from collections.abc import Callable, Iterator, Set
 from importlib.machinery import PathFinder
 from importlib.util import resolve_name
@@ -74,6 +77,28 @@ def lazy_imports(function: FunctionType) -> Iterator[str]:
                 resolve_name("." * level.argval + step.argval, package) if package else step.argval
             )
             yield from (module, *(f"{module}.{name}" for name in names.argval or ()))
+
+
+def literals_of(function: FunctionType) -> Iterator[tuple[str, Any]]:
+    """The constants in its source, each with the name that it is given there, or with none."""
+    try:
+        syntax = ast.parse(textwrap.dedent(inspect.getsource(function.__code__)))
+    except (OSError, SyntaxError, tokenize.TokenError):
+        return
+    for node in ast.walk(syntax):
+        named: list[tuple[str, ast.AST | None]]
+        match node:
+            case ast.Assign(targets=[target, *_]) | ast.AnnAssign(target=target):
+                named = [(ast.unparse(target), node.value)]
+            case ast.keyword(arg=name):
+                named = [(name or "", node.value)]
+            case ast.Dict(keys=keys, values=values):
+                named = [
+                    (ast.unparse(k) if k else "", v) for k, v in zip(keys, values, strict=True)
+                ]
+            case _:
+                named = [("", child) for child in ast.iter_child_nodes(node)]
+        yield from ((key, own.value) for key, own in named if isinstance(own, ast.Constant))
 
 
 def variables_of(function: FunctionType) -> Iterator[tuple[str, Any]]:

@@ -24,6 +24,7 @@ from .anatomy import (
     global_generator,
     importable,
     lazy_imports,
+    literals_of,
     parts_of,
     steps_of,
 )
@@ -102,6 +103,7 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
             return super().reducer_override(item)
         if by_value(item):  # A closure's variables are pickled without their names.
             self._from_environment.refuse_secrets(parts_of(item, ""))
+            self._from_environment.refuse_secrets(literals_of(item), in_code=True)
         reduced = (self._dynamic_function_reduce if replaced else super().reducer_override)(item)
         return reduced if reduced is NotImplemented else self._in_its_home(item, *reduced)
 

@@ -74,14 +74,15 @@ class References:
         # The same tuple each time, so that one dict stays one.
         return self._copies.setdefault(id(item), (item, ("copy", differing, lacking)))[1]
 
-    def refuse_secrets(self, variables: Iterable[tuple[Any, Any]]) -> None:
-        """Those that are not from the environment, and so could not travel by name."""
+    def refuse_secrets(self, variables: Iterable[tuple[Any, Any]], in_code: bool = False) -> None:
+        """Those that could not travel by name: in code, or not from the environment."""
         for key, value in variables:
             if type(value) not in (str, bytes) or len(value) > 1 << 12:
                 continue
             name = str(key[-1] if type(key) is tuple and key else key)
             text = value.encode(errors="replace") if type(value) is str else value
-            if _native.is_typed_secret(name.encode(errors="replace"), text) and not self(value):
+            is_secret = _native.is_typed_secret(name.encode(errors="replace"), text)
+            if is_secret and (in_code or not self(value)):
                 raise InputError(
                     f"model: it uses {repr(name) if name else 'an address'}, which looks like a "
                     "secret, and would be stored with the study. Have the function read it from a "

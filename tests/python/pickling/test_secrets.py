@@ -155,6 +155,11 @@ def test_a_list_of_the_environment_and_a_secret_parameter_are_refused(arguments)
         ("", "lambda c: 1, {'password': SECRET}"),
         ("rig.LICENCE_KEY = SECRET", "lambda c: len(rig.LICENCE_KEY)"),
         ("", "(lambda password: lambda c: len(password))(SECRET)"),
+        ("def f(c):\n  password = 'made-up-word'\n  return len(password)", "f"),
+        ("def f(c): return len(dict(user='me', password='made-up-word'))", "f"),
+        ("def f(c): return len({'api_key': 'made-up-key-4711'})", "f"),
+        ("def f(c): os.environ['RIG_TOKEN'] = 'made-up-1234-5678'", "f"),
+        ("", "lambda c: len(f'ftp://me:made-up@127.0.0.1/{c}')"),
         ("", "{'command': ['true', '--api-key', SECRET]}"),
         ("", "{'command': ['sh', '-c', f'PASSWORD={SECRET} true']}"),
         ("", "{'command': ['true', os.environ['LAB_API_KEY']]}"),
@@ -172,6 +177,11 @@ def test_names_that_only_sound_like_a_secret_are_not():
     held = {"key": "peak_accel", "tokenizer": "whitespace", "token": "licence.txt", "secret": "no"}
     held |= {"end_token": "END_OF_DATA", "license_key": "27000@licence-server"}
     assert cf.doe(lambda c: len(held), trials=1).trials[0].outputs == {"value": 6}
+
+    def fetch(config):
+        return {"n": len("ftp://me:%s@host") + len({"password": os.environ["PATH"]})}
+
+    assert cf.doe(fetch, trials=1).trials[0].outputs == {"n": 17}
     script = 'echo \'{"y": 1}\' > {output} # --token "$LAB_TOKEN" --max-tokens 100000000 --no-token results.csv'
     assert cf.doe({"command": ["sh", "-c", script]}, trials=1).trials[0].outputs == {"y": 1}
 
