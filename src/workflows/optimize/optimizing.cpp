@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "analysis/fit/active_constraints.hpp"
+#include "core/json.hpp"
 #include "core/names.hpp"
 #include "workflows/common/step_effects.hpp"
 
