@@ -5,11 +5,11 @@
 
 #include <algorithm>
 #include <chronofleet/error.hpp>
-#include <csignal>
 #include <ctime>
 #include <utility>
 
 #include "exec/keeper.hpp"
+#include "exec/models/blocked_signals.hpp"
 #include "exec/models/fingerprint.hpp"
 
 namespace chronofleet::detail {
@@ -75,18 +75,13 @@ FileUse::~FileUse() { this_process = nullptr; }
 
 void FileUse::follow_log() {
   if (follower_.joinable()) return;
-  // The model's signals are for its own threads.
-  sigset_t all;
-  sigset_t former;
-  sigfillset(&all);
-  pthread_sigmask(SIG_SETMASK, &all, &former);
+  const BlockedSignals blocked;
   follower_ = std::jthread([this](const std::stop_token& stop) {
     constexpr std::chrono::milliseconds between_looks(50);
     std::unique_lock lock(mutex_);
     while (!pause_.wait_for(lock, stop, between_looks, [&stop] { return stop.stop_requested(); }))
       catch_up();
   });
-  pthread_sigmask(SIG_SETMASK, &former, nullptr);
 }
 
 void FileUse::read_log() {

@@ -9,13 +9,13 @@
 
 #include <algorithm>
 #include <chronofleet/error.hpp>
-#include <csignal>
 #include <cstring>
 #include <memory>
 #include <span>
 #include <utility>
 
 #include "core/hash.hpp"
+#include "exec/models/blocked_signals.hpp"
 
 namespace chronofleet::detail {
 
@@ -65,15 +65,11 @@ std::string hash_file(const fs::path& path) {
   Hashing hashing{path.c_str(), {memory.get() + stack_size, block_size}};
   // In a process of its own, since closing a file would release the model's locks on it. That
   // process shares our memory, and takes no signal and sends none.
-  sigset_t all;
-  sigset_t former;
-  sigfillset(&all);
-  pthread_sigmask(SIG_SETMASK, &all, &former);
+  const BlockedSignals blocked;
   const pid_t child =
       clone(hash_blocks, memory.get() + stack_size, CLONE_VM | CLONE_VFORK, &hashing);
   if (child < 0) hashing.error = errno;
   if (child > 0) waitpid(child, nullptr, __WALL);
-  pthread_sigmask(SIG_SETMASK, &former, nullptr);
   if (hashing.error != 0)
     throw InputError(
         fmt::format("cannot read {}: {}.", path.string(), std::strerror(hashing.error)));
