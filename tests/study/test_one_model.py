@@ -228,6 +228,18 @@ def test_a_staged_folder_and_another_study_are_no_inputs_and_a_huge_file_is_not_
     assert "see terrain." in cli("resume", "runs/a", "--trials", 5, expect=2).stderr
 
 
+def test_a_huge_file_that_is_edited_within_a_second_has_changed():
+    with open("terrain", "wb") as terrain:
+        terrain.truncate(2**30)
+    os.utime("terrain", ns=(0, 10**18))
+    Path("sim.py").write_text("def f(c): return open('terrain', 'rb').read(1)[0] * c['x']")
+    run("python:sim.py:f", X, doe={"trials": 2})
+    with open("terrain", "r+b") as terrain:
+        terrain.write(b"1")
+    os.utime("terrain", ns=(0, 10**18 + 5 * 10**8))
+    assert "see terrain." in cli("resume", "out", "--trials", 3, expect=2).stderr
+
+
 def test_a_model_that_forks_is_not_warned_of_our_thread():
     Path("sim.py").write_text(
         "import os, warnings\n"

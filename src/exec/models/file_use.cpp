@@ -34,7 +34,8 @@ FileUse* this_process = nullptr;
 std::string FileUse::hash_of_read(const fs::path& path) {
   struct stat status{};
   if (stat(path.c_str(), &status) != 0 || status.st_size < least_large_size) return hash_file(path);
-  return fmt::format("{}{}-{}", large, status.st_size, status.st_mtim.tv_sec);
+  return fmt::format("{}{}-{}.{}", large, status.st_size, status.st_mtim.tv_sec,
+                     status.st_mtim.tv_nsec);
 }
 
 Table FileUse::changed_since(const Table& files, const fs::path& directory, bool must_exist) {
