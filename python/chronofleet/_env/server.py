@@ -122,7 +122,8 @@ def _portable(error: Exception) -> Exception:
 
 def main() -> int:
     """The life of a `processes` worker."""
-    sys.stdout.reconfigure(line_buffering=True)  # type: ignore[union-attr]
+    # Whole lines, even under PYTHONUNBUFFERED, since several processes share the terminal.
+    sys.stdout.reconfigure(line_buffering=True, write_through=False)  # type: ignore[union-attr]
     faulthandler.enable(all_threads=False)
     server = Server(share_memory=True)
     _native.serve_requests(server.answer)
