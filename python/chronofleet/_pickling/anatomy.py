@@ -6,10 +6,9 @@ import dis
 import functools
 import hashlib
 import inspect
+import linecache
 import pickle
 import sys
-import textwrap
-import tokenize
 from collections.abc import Callable, Iterator, Set
 from importlib.machinery import PathFinder
 from importlib.util import resolve_name
@@ -79,26 +78,30 @@ def lazy_imports(function: FunctionType) -> Iterator[str]:
             yield from (module, *(f"{module}.{name}" for name in names.argval or ()))
 
 
-def literals_of(function: FunctionType) -> Iterator[tuple[str, Any]]:
-    """The constants in its source, each with the name that it is given there, or with none."""
+@functools.lru_cache(32)
+def _named_constants(source: str) -> list[tuple[str, Any]]:
     try:
-        syntax = ast.parse(textwrap.dedent(inspect.getsource(function.__code__)))
-    except (OSError, SyntaxError, tokenize.TokenError):
-        return
+        syntax = ast.parse(source)
+    except SyntaxError:  # It was edited after it was loaded.
+        return []
+    named: list[tuple[str, ast.AST | None]] = []
     for node in ast.walk(syntax):
-        named: list[tuple[str, ast.AST | None]]
         match node:
             case ast.Assign(targets=[target, *_]) | ast.AnnAssign(target=target):
-                named = [(ast.unparse(target), node.value)]
-            case ast.keyword(arg=name):
-                named = [(name or "", node.value)]
+                named.append((ast.unparse(target), node.value))
+            case ast.keyword(arg=str(name)):
+                named.append((name, node.value))
             case ast.Dict(keys=keys, values=values):
-                named = [
-                    (ast.unparse(k) if k else "", v) for k, v in zip(keys, values, strict=True)
-                ]
-            case _:
-                named = [("", child) for child in ast.iter_child_nodes(node)]
-        yield from ((key, own.value) for key, own in named if isinstance(own, ast.Constant))
+                named += [(ast.unparse(k), v) for k, v in zip(keys, values, strict=True) if k]
+    return [(name, own.value) for name, own in named if isinstance(own, ast.Constant)]
+
+
+def literals_of(code: CodeType) -> Iterator[tuple[str, Any]]:
+    """Its texts, each with no name, and with each name that its source file gives it."""
+    texts = [own for own in code.co_consts if isinstance(own, str | bytes)]
+    yield from (("", text) for text in texts)
+    source = "".join(linecache.getlines(code.co_filename)) if texts else ""
+    yield from ((name, own) for name, own in _named_constants(source) if own in texts)
 
 
 def variables_of(function: FunctionType) -> Iterator[tuple[str, Any]]:

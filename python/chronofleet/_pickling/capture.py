@@ -85,6 +85,9 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
         self._modules.add(_imported_for(item))
         if isinstance(item, CodeType):  # They are the user's words, even if a secret is the same.
             self._literals |= {*map(id, (*item.co_consts, *item.co_names, *item.co_varnames))}
+            self._from_environment.refuse_secrets(literals_of(item), in_code=True)
+        elif isinstance(item, FunctionType):  # A closure's variables are pickled without names.
+            self._from_environment.refuse_secrets(parts_of(item, ""))
         replaced = self._context is not None and id(item) in self._context.replaced
         if isinstance(item, CACHED) and (replaced or by_value(item)):
             kept = cached_objects(item)
@@ -101,9 +104,6 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
             return learner
         if not isinstance(item, FunctionType) or self._context is None:
             return super().reducer_override(item)
-        if by_value(item):  # A closure's variables are pickled without their names.
-            self._from_environment.refuse_secrets(parts_of(item, ""))
-            self._from_environment.refuse_secrets(literals_of(item), in_code=True)
         reduced = (self._dynamic_function_reduce if replaced else super().reducer_override)(item)
         return reduced if reduced is NotImplemented else self._in_its_home(item, *reduced)
 
